@@ -1,0 +1,74 @@
+//! Sets of cells, in the claim language's words.
+
+use std::fmt;
+
+use crate::place::{Cell, Level, Name, short_target_name};
+use crate::words::{distinct, group_by, join};
+
+/// Some targets at some levels. `None` stands for all of them.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Condition {
+    pub targets: Option<Vec<Name>>,
+    pub levels: Option<Vec<Level>>,
+}
+
+impl Condition {
+    pub fn is_always(&self) -> bool {
+        self.targets.is_none() && self.levels.is_none()
+    }
+
+    pub fn selects(&self, cell: &Cell) -> bool {
+        self.selects_target(&cell.target) && self.selects_level(cell.level)
+    }
+
+    pub fn selects_target(&self, target: &Name) -> bool {
+        self.targets.as_ref().is_none_or(|targets| targets.contains(target))
+    }
+
+    pub fn selects_level(&self, level: Level) -> bool {
+        self.levels.as_ref().is_none_or(|levels| levels.contains(&level))
+    }
+}
+
+/// Conditions that together select exactly `cells` out of `all`.
+pub fn rectangles<'a>(cells: impl IntoIterator<Item = &'a Cell>, all: &[Cell]) -> Vec<Condition> {
+    let levels_by_target = group_by(cells.into_iter().map(|cell| (&cell.target, cell.level)));
+    let sorted = |levels: Vec<Level>| Level::ALL.into_iter().filter(|level| levels.contains(level)).collect();
+    let by_levels = group_by::<Vec<Level>, _>(
+        levels_by_target.into_iter().map(|(target, levels)| (sorted(levels), target.clone())),
+    );
+    let target_count = distinct(all.iter().map(|cell| &cell.target)).len();
+    let rectangle = |(levels, targets): (Vec<Level>, Vec<Name>)| {
+        let mut of_these_targets = all.iter().filter(|cell| targets.contains(&cell.target));
+        let every_level = of_these_targets.all(|cell| levels.contains(&cell.level));
+        Condition {
+            levels: (!every_level).then_some(levels),
+            targets: (targets.len() < target_count).then_some(targets),
+        }
+    };
+    by_levels.into_iter().map(rectangle).collect()
+}
+
+/// `on m64, m32 when optimized`, or `in every cell`.
+pub fn describe_cells<'a>(cells: impl IntoIterator<Item = &'a Cell>, all: &[Cell]) -> String {
+    match (&rectangles(cells, all)[..], all) {
+        (_, [only]) => format!("on {} at {}", short_target_name(&only.target), only.level),
+        ([only], _) if only.is_always() => "in every cell".into(),
+        (conditions, _) => join(conditions, " and "),
+    }
+}
+
+impl fmt::Display for Condition {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let targets = self
+            .targets
+            .as_ref()
+            .map(|targets| format!("on {}", join(targets.iter().map(|name| short_target_name(name)), ", ")));
+        let levels = self.levels.as_deref().map(|levels| match levels {
+            [] => "at O0 when optimized".into(),
+            levels if levels == Level::OPTIMIZED => "when optimized".into(),
+            levels => format!("at {}", join(levels, ", ")),
+        });
+        f.write_str(&join(targets.into_iter().chain(levels), " "))
+    }
+}

@@ -1,0 +1,266 @@
+//! The grammar of claims.
+
+use unicode_normalization::UnicodeNormalization;
+
+use super::vocabulary::place_words;
+use super::{Claim, Clause, Condition, Places, Referent, Term, Wanted};
+use crate::place::{Level, Startup, target_name};
+use crate::words::one_slip_from;
+
+const GRAMMAR_WORDS: [&str; 11] =
+    ["bytes", "string", "loaded", "from", "copied", "cleared", "untouched", "when", "optimized", "not", "byte"];
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct SyntaxError {
+    pub message: String,
+    pub help: String,
+    /// It has the whole shape of a claim about a place, and only a level in it is unknown.
+    pub only_a_level: bool,
+}
+
+pub fn parse(text: &str) -> Result<Claim, SyntaxError> {
+    let (claim, note) = split_note(text);
+    let claim = fold(claim);
+    let mut parser = Parser::new(&claim);
+    let mut clauses = vec![parser.clause()?];
+    while parser.eat(";") && parser.peek().is_some() {
+        clauses.push(parser.clause()?);
+    }
+    let claim = Claim { clauses, note };
+    parser.finish(claim.terms().any(|term| matches!(term, Term::Place(..))))?;
+    Ok(claim)
+}
+
+pub fn parse_condition(text: &str) -> Result<Condition, SyntaxError> {
+    let mut parser = Parser::new(text);
+    let condition = parser.condition()?;
+    parser.finish(false)?;
+    Ok(condition)
+}
+
+/// What starts a note: `--`, and the dashes that editors and input methods make of it.
+pub const NOTE_DASHES: [&str; 5] = ["--", "\u{ff0d}\u{ff0d}", "\u{2014}\u{2014}", "\u{2014}", "\u{2013}"];
+
+fn split_note(text: &str) -> (&str, Option<String>) {
+    let first = NOTE_DASHES.iter().filter_map(|dash| Some((text.find(dash)?, dash.len()))).min_by_key(|(at, _)| *at);
+    match first {
+        Some((at, length)) => {
+            let note = text[at + length..].trim();
+            (&text[..at], (!note.is_empty()).then(|| note.into()))
+        }
+        None => (text, None),
+    }
+}
+
+/// Reduces full-width, non-breaking and typographic characters to their ASCII twins.
+pub(super) fn fold(text: &str) -> String {
+    if text.is_ascii() {
+        return text.into();
+    }
+    let mut folded = String::with_capacity(text.len());
+    for c in text.nfkc() {
+        match c {
+            '\u{3001}' => folded.push(','),
+            '\u{3002}' => folded.push('.'),
+            '\u{2010}' | '\u{2212}' => folded.push('-'),
+            '\u{2192}' => folded.push_str("->"),
+            '\u{200b}' | '\u{feff}' => {}
+            c => folded.push(c),
+        }
+    }
+    folded
+}
+
+/// Words, section names, numbers, `->` and single punctuation marks.
+pub(super) fn tokens(text: &str) -> Vec<&str> {
+    let is_letter = |c: char| c.is_alphanumeric() || matches!(c, '_' | '$');
+    let mut tokens = Vec::new();
+    let mut rest = text.trim_start();
+    while let Some(first) = rest.chars().next() {
+        let letter_at = |at: usize| rest[at..].starts_with(is_letter);
+        let is_section = first == '.' && rest[1..].starts_with(|c: char| c.is_alphabetic() || c == '_');
+        let digits = rest.bytes().take_while(u8::is_ascii_digit).count();
+        let length = if rest.starts_with("->") {
+            2
+        } else if digits > 0 && rest[digits..].starts_with("byte") {
+            digits
+        } else if is_letter(first) || is_section || first == '-' && rest[1..].starts_with('O') {
+            let continues = |&(at, c): &(usize, char)| is_letter(c) || matches!(c, '.' | '-') && letter_at(at + 1);
+            rest.char_indices().find(|pair| !continues(pair)).map_or(rest.len(), |(at, _)| at)
+        } else {
+            first.len_utf8()
+        };
+        tokens.push(&rest[..length]);
+        rest = rest[length..].trim_start();
+    }
+    tokens
+}
+
+fn is_word(token: &str) -> bool {
+    token.starts_with(|c: char| c.is_alphanumeric() || matches!(c, '_' | '$')) || token.starts_with("-O")
+}
+
+pub(super) fn place_of(token: &str) -> Option<Wanted> {
+    (token != ".").then(|| Wanted::from_word(token)).flatten()
+}
+
+struct Parser<'a> {
+    tokens: Vec<&'a str>,
+    next: usize,
+    unknown_level: Option<String>,
+}
+
+impl<'a> Parser<'a> {
+    fn new(text: &'a str) -> Self {
+        Self { tokens: tokens(text), next: 0, unknown_level: None }
+    }
+
+    fn peek(&self) -> Option<&'a str> {
+        self.tokens.get(self.next).copied()
+    }
+
+    fn at(&self, word: &str) -> bool {
+        self.peek().is_some_and(|token| token.eq_ignore_ascii_case(word))
+    }
+
+    fn eat(&mut self, word: &str) -> bool {
+        let found = self.at(word);
+        self.next += usize::from(found);
+        found
+    }
+
+    fn expected(&self, what: &str) -> SyntaxError {
+        let found = self.peek().map_or("the end of the comment".into(), |token| format!("`{token}`"));
+        let near = self.peek().and_then(|token| one_slip_from(token, place_words().chain(GRAMMAR_WORDS)));
+        let help = match near {
+            Some(near) if self.peek().is_some_and(is_word) => format!("did you mean `{near}`?"),
+            _ => "free text goes after ` -- `, as in `.bss, 4 bytes -- a note`".into(),
+        };
+        SyntaxError { message: format!("expected {what}, found {found}"), help, only_a_level: false }
+    }
+
+    fn finish(&mut self, names_a_place: bool) -> Result<(), SyntaxError> {
+        if self.peek().is_some() {
+            return Err(self.expected("`;`, `--` or the end of the claim"));
+        }
+        match self.unknown_level.take() {
+            Some(message) => Err(SyntaxError {
+                message,
+                help: "write `at O2`, `at O0, Og` or `when optimized`".into(),
+                only_a_level: names_a_place,
+            }),
+            None => Ok(()),
+        }
+    }
+
+    fn word(&mut self, what: &str) -> Result<&'a str, SyntaxError> {
+        let word = self.peek().filter(|token| is_word(token)).ok_or_else(|| self.expected(what))?;
+        self.next += 1;
+        Ok(word)
+    }
+
+    fn at_condition(&self) -> bool {
+        self.at("on") || self.at("at") || self.at("when")
+    }
+
+    fn clause(&mut self) -> Result<Clause, SyntaxError> {
+        let mut name = None;
+        if self.tokens.get(self.next + 1) == Some(&":") {
+            name = Some(self.word("a name")?.into());
+            self.next += 1;
+        }
+        let mut terms = vec![self.term()?];
+        while self.peek().is_some() && !self.at(";") {
+            self.eat(",");
+            if self.at_condition() {
+                break;
+            }
+            terms.push(self.term()?);
+        }
+        Ok(Clause { name, terms, condition: self.condition()? })
+    }
+
+    fn term(&mut self) -> Result<Term, SyntaxError> {
+        if self.eat("->") {
+            return Ok(Term::Place(Referent::Pointee, self.places()?));
+        }
+        if let Some(number) = self.peek().filter(|token| token.starts_with(|c: char| c.is_ascii_digit())) {
+            let bytes = number.strip_prefix("0x").map_or(number.parse(), |hex| u64::from_str_radix(hex, 16));
+            let bytes = bytes.map_err(|_| self.expected("a number of bytes"))?;
+            self.next += 1;
+            let has_unit = self.eat("bytes") || self.eat("byte");
+            return if has_unit { Ok(Term::Size(bytes)) } else { Err(self.expected("`bytes`")) };
+        }
+        if let Some(startup) = Startup::ALL.into_iter().find(|startup| self.eat(startup.as_str())) {
+            return Ok(Term::Startup(startup));
+        }
+        if self.eat("loaded") {
+            if !self.eat("from") {
+                return Err(self.expected("`from`"));
+            }
+            return Ok(Term::Load(self.word("a region")?.into()));
+        }
+        let start = self.next;
+        let negated = self.eat("not");
+        if self.eat("in") {
+            return Ok(Term::Region { negated, name: self.word("a region")?.into() });
+        }
+        self.next = start;
+        let places = self.places()?;
+        let referent = if self.eat("string") {
+            Referent::String
+        } else if places.any_of.contains(&Wanted::Heap) {
+            Referent::Pointee
+        } else {
+            Referent::Object
+        };
+        Ok(Term::Place(referent, places))
+    }
+
+    fn places(&mut self) -> Result<Places, SyntaxError> {
+        let negated = self.eat("not");
+        let mut any_of = Vec::new();
+        loop {
+            any_of.push(self.peek().and_then(place_of).ok_or_else(|| self.expected("a place"))?);
+            self.next += 1;
+            if !self.eat("or") {
+                return Ok(Places { negated, any_of });
+            }
+        }
+    }
+
+    fn condition(&mut self) -> Result<Condition, SyntaxError> {
+        let mut condition = Condition::default();
+        loop {
+            let levels = if self.eat("on") {
+                let targets = self.list("a target")?;
+                condition.targets.get_or_insert_default().extend(targets.into_iter().map(target_name));
+                continue;
+            } else if self.eat("at") {
+                let words = self.list("a level")?;
+                let known = |word: &str| word.parse().map_err(|error| self.unknown_level = Some(error)).ok();
+                words.into_iter().filter_map(known).collect()
+            } else if self.eat("when") {
+                if !self.eat("optimized") && !self.eat("optimised") {
+                    return Err(self.expected("`optimized`"));
+                }
+                Level::OPTIMIZED.to_vec()
+            } else {
+                return Ok(condition);
+            };
+            let both = |level: &Level| levels.contains(level) && condition.selects_level(*level);
+            condition.levels = Some(Level::ALL.into_iter().filter(both).collect());
+        }
+    }
+
+    fn list(&mut self, what: &str) -> Result<Vec<&'a str>, SyntaxError> {
+        let mut words = vec![self.word(what)?];
+        loop {
+            let after_comma = self.eat(",");
+            if self.at_condition() || !after_comma && !self.peek().is_some_and(is_word) {
+                return Ok(words);
+            }
+            words.push(self.word(what)?);
+        }
+    }
+}

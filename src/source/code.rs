@@ -1,0 +1,91 @@
+//! Tokens with their brackets paired.
+
+use std::ops::Range;
+
+use super::lex::{Kind, Token};
+
+pub struct Code {
+    pub text: Vec<u8>,
+    pub tokens: Vec<Token>,
+    /// For an opening bracket, the index of its closing one; for any other token, its own.
+    closers: Vec<usize>,
+    pub deepest_nesting: usize,
+}
+
+impl Code {
+    pub fn new(text: Vec<u8>, tokens: Vec<Token>) -> Self {
+        let mut closers: Vec<usize> = (0..tokens.len()).collect();
+        let mut open = Vec::new();
+        let mut deepest_nesting = 0;
+        for (index, token) in tokens.iter().enumerate() {
+            match token.kind {
+                Kind::Mark(b'(' | b'[' | b'{') => open.push(index),
+                Kind::Mark(b')' | b']' | b'}') => open.pop().into_iter().for_each(|opener| closers[opener] = index),
+                _ => {}
+            }
+            deepest_nesting = deepest_nesting.max(open.len());
+        }
+        for unclosed in open {
+            closers[unclosed] = tokens.len() - 1;
+        }
+        Self { text, tokens, closers, deepest_nesting }
+    }
+
+    pub fn kind(&self, index: usize) -> Option<Kind> {
+        self.tokens.get(index).map(|token| token.kind)
+    }
+
+    pub fn is(&self, index: usize, mark: u8) -> bool {
+        self.kind(index) == Some(Kind::Mark(mark))
+    }
+
+    pub fn is_identifier(&self, index: usize) -> bool {
+        self.kind(index) == Some(Kind::Identifier)
+    }
+
+    /// A token's spelling. Empty past the end, and for one that is no UTF-8.
+    pub fn word(&self, index: usize) -> &str {
+        let bytes = self.tokens.get(index).map_or(&[][..], |token| &self.text[token.span.clone()]);
+        std::str::from_utf8(bytes).unwrap_or_default()
+    }
+
+    /// The index after this token, or after the whole group that it opens.
+    pub fn after(&self, index: usize) -> usize {
+        self.closers.get(index).map_or(index, |&closer| closer) + 1
+    }
+
+    /// The tokens between a bracket and its partner.
+    pub fn inside(&self, opener: usize) -> Range<usize> {
+        opener + 1..(self.after(opener) - 1).max(opener + 1)
+    }
+
+    /// The tokens of `range` that lie in no bracket; a group shows as its opening bracket.
+    pub fn outermost(&self, range: Range<usize>) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(range.start), |&index| Some(self.after(index)))
+            .take_while(move |&index| index < range.end)
+    }
+
+    pub fn split(&self, range: Range<usize>, mark: u8) -> Vec<Range<usize>> {
+        let mut start = range.start;
+        let ends = self.outermost(range.clone()).filter(|&index| self.is(index, mark)).chain([range.end]);
+        ends.map(|end| std::mem::replace(&mut start, end + 1)..end).collect()
+    }
+
+    /// The bytes that a non-empty range of tokens covers.
+    pub fn span(&self, range: &Range<usize>) -> Range<usize> {
+        self.tokens[range.start].span.start..self.tokens[range.end - 1].span.end
+    }
+
+    /// The tokens as written, with any gap between two reduced to one space.
+    pub fn spelling(&self, range: Range<usize>) -> String {
+        let mut spelling = String::new();
+        for index in range.clone() {
+            let span = self.tokens[index].span.clone();
+            if index > range.start && self.tokens[index - 1].span.end < span.start {
+                spelling.push(' ');
+            }
+            spelling.push_str(&String::from_utf8_lossy(&self.text[span]).replace("\r\n", "\n"));
+        }
+        spelling
+    }
+}
