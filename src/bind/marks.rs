@@ -1,0 +1,127 @@
+//! The comments of a file that matter, found before anything is built.
+
+use std::ops::Range;
+
+use anyhow::{Result, ensure};
+
+use crate::claim::{Claim, Comment, Referent, Surroundings, Term, recognize};
+use crate::files;
+use crate::place::Name;
+use crate::source::{Anchor, Form, Source, TextEncoding};
+
+/// How to read comments.
+#[derive(Clone, Copy, Debug)]
+pub struct Reading {
+    pub encoding: TextEncoding,
+    pub prose: bool,
+    /// The image is the user's own, given with `--elf`.
+    pub firmware: bool,
+}
+
+pub struct Annotated {
+    pub source: Source,
+    pub marks: Vec<Mark>,
+}
+
+/// A comment that is not ordinary.
+pub struct Mark {
+    pub comment: usize,
+    pub anchor: Anchor,
+    pub meaning: Comment,
+    pub is_prose: bool,
+}
+
+impl Annotated {
+    pub fn new(source: Source, reading: Reading) -> Result<Self> {
+        ensure!(
+            !reading.prose || source.is_decodable(),
+            "{} is not {}, so its comments cannot be read; name its encoding, as in `--encoding gbk`",
+            files::shown(&source.path),
+            reading.encoding.name()
+        );
+        let mut marks: Vec<Mark> = (0..source.comments.len()).map(|comment| mark(&source, comment, reading)).collect();
+        if reading.prose {
+            super::prose::reread(&source, &mut marks);
+        }
+        marks.retain(|mark| mark.meaning != Comment::Ordinary);
+        Ok(Self { source, marks })
+    }
+
+    /// Whether it asks for anything to be checked, well or badly.
+    pub fn has_claims(&self) -> bool {
+        let runs = |mark: &Mark| matches!(mark.meaning, Comment::Directive(crate::claim::Directive::Run(..)));
+        self.marks
+            .iter()
+            .any(|mark| matches!(mark.meaning, Comment::Claim { .. } | Comment::Invalid { .. }) || runs(mark))
+    }
+
+    /// The statements beside the claims, or beside those that speak of one thing.
+    pub fn claimed_statements(&self, about: Option<Referent>) -> impl Iterator<Item = usize> {
+        let speaks_of = move |claim: &Claim| {
+            about.is_none_or(|about| claim.terms().any(|term| matches!(term, Term::Place(of, _) if *of == about)))
+        };
+        self.marks
+            .iter()
+            .filter(move |mark| mark.claim().is_some_and(speaks_of))
+            .flat_map(|mark| mark.statements(&self.source))
+    }
+}
+
+impl Mark {
+    pub fn claim(&self) -> Option<&Claim> {
+        match &self.meaning {
+            Comment::Claim { claim, .. } | Comment::IfRegion(claim) => Some(claim),
+            _ => None,
+        }
+    }
+
+    /// Those beside it, and the one to which a bare macro at their end may belong.
+    pub fn statements(&self, source: &Source) -> Range<usize> {
+        let Anchor::Code { statements, .. } = &self.anchor else { return 0..0 };
+        let attributes =
+            source.statements[statements.end - 1..].iter().take_while(|statement| statement.form == Form::BareMacro);
+        statements.start..(statements.end + attributes.count()).min(source.statements.len())
+    }
+
+    /// The `#if` branch that it lies in.
+    pub fn branch(&self, source: &Source) -> Option<usize> {
+        source.branch_at(source.comments[self.comment].span.start)
+    }
+}
+
+fn mark(source: &Source, comment: usize, reading: Reading) -> Mark {
+    let (body, anchor) = (source.comment_body(comment), source.anchor(comment));
+    let statements = match &anchor {
+        Anchor::Code { statements, .. } => &source.statements[statements.clone()],
+        _ => &[],
+    };
+    let code = &source.code;
+    // Only a comment that starts with `NAME:` can depend on the names beside it.
+    let head = body.split([':', '\u{ff1a}']).next().filter(|head| head.len() < body.len()).map(str::trim);
+    let is_declared = |name: &&str| {
+        let declares = |statement: &crate::source::Statement| match statement.form {
+            Form::Declaration | Form::Function { .. } => statement
+                .declarators
+                .iter()
+                .flat_map(|declarator| &declarator.candidates)
+                .any(|&token| code.word(token) == *name),
+            _ => statement.tokens.clone().any(|token| code.word(token) == *name),
+        };
+        statements.iter().any(declares)
+    };
+    let names: Vec<Name> = head.filter(is_declared).map(Name::from).into_iter().collect();
+    let is_prototype = |statement: &crate::source::Statement| {
+        statement.is_prototype() && statement.declarators.iter().all(|declarator| declarator.certain)
+    };
+    let never = anchor == Anchor::Never || !statements.is_empty() && statements.iter().all(is_prototype);
+    let declares = statements.iter().any(|statement| !statement.declarators.is_empty());
+    let meaning = match recognize(&body, &Surroundings { names: &names, firmware: reading.firmware }) {
+        kept @ (Comment::Directive(_)
+        | Comment::Claim { explicit: true, .. }
+        | Comment::Invalid { explicit: true, .. }) => kept,
+        _ if never => Comment::Ordinary,
+        Comment::Unread if !declares => Comment::Ordinary,
+        other => other,
+    };
+    Mark { comment, anchor: if never { Anchor::Never } else { anchor }, meaning, is_prose: false }
+}

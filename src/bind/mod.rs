@@ -1,0 +1,19 @@
+//! Sources and an image, to the objects that each claim is about.
+
+mod arrange;
+mod claims;
+mod declarations;
+mod loose;
+mod marks;
+mod pointees;
+mod prose;
+mod stale;
+mod strings;
+mod subjects;
+
+pub use claims::{BoundClaim, Claims, Known, Unread, read_claims};
+pub use declarations::{Binder, Origin};
+pub use marks::{Annotated, Mark, Reading};
+pub use pointees::{Target, encoding_of, static_pointees, target_of};
+pub use strings::{Strings, needs_expansion};
+pub use subjects::{Claimed, Subject, declared_by};

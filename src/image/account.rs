@@ -1,0 +1,170 @@
+//! Splits each section into parts that add up to the byte.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use super::map::InputSection;
+use super::{Image, LinkMap, StoredString};
+use crate::files::base_name;
+use crate::layout::Section;
+use crate::observation::{Account, Kind, Object, Part, PartKind};
+use crate::place::Name;
+use crate::words::group_by;
+
+const LINKER_TABLES: [&str; 17] = [
+    ".interp",
+    ".note",
+    ".hash",
+    ".gnu.",
+    ".dyn",
+    ".rel.",
+    ".rela.",
+    ".relr.",
+    ".plt",
+    ".iplt",
+    ".got",
+    ".igot",
+    ".eh_frame",
+    ".ARM.ex",
+    ".sframe",
+    ".glue_",
+    ".relro_padding",
+];
+
+/// The parts of one section. Whatever is painted first keeps its bytes.
+struct Canvas {
+    addresses: Range<u64>,
+    painted: BTreeMap<u64, Part>,
+}
+
+impl Canvas {
+    fn gaps(&self, within: &Range<u64>) -> Vec<Range<u64>> {
+        let end = within.end.min(self.addresses.end);
+        let before = self.painted.range(..within.start).next_back().map_or(0, |(start, part)| start + part.size);
+        let mut at = within.start.max(self.addresses.start).max(before);
+        let taken = self.painted.range(at.min(end)..end).map(|(&start, part)| start..start + part.size);
+        let gaps =
+            taken.chain(std::iter::once(end..end)).map(|taken| std::mem::replace(&mut at, taken.end)..taken.start);
+        gaps.filter(|gap| !gap.is_empty()).collect()
+    }
+
+    fn paint(&mut self, addresses: &Range<u64>, kind: PartKind, name: impl Into<Name>) {
+        let name = name.into();
+        for gap in self.gaps(addresses) {
+            self.painted.insert(gap.start, Part { kind, name: name.clone(), size: gap.end - gap.start });
+        }
+    }
+}
+
+impl Image<'_> {
+    /// `is_users` tells the user's object files from libraries, by their names in the map.
+    pub fn account(
+        &self,
+        objects: &[Object],
+        strings: &[StoredString],
+        map: Option<&LinkMap>,
+        is_users: impl Fn(&str) -> bool,
+    ) -> Account {
+        let canvas = |section: &Section| Canvas { addresses: section.addresses.clone(), painted: BTreeMap::new() };
+        let mut canvases: Vec<Canvas> = self.sections.iter().map(canvas).collect();
+        for object in objects.iter().filter(|object| object.file.is_some() || object.kind == Kind::Anonymous) {
+            let Some((section, addresses)) = &object.storage.extent else { continue };
+            // The pieces of a split object have other things between them; their symbols name them below.
+            if object.storage.size == Some(addresses.end - addresses.start) {
+                match object.kind {
+                    Kind::String => canvases[*section as usize].paint(addresses, PartKind::String, object.name.clone()),
+                    _ => canvases[*section as usize].paint(addresses, PartKind::Object, object.label()),
+                }
+            }
+        }
+        for string in strings {
+            let (length, kind, name) =
+                match std::ffi::CStr::from_bytes_until_nul(&string.bytes).map(|text| text.to_str()) {
+                    Ok(Ok(text)) if !text.is_empty() && string.is(text.as_bytes()) => {
+                        (text.len() + 1, PartKind::String, format!("{text:?}"))
+                    }
+                    _ => (string.bytes.len(), PartKind::Object, "(constants)".into()),
+                };
+            if let Some((section, addresses)) = string.first(length).extent {
+                canvases[section as usize].paint(&addresses, kind, name);
+            }
+        }
+        let users: rustc_hash::FxHashSet<&str> =
+            objects.iter().filter(|object| object.file.is_some()).map(|object| object.name.as_str()).collect();
+        for symbol in self.symbols.all.iter().filter(|symbol| symbol.size > 0) {
+            let kind = match is_linker_table(&self.sections[symbol.section as usize].name) {
+                true => continue,
+                false if symbol.name.contains('.') && users.contains(super::base_of(symbol.name)) => PartKind::Object,
+                false => PartKind::Library,
+            };
+            let name = symbol.name.split('@').next().unwrap_or(symbol.name);
+            canvases[symbol.section as usize].paint(
+                &(symbol.address..symbol.address.saturating_add(symbol.size)),
+                kind,
+                name,
+            );
+        }
+        let parts = (0..).zip(canvases).map(|(index, mut canvas)| {
+            let inputs =
+                map.and_then(|map| map.section(&self.sections[index as usize])).map(|section| &section.inputs[..]);
+            self.fill_gaps(index, &mut canvas, inputs, &is_users);
+            let merged = group_by(canvas.painted.into_values().map(|part| ((part.kind, part.name), part.size)));
+            merged.into_iter().map(|((kind, name), sizes)| Part { kind, name, size: sizes.iter().sum() }).collect()
+        });
+        Account { parts: parts.collect() }
+    }
+
+    fn fill_gaps(
+        &self,
+        index: u32,
+        canvas: &mut Canvas,
+        inputs: Option<&[InputSection]>,
+        is_users: impl Fn(&str) -> bool,
+    ) {
+        let section = &self.sections[index as usize];
+        if is_linker_table(&section.name) {
+            return canvas.paint(&section.addresses, PartKind::Linker, section.name.clone());
+        }
+        let bytes = |gap: &Range<u64>| self.bytes_from(index, gap.start).iter().take((gap.end - gap.start) as usize);
+        // Alignment leaves zeros, or in code a few no-ops, up to a boundary wider than the gap.
+        let is_padding = |gap: &Range<u64>| {
+            let (length, is_blank) = (gap.end - gap.start, bytes(gap).all(|&byte| byte == 0));
+            let alignment = 1u64 << (gap.end | 1 << 16).trailing_zeros();
+            length < alignment && (is_blank || section.is_code && length < 16)
+        };
+        let fills = |input: &&InputSection| input.name == "*fill*";
+        // A merged section is listed with the size that it had before, so a later input overrules it.
+        for input in inputs.into_iter().flatten().rev().filter(|input| !fills(input)) {
+            for gap in canvas.gaps(&input.addresses) {
+                let is_own = is_users(&input.file);
+                let follows_part = gap.start > input.addresses.start;
+                let (kind, name) = match &input.name {
+                    _ if input.file.is_empty() || input.file.starts_with("linker stubs") => {
+                        (PartKind::Linker, "(linker-made)")
+                    }
+                    _ if is_padding(&gap) && (follows_part || is_own) => (PartKind::Padding, "padding"),
+                    name if is_linker_table(name) => (PartKind::Linker, name.as_str()),
+                    name if is_own && name.contains(".str") => (PartKind::String, "(string literals)"),
+                    _ if is_own => (PartKind::Object, "(constants)"),
+                    _ => (PartKind::Library, base_name(&input.file)),
+                };
+                canvas.paint(&gap, kind, name);
+            }
+        }
+        for gap in canvas.gaps(&section.addresses) {
+            let is_text = || bytes(&gap).all(|byte| byte.is_ascii_graphic() || b" \t\r\n\0\x1b".contains(byte));
+            let (kind, name) = match inputs {
+                _ if is_padding(&gap) && !canvas.painted.is_empty() => (PartKind::Padding, "padding"),
+                Some(_) => (PartKind::Linker, "(reserved by the linker script)"),
+                None if bytes(&gap).all(|&byte| byte == 0) => (PartKind::Linker, "(reserved)"),
+                None if is_text() => (PartKind::String, "(string literals)"),
+                None => (PartKind::Library, "(no symbol)"),
+            };
+            canvas.paint(&gap, kind, name);
+        }
+    }
+}
+
+fn is_linker_table(section: &str) -> bool {
+    LINKER_TABLES.iter().any(|prefix| section.starts_with(prefix))
+}

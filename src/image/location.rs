@@ -1,0 +1,119 @@
+//! What a variable's DWARF location expressions say about its storage.
+
+use std::ops::Range;
+
+use gimli::{AttributeValue, Expression, Operation, UnitRef};
+
+use super::Reader;
+
+/// All of one debug entry's ranges and pieces, combined.
+#[derive(Clone, Debug, Default)]
+pub struct Location {
+    pub on_stack: bool,
+    pub in_register: bool,
+    /// In memory that something else points to, which may or may not be its own.
+    pub indirect: bool,
+    /// In memory at a register other than the stack pointer, over these code addresses (`None`: throughout).
+    pub based: Vec<(u16, Option<Range<u64>>)>,
+    pub addresses: smallvec::SmallVec<[Address; 1]>,
+    pub has_value: bool,
+    pub slot: Option<(Option<u16>, i64)>,
+    pub unreadable: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Address {
+    Fixed(u64),
+    ThreadOffset(u64),
+}
+
+impl Location {
+    pub fn read<'a>(
+        unit: UnitRef<Reader<'a>>,
+        value: AttributeValue<Reader<'a>>,
+        stack_pointer: Option<u16>,
+    ) -> gimli::Result<Self> {
+        let mut location = Self::default();
+        if let Some(expression) = value.exprloc_value() {
+            location.add(unit, expression, None, stack_pointer)?;
+        } else if let Some(mut list) = unit.attr_locations(value)? {
+            while let Some(entry) = list.next()? {
+                if entry.range.begin < entry.range.end {
+                    location.add(unit, entry.data, Some(entry.range.begin..entry.range.end), stack_pointer)?;
+                }
+            }
+        }
+        Ok(location)
+    }
+
+    fn add<'a>(
+        &mut self,
+        unit: UnitRef<Reader<'a>>,
+        expression: Expression<Reader<'a>>,
+        range: Option<Range<u64>>,
+        stack_pointer: Option<u16>,
+    ) -> gimli::Result<()> {
+        let mut operations = smallvec::SmallVec::<[_; 4]>::new();
+        for operation in expression.operations(unit.encoding()) {
+            match operation {
+                Ok(Operation::AddressIndex { index } | Operation::ConstantIndex { index }) => {
+                    operations.push(Operation::Address { address: unit.address(index)? });
+                }
+                Ok(Operation::Uninitialized | Operation::Nop) => {}
+                Ok(operation) => operations.push(operation),
+                Err(_) => {
+                    self.unreadable = true;
+                    return Ok(());
+                }
+            }
+        }
+        for piece in operations.split(|operation| matches!(operation, Operation::Piece { .. })) {
+            self.add_piece(piece, &range, stack_pointer);
+        }
+        Ok(())
+    }
+
+    fn add_piece(&mut self, piece: &[Operation<Reader>], range: &Option<Range<u64>>, stack_pointer: Option<u16>) {
+        use Operation::*;
+        match *piece {
+            [] | [.., ImplicitPointer { .. }] => return,
+            [Register { .. }] => self.in_register = true,
+            [Address { address: offset } | UnsignedConstant { value: offset }, TLS, ..] => {
+                self.addresses.push(self::Address::ThreadOffset(offset));
+            }
+            // clang shrinks a two-valued static to one byte, and computes the value from that.
+            [Address { address }] | [Address { address }, Deref { .. }, .., StackValue] => {
+                self.addresses.push(self::Address::Fixed(address));
+            }
+            [Address { address }, PlusConstant { value }] => {
+                self.addresses.push(self::Address::Fixed(address.wrapping_add(value)));
+            }
+            [.., StackValue | ImplicitValue { .. }] => {}
+            [FrameOffset { offset }] => (self.on_stack, self.slot) = (true, Some((None, offset))),
+            [FrameOffset { .. }, PlusConstant { .. }] => self.on_stack = true,
+            [RegisterOffset { register, offset, .. }] => {
+                self.slot = Some((Some(register.0), offset));
+                match Some(register.0) == stack_pointer {
+                    true => self.on_stack = true,
+                    false => self.based.push((register.0, range.clone())),
+                }
+            }
+            _ => self.indirect = true,
+        }
+        self.has_value = true;
+    }
+}
+
+/// The DWARF number of the stack pointer. Elsewhere, call-frame information alone names it.
+pub fn stack_pointer(architecture: object::Architecture) -> Option<u16> {
+    use object::Architecture::*;
+    Some(match architecture {
+        X86_64 | X86_64_X32 => gimli::X86_64::RSP.0,
+        I386 => gimli::X86::ESP.0,
+        Arm => gimli::Arm::SP.0,
+        Aarch64 => gimli::AArch64::SP.0,
+        Riscv32 | Riscv64 => gimli::RiscV::SP.0,
+        Mips | Mips64 => gimli::MIPS::SP.0,
+        _ => return None,
+    })
+}

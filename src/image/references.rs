@@ -1,0 +1,197 @@
+//! What code and data refer to, from the relocations of the user's own object files.
+//!
+//! This is how a string literal is found. Searching an image for its bytes would also find
+//! the C library's tables, and the tails that the linker merges.
+
+use anyhow::Result;
+use object::{
+    Architecture, Object as _, ObjectSection, ObjectSymbol, RelocationKind, RelocationTarget, SectionIndex, SymbolKind,
+};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Image;
+use super::symbols::{Symbol, base_of, is_data_label, is_mapping_symbol};
+use crate::observation::Storage;
+use crate::place::Name;
+
+#[derive(Default)]
+pub struct References {
+    pub strings: Vec<StoredString>,
+    /// Each use of a symbol that the object file does not define.
+    pub imports: Vec<Import>,
+}
+
+/// A constant with no name that survived linking.
+#[derive(Clone, Debug)]
+pub struct StoredString {
+    /// Up to the next label, so with any padding.
+    pub bytes: Vec<u8>,
+    /// In the image. Its size is that of `bytes`.
+    pub storage: Storage,
+    /// The source names of the functions and variables that refer to it.
+    pub users: Vec<Name>,
+}
+
+pub struct Import {
+    pub name: Name,
+    /// The address in the image of the instruction or the pointer that uses it.
+    pub address: u64,
+}
+
+impl StoredString {
+    pub fn is(&self, literal: &[u8]) -> bool {
+        self.bytes.strip_prefix(literal).is_some_and(|padding| padding.iter().all(|&byte| byte == 0))
+    }
+
+    /// The storage of its first `size` bytes.
+    pub fn first(&self, size: usize) -> Storage {
+        let extent = self.storage.extent.clone().map(|(section, all)| (section, all.start..all.start + size as u64));
+        Storage { size: Some(size as u64), extent, ..self.storage.clone() }
+    }
+}
+
+/// A symbol of an object file.
+struct Defined<'a> {
+    name: &'a str,
+    offset: u64,
+    size: u64,
+}
+
+impl Image<'_> {
+    pub fn references(&self, object_files: &[Vec<u8>]) -> Result<References> {
+        let mut by_name = FxHashMap::<&str, Vec<&Symbol>>::default();
+        for symbol in self.symbols.all.iter().chain(&self.symbols.labels) {
+            by_name.entry(symbol.name).or_default().push(symbol);
+        }
+        let mut references = References::default();
+        for bytes in object_files {
+            self.add_references(&object::File::parse(&bytes[..])?, &by_name, &mut references)?;
+        }
+        Ok(references)
+    }
+
+    fn add_references(
+        &self,
+        file: &object::File,
+        by_name: &FxHashMap<&str, Vec<&Symbol>>,
+        references: &mut References,
+    ) -> Result<()> {
+        let source =
+            file.symbols().find(|symbol| symbol.kind() == SymbolKind::File).and_then(|symbol| symbol.name().ok());
+        let linked = |name: &str, fits: &dyn Fn(&Symbol) -> bool| {
+            let namesakes = by_name.get(name).into_iter().flatten().copied().filter(|symbol| fits(symbol));
+            let rank = |symbol: &&Symbol| match self.symbols.file_of(symbol) {
+                file if file == source => Some(0),
+                None | Some("") => Some(1),
+                _ => (source == Some("<artificial>")).then_some(2),
+            };
+            namesakes.filter(|symbol| rank(symbol).is_some()).min_by_key(rank)
+        };
+        let defined = defined_symbols(file)?;
+        let holder = |section: SectionIndex, offset: u64| {
+            let symbols = defined.get(&section)?;
+            symbols[..symbols.partition_point(|symbol| symbol.offset <= offset)].last()
+        };
+        let mut label_users = FxHashMap::<&str, Vec<&str>>::default();
+        let mut section_users = FxHashMap::<SectionIndex, FxHashSet<&str>>::default();
+        for section in file.sections().filter(|section| defined.contains_key(&section.index())) {
+            for (offset, relocation) in section.relocations() {
+                let (RelocationTarget::Symbol(target), Some(user)) =
+                    (relocation.target(), holder(section.index(), offset))
+                else {
+                    continue;
+                };
+                let Some(survivor) = linked(user.name, &|_| true) else { continue };
+                let target = file.symbol_by_index(target)?;
+                let Some(target_section) = target.section_index() else {
+                    let address = survivor.address + (offset - user.offset);
+                    references.imports.push(Import { name: target.name()?.into(), address });
+                    continue;
+                };
+                section_users.entry(target_section).or_default().insert(user.name);
+                let target_offset = match target.kind() {
+                    SymbolKind::Section => addend(file, section.data()?, offset, &relocation),
+                    _ => Some(target.address()),
+                };
+                if let Some(label) = target_offset.and_then(|offset| holder(target_section, offset)) {
+                    label_users.entry(label.name).or_default().push(user.name);
+                }
+            }
+        }
+        for section in file.sections() {
+            let symbols = defined.get(&section.index()).map_or(&[][..], Vec::as_slice);
+            for (at, label) in symbols.iter().enumerate().filter(|(_, symbol)| is_data_label(symbol.name)) {
+                let next = symbols[at..].iter().map(|next| next.offset).find(|&next| next > label.offset);
+                let end = if label.size > 0 { label.offset + label.size } else { next.unwrap_or(section.size()) };
+                let bytes = section.data_range(label.offset, end - label.offset)?.unwrap_or_default();
+                let text = &bytes[..bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)];
+                let holds_it = |symbol: &Symbol| self.bytes_from(symbol.section, symbol.address).starts_with(text);
+                // A constant of addresses differs once it is linked.
+                let Some(survivor) = linked(label.name, &holds_it).or_else(|| linked(label.name, &|_| text.is_empty()))
+                else {
+                    continue;
+                };
+                // Code that reaches it from an anchor or the program counter shows only the section.
+                let users: Vec<&str> = match label_users.get(label.name) {
+                    Some(users) => users.clone(),
+                    None => section_users.get(&section.index()).into_iter().flatten().copied().collect(),
+                };
+                // An initialiser that holds addresses passes its users on.
+                let through =
+                    |user: &str| label_users.get(user).filter(|_| is_data_label(user)).cloned().unwrap_or_default();
+                let users = users.iter().flat_map(|&user| through(user).into_iter().chain([user]));
+                let users = crate::words::distinct(users.flat_map(source_names).map(Name::from));
+                let storage = self.storage_at(survivor.section, survivor.address, Some(bytes.len() as u64));
+                references.strings.push(StoredString { bytes: bytes.into(), storage, users });
+            }
+        }
+        references.strings.retain(|string| !string.users.is_empty());
+        Ok(())
+    }
+
+    /// The bytes from the start of the unnamed constant that an address lies in, to the end of its section.
+    pub fn constant_around(&self, address: u64) -> Option<&[u8]> {
+        let labels = &self.symbols.labels;
+        let label = labels[..labels.partition_point(|label| label.address <= address)].last()?;
+        (self.section_at(address) == Some(label.section)).then(|| self.bytes_from(label.section, label.address))
+    }
+}
+
+/// The names in the source that a symbol may stand for: `f` for `f.part.0`, `f` and `n` for clang's `f.n`.
+fn source_names(symbol: &str) -> impl Iterator<Item = &str> {
+    let local = super::symbols::static_local(symbol).map(|(_, name)| name);
+    std::iter::once(if symbol.starts_with('.') { symbol } else { base_of(symbol) }).chain(local)
+}
+
+/// For each section that takes memory, its symbols in order.
+fn defined_symbols<'a>(file: &object::File<'a>) -> Result<FxHashMap<SectionIndex, Vec<Defined<'a>>>> {
+    let mut defined = FxHashMap::<_, Vec<Defined>>::default();
+    for symbol in file.symbols().filter(|symbol| symbol.kind() != SymbolKind::Section) {
+        let (Some(section), Ok(name)) = (symbol.section_index(), symbol.name()) else { continue };
+        let is_marker = is_mapping_symbol(name) || name.starts_with(".L") && !is_data_label(name);
+        if !is_marker && !file.section_by_index(section)?.name()?.starts_with(".debug") {
+            let offset = symbol.address()
+                & !u64::from(symbol.kind() == SymbolKind::Text && file.architecture() == Architecture::Arm);
+            defined.entry(section).or_default().push(Defined { name, offset, size: symbol.size() });
+        }
+    }
+    defined.values_mut().for_each(|symbols| symbols.sort_by_key(|symbol| symbol.offset));
+    Ok(defined)
+}
+
+/// The offset into its section that a relocation against a section symbol means.
+fn addend(file: &object::File, code: &[u8], offset: u64, relocation: &object::Relocation) -> Option<u64> {
+    if !relocation.has_implicit_addend() {
+        // On x86-64 the program counter has moved past the four bytes that are patched.
+        let bias = if file.architecture() == Architecture::X86_64 && relocation.kind() == RelocationKind::Relative {
+            4
+        } else {
+            0
+        };
+        return u64::try_from(relocation.addend() + bias).ok();
+    }
+    let is_plain = relocation.size() == 32
+        && matches!(relocation.kind(), RelocationKind::Absolute | RelocationKind::GotBaseOffset);
+    let word = *code.get(offset as usize..)?.first_chunk().filter(|_| is_plain)?;
+    Some(if file.is_little_endian() { u32::from_le_bytes(word) } else { u32::from_be_bytes(word) }.into())
+}
