@@ -1,0 +1,210 @@
+//! Finds a target's compiler, proves that it works, and knows when it has changed.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::process::{self, Finished};
+use super::recipe::{self, Recipe};
+use super::setup;
+use crate::cache::{Cache, Digest, Key};
+use crate::config::Target;
+use crate::files::{self, WORKING_FOLDER};
+use crate::interrupt;
+use crate::memo::Memo;
+
+pub(super) const COMPILE_TIME_LIMIT: Duration = Duration::from_secs(60);
+const COMPILE_MEMORY_LIMIT: u64 = 4 << 30;
+
+/// Lists of folders, in which a relative one starts from the user's working folder.
+const SEARCH_PATHS: [&str; 4] = ["CPATH", "C_INCLUDE_PATH", "LIBRARY_PATH", "COMPILER_PATH"];
+/// The other variables that gcc, clang, as and ld read.
+const VARIABLES: [&str; 8] = [
+    "GCC_EXEC_PREFIX",
+    "GCC_COMPARE_DEBUG",
+    "SOURCE_DATE_EPOCH",
+    "CCC_OVERRIDE_OPTIONS",
+    "LD_RUN_PATH",
+    "LDEMULATION",
+    "GNUTARGET",
+    "LD_PRELOAD",
+];
+
+pub struct Compiler {
+    pub target: Target,
+    pub facts: Facts,
+    /// As in `x86_64-linux-gnu`.
+    pub triple: String,
+    /// Changes with the compiler, its assembler, linker and start files, and the variables that they read.
+    pub identity: Digest,
+    pub(super) driver: Driver,
+    pub(super) recipes: Memo<(bool, Vec<String>), Option<Arc<Recipe>>>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Facts {
+    pub is_clang: bool,
+    /// As in `gcc 12.2.0`.
+    pub version: String,
+    pub major_version: u32,
+    /// The system's header folders, whether they exist or not.
+    pub include_folders: Vec<PathBuf>,
+    pub(super) linker: PathBuf,
+    pub(super) has_gnu_linker: bool,
+    pub(super) linker_lists_inputs: bool,
+    /// The program is gcc's own driver, and no script or launcher that may do more.
+    pub(super) is_plain_gcc: bool,
+}
+
+pub(super) struct Driver {
+    program: PathBuf,
+    arguments: Vec<String>,
+}
+
+impl Driver {
+    pub fn command(&self, folder: &Path) -> Command {
+        let mut command = tool(&self.program, folder);
+        command.args(&self.arguments);
+        command
+    }
+}
+
+/// A step of a build, which keeps to its scratch folder and speaks English.
+pub(super) fn tool(program: impl AsRef<OsStr>, folder: &Path) -> Command {
+    let mut command = Command::new(program);
+    command.current_dir(folder).env("TMPDIR", folder).env("LC_ALL", "C").env("PWD", folder);
+    command.env_remove("DEPENDENCIES_OUTPUT").env_remove("SUNPRO_DEPENDENCIES");
+    for name in SEARCH_PATHS {
+        command.envs(
+            std::env::join_paths(search_path(name)).ok().filter(|list| !list.is_empty()).map(|list| (name, list)),
+        );
+    }
+    command
+}
+
+pub(super) fn search_path(variable: &str) -> Vec<PathBuf> {
+    let list = std::env::var_os(variable).filter(|list| !list.is_empty());
+    list.iter().flat_map(std::env::split_paths).map(|folder| WORKING_FOLDER.join(folder)).collect()
+}
+
+pub(super) fn run_tool(command: Command) -> Result<Finished> {
+    process::run(command, COMPILE_TIME_LIMIT, Some(COMPILE_MEMORY_LIMIT))
+}
+
+impl Compiler {
+    pub fn open(target: &Target, cache: &Cache) -> Result<Self> {
+        Self::identify(target, cache).map_err(|error| {
+            anyhow!("the target {} does not work: {error:#}{}", target.name, setup::advice(target).unwrap_or_default())
+        })
+    }
+
+    fn identify(target: &Target, cache: &Cache) -> Result<Self> {
+        let program = which::which(&target.command[0]).map_err(|_| anyhow!("{} was not found", target.command[0]))?;
+        let driver = Driver { program, arguments: target.command[1..].into() };
+        let scratch = interrupt::scratch_folder()?;
+        // Asked on every run: it shows what a wrapper script or a specs file does today.
+        let mut ask = driver.command(scratch.path());
+        ask.args(&target.flags).args(["-###", "-x", "c", "/dev/null", "-o", "image"]);
+        let plan = run_tool(ask)?;
+        ensure!(plan.succeeded(), "{}", first_error(&plan));
+        let commands = recipe::commands(&plan.output);
+        let is_temporary = |word: &&String| word.contains(&*scratch.path().to_string_lossy());
+        let words: Vec<&String> = commands.iter().flatten().filter(|word| !is_temporary(word)).collect();
+        let programs = commands
+            .iter()
+            .filter_map(|words| words.first())
+            .chain(&target.command)
+            .filter_map(|name| which::which(name).ok());
+        let named = words.iter().map(PathBuf::from).filter(|path| path.is_absolute() && path.is_file());
+        let specs = plan.output.lines().filter_map(|line| line.strip_prefix("Reading specs from ")).map(PathBuf::from);
+        let fingerprint = |path: PathBuf| cache.fingerprint(&path.to_string_lossy().into());
+        let key = Key::new("compiler")
+            .with((&target.command, &target.flags, &words))
+            .with_bytes(programs.chain(named).chain(specs).map(fingerprint).collect::<Vec<_>>().as_flattened())
+            .with((SEARCH_PATHS.map(search_path), VARIABLES.map(std::env::var_os)))
+            .finish();
+        let facts = match cache.get(&key) {
+            Some(facts) => facts,
+            None => {
+                let facts = learn(&driver, target, &plan.output, scratch.path())?;
+                cache.put(&key, &facts, Vec::new(), (0, 0));
+                facts
+            }
+        };
+        let linker = which::which(&facts.linker).ok().map(fingerprint);
+        let triple = plan.output.lines().find_map(|line| line.strip_prefix("Target: ")).unwrap_or_default().into();
+        let identity = Key::new("toolchain").with_bytes(&key).with(linker).finish();
+        Ok(Self { target: target.clone(), facts, triple, identity, driver, recipes: Memo::default() })
+    }
+}
+
+fn learn(driver: &Driver, target: &Target, plan: &str, scratch: &Path) -> Result<Facts> {
+    // Only to tell the family. Its flags are not taken: they would change the placement under test.
+    let tool = cc::Build::new()
+        .compiler(&driver.program)
+        .target("x86_64-unknown-linux-gnu")
+        .host("x86_64-unknown-linux-gnu")
+        .opt_level(0)
+        .out_dir(scratch)
+        .no_default_flags(true)
+        .inherit_rustflags(false)
+        .cargo_metadata(false)
+        .cargo_warnings(false)
+        .try_get_compiler()?;
+    let banner = plan.lines().find_map(|line| {
+        line.split_once("gcc version ").or_else(|| line.split_once("clang version ")).map(|(_, rest)| (line, rest))
+    });
+    let (banner, number) = banner.context("it is neither gcc nor clang")?;
+    // cc cannot see past a launcher.
+    let is_clang = if driver.arguments.is_empty() { tool.is_like_clang() } else { banner.contains("clang") };
+    let number = number.split([' ', '-']).next().unwrap_or(number);
+    let ask = |arguments: &[&str]| {
+        let mut command = driver.command(scratch);
+        command.args(&target.flags).args(arguments);
+        run_tool(command)
+    };
+    let is_hosted =
+        !target.packages.is_empty() && !target.flags.iter().any(|flag| flag == "-nostdinc" || flag == "-ffreestanding");
+    std::fs::write(scratch.join("test.c"), if is_hosted { "#include <errno.h>\n#include <stdio.h>\n" } else { "" })?;
+    let search = ask(&["-E", "-v", "test.c", "-o", "test.i"])?;
+    ensure!(search.succeeded(), "{}", first_error(&search));
+    let searched = search
+        .output
+        .lines()
+        .skip_while(|line| !line.starts_with("#include <...>"))
+        .skip(1)
+        .map_while(|line| line.strip_prefix(' '));
+    let missing = search
+        .output
+        .lines()
+        .filter_map(|line| line.strip_prefix("ignoring nonexistent directory \"")?.strip_suffix('"'));
+    let users: Vec<PathBuf> =
+        crate::config::flags::values_of(&target.flags, "-I").map(PathBuf::from).chain(search_path("CPATH")).collect();
+    let include_folders = searched.chain(missing).map(PathBuf::from).filter(|folder| !users.contains(folder));
+    let linker = PathBuf::from(ask(&["-print-prog-name=ld"])?.output.lines().last().unwrap_or("ld"));
+    let mut help = self::tool(&linker, scratch);
+    help.arg("--help");
+    let help = run_tool(help).map(|finished| finished.output).unwrap_or_default();
+    let real_name = driver.program.canonicalize()?.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let is_binary = files::read(&driver.program, 64).is_ok_and(|bytes| bytes.starts_with(b"\x7fELF"));
+    Ok(Facts {
+        is_clang,
+        version: format!("{} {number}", if is_clang { "clang" } else { "gcc" }),
+        major_version: number.split('.').next().and_then(|major| major.parse().ok()).unwrap_or(0),
+        include_folders: include_folders.map(|folder| PathBuf::from(files::key(&folder).as_str())).collect(),
+        linker,
+        has_gnu_linker: help.contains("--print-memory-usage") && help.contains("supported emulations"),
+        linker_lists_inputs: help.contains("--dependency-file"),
+        is_plain_gcc: !is_clang && is_binary && real_name.contains("gcc"),
+    })
+}
+
+fn first_error(finished: &Finished) -> String {
+    let line = finished.output.lines().find(|line| line.contains("error")).or_else(|| finished.output.lines().next());
+    line.map_or_else(|| format!("the compiler {}", finished.ending.describe()), str::to_owned)
+}

@@ -1,0 +1,121 @@
+//! Where a built program can run: on this computer, or on an emulated Cortex-M board.
+
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use rustix::process::{Resource, getrlimit, setrlimit};
+
+use super::Compiler;
+use super::process::{self, Finished, limit};
+use super::setup::UNPACKED;
+use crate::interrupt;
+
+pub const QEMU_PACKAGE: &str = "qemu-system-arm";
+
+const MEMORY_LIMIT: u64 = 1 << 30;
+const STACK_LIMIT: u64 = 8 << 20;
+const FILE_SIZE_LIMIT: u64 = 64 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Machine {
+    Native,
+    /// The name of a board of qemu.
+    CortexM(&'static str),
+}
+
+impl Machine {
+    /// The error says why nothing can run this build.
+    pub fn for_target(compiler: &Compiler, flags: &[String]) -> Result<Self, String> {
+        let triple = &compiler.triple;
+        let (architecture, host) = (triple.split('-').next().unwrap_or_default(), std::env::consts::ARCH);
+        let is_compatible = architecture == host || host == "x86_64" && architecture.ends_with("86");
+        if is_compatible && triple.contains("linux") && cfg!(target_os = "linux") {
+            return Ok(Self::Native);
+        }
+        let cpu =
+            flags.iter().rev().find_map(|flag| flag.strip_prefix("-mcpu=").or_else(|| flag.strip_prefix("-march=")));
+        let board = match cpu.and_then(|cpu| cpu.split(['+', '.']).next()) {
+            _ if triple != "arm-none-eabi" => None,
+            Some(
+                "cortex-m0" | "cortex-m0plus" | "cortex-m1" | "cortex-m3" | "cortex-m4" | "armv6-m" | "armv6s-m"
+                | "armv7-m",
+            ) => Some("mps2-an386"),
+            Some("cortex-m7" | "armv7e-m") => Some("mps2-an500"),
+            _ => None,
+        };
+        let board = board.ok_or_else(|| format!("varplace has no way to run programs for {}", compiler.target.name))?;
+        qemu()
+            .map(|_| Self::CortexM(board))
+            .ok_or_else(|| format!("running it takes {QEMU_PACKAGE}, which is not installed; `--setup` installs it"))
+    }
+
+    pub fn emulator_path() -> Option<PathBuf> {
+        qemu().map(|command| command.get_program().into())
+    }
+
+    /// Runs a program in `folder`, with no input and an empty environment.
+    pub fn run(self, program: &Path, folder: &Path, time_limit: Duration, is_sanitized: bool) -> Result<Finished> {
+        let mut command = match self {
+            Self::Native => {
+                let mut command = Command::new(program);
+                command.env_clear();
+                command
+            }
+            Self::CortexM(board) => {
+                let mut command = qemu().context("qemu-system-arm is gone")?;
+                command.args(["-M", board, "-display", "none", "-monitor", "none", "-serial", "none", "-nic", "none"]);
+                command.args(["-semihosting-config", "enable=on,target=native,arg=program", "-kernel"]).arg(program);
+                command
+            }
+        };
+        // qemu and the sanitizers reserve far more addresses than they use.
+        let memory = (self == Self::Native && !is_sanitized).then_some((Resource::As, MEMORY_LIMIT));
+        let limits = [
+            Some((Resource::Core, 0)),
+            Some((Resource::Fsize, FILE_SIZE_LIMIT)),
+            Some((Resource::Stack, STACK_LIMIT)),
+            // Ends a stray child even if varplace itself is killed.
+            Some((Resource::Cpu, time_limit.as_secs().saturating_mul(4).saturating_add(10))),
+            memory,
+        ];
+        let restrict = move || {
+            for (resource, most) in limits.into_iter().flatten() {
+                setrlimit(resource, limit(most.min(getrlimit(resource).maximum.unwrap_or(most))))?;
+            }
+            #[cfg(target_os = "linux")]
+            rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL))?;
+            Ok(())
+        };
+        // SAFETY: between fork and exec this makes only system calls, and neither allocates nor locks.
+        unsafe { command.current_dir(folder).pre_exec(restrict) };
+        let finished = process::run(command, time_limit, None);
+        if self == Self::Native {
+            interrupt::end_programs_from(program);
+        }
+        finished
+    }
+}
+
+/// The system's qemu, or else the copy that `--setup` unpacked.
+fn qemu() -> Option<Command> {
+    if let Ok(path) = which::which(QEMU_PACKAGE) {
+        return Some(Command::new(path));
+    }
+    let root = Path::new(UNPACKED);
+    let program = Some(root.join("usr/bin").join(QEMU_PACKAGE)).filter(|program| program.is_file())?;
+    let libraries =
+        ["usr/lib", "lib"].map(|folder| root.join(folder).join(format!("{}-linux-gnu", std::env::consts::ARCH)));
+    let mut command = Command::new(program);
+    command.env("LD_LIBRARY_PATH", std::env::join_paths(libraries).ok()?);
+    Some(command)
+}
+
+pub fn qemu_version() -> Option<String> {
+    let mut command = qemu()?;
+    command.arg("--version");
+    let finished = process::run(command, Duration::from_secs(10), None).ok().filter(Finished::succeeded)?;
+    Some(format!("qemu {}", finished.output.split_once("version ")?.1.split_whitespace().next()?))
+}
