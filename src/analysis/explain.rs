@@ -1,0 +1,122 @@
+//! Every object by cells, with equal cells collapsed.
+
+use crate::check::reason;
+use crate::observation::{Object, Observation, Pointee, Sighting, Storage};
+use crate::place::{Cell, Name, Startup};
+use crate::survey::Survey;
+use crate::words::{distinct, group_by, join};
+
+/// What is shown of an object in one cell.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Facts<'a> {
+    pub place: Name,
+    pub size: Option<u64>,
+    /// Those of its segment, as in `rw-`.
+    pub permissions: &'a str,
+    pub region: Option<Name>,
+    pub load: Option<Name>,
+    pub startup: Option<Startup>,
+    pub why: std::borrow::Cow<'a, str>,
+}
+
+pub struct Entry<'a> {
+    pub object: &'a Object,
+    /// The facts are about what it points at.
+    pub is_pointee: bool,
+    pub variants: smallvec::SmallVec<[(Facts<'a>, Vec<&'a Cell>); 1]>,
+}
+
+impl<'a> Facts<'a> {
+    fn of_storage(storage: &'a Storage, observation: &'a Observation) -> Self {
+        let layout = &observation.layout;
+        let has_memory = storage.place.uses_stack() || storage.place == crate::place::Place::Heap;
+        Self {
+            place: storage.place.as_str().into(),
+            size: storage.size,
+            permissions: layout.section_of(storage).map_or(if has_memory { "rw-" } else { "" }, |section| {
+                if section.is_thread_local { "rw-" } else { &section.permissions }
+            }),
+            region: layout.run_region(storage),
+            load: layout.load_region(storage),
+            startup: layout.startup(storage).ok().filter(|_| observation.cell.is_none() || !layout.regions.is_empty()),
+            why: storage.doubt.as_deref().unwrap_or_default().into(),
+        }
+    }
+
+    pub fn of(object: &'a Object, observation: &'a Observation) -> Self {
+        let facts = Self::of_storage(&object.storage, observation);
+        Self { why: reason(object, observation).map_or(facts.why, Into::into), ..facts }
+    }
+
+    pub fn of_pointees(pointees: &'a [Pointee], observation: &'a Observation) -> Self {
+        static NOTHING: std::sync::LazyLock<Storage> = std::sync::LazyLock::new(Storage::default);
+        let name = |pointee: &Pointee| match pointee {
+            Pointee::Object(index) => Some(observation.objects[*index as usize].label()),
+            Pointee::Unnamed { what, .. } => Some(what.to_string()).filter(|what| !what.is_empty()),
+            Pointee::Unknown(why) => Some(why.clone()),
+            _ => None,
+        };
+        let storage =
+            if let [only] = pointees { observation.memory_of(only).map(|(storage, _)| storage) } else { None };
+        let names = distinct(pointees.iter().filter_map(name));
+        Self {
+            place: join(distinct(pointees.iter().map(|pointee| observation.place_of(pointee))), " or ").into(),
+            why: (join(names.iter().take(4), ", ") + if names.len() > 4 { ", ..." } else { "" }).into(),
+            ..Self::of_storage(storage.unwrap_or(&NOTHING), observation)
+        }
+    }
+}
+
+/// In source order, with each pointer's pointee after it.
+pub fn entries(survey: &Survey) -> Vec<Entry<'_>> {
+    if let [observation] = &survey.observations[..]
+        && observation.sightings.is_empty()
+    {
+        let entry = |object| Entry {
+            object,
+            is_pointee: false,
+            variants: [(Facts::of(object, observation), observation.cell.iter().collect())].into(),
+        };
+        return observation.objects.iter().map(entry).collect();
+    }
+    let mut rows = Vec::new();
+    for observation in &survey.observations {
+        let cell = observation.cell.as_ref();
+        rows.extend(
+            observation
+                .objects
+                .iter()
+                .map(|object| ((object.identity(), false), (object, Facts::of(object, observation), cell))),
+        );
+        let pointer =
+            |sighting: &Sighting| observation.at(&sighting.spot).find(|object| object.name == sighting.pointer);
+        let pointers = observation
+            .sightings
+            .iter()
+            .filter(|sighting| !sighting.skipped)
+            .filter_map(|sighting| Some((pointer(sighting).filter(|pointer| pointer.holds_pointers())?, sighting)));
+        rows.extend(pointers.map(|(object, sighting)| {
+            ((object.identity(), true), (object, Facts::of_pointees(&sighting.pointees, observation), cell))
+        }));
+    }
+    let entry = |((_, is_pointee), rows): ((_, bool), Vec<(_, _, Option<_>)>)| {
+        let object = rows[0].0;
+        let variants = group_by(rows.into_iter().map(|(_, facts, cell)| (facts, cell)));
+        Entry {
+            object,
+            is_pointee,
+            variants: variants
+                .into_iter()
+                .map(|(facts, cells)| (facts, cells.into_iter().flatten().collect()))
+                .collect(),
+        }
+    };
+    let mut entries: Vec<Entry> = group_by(rows).into_iter().map(entry).collect();
+    let rank = |file: &Option<Name>| {
+        survey.files.iter().position(|known| Some(&known.source.key) == file.as_ref()).unwrap_or(usize::MAX)
+    };
+    entries.sort_by_cached_key(|Entry { object, is_pointee, .. }| {
+        (rank(&object.file), object.file.clone(), object.line.wrapping_sub(1), object.offset, object.twin, *is_pointee)
+    });
+    entries
+}

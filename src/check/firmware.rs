@@ -1,0 +1,90 @@
+//! Checks of a memory layout that need no annotation.
+
+use super::{Basis, Checked, Finding, Outcome, Verdict};
+use crate::claim::Aspect;
+use crate::layout::{Layout, Section};
+use crate::observation::{Kind, Object, Observation};
+use crate::place::{Name, Startup};
+use crate::problem::Problem;
+use crate::words::{count, group_by};
+
+/// Further from the code than any one memory of a microcontroller reaches.
+const ANOTHER_MEMORY: u64 = 16 << 20;
+
+pub fn check_budgets(observations: &[Observation], file: Option<&Name>, checked: &mut Checked) {
+    let regions = observations
+        .iter()
+        .flat_map(|observation| observation.layout.regions.iter().map(move |region| (observation, region)));
+    let outcomes = regions.filter_map(|(observation, region)| {
+        let (budget, used) = (region.budget?, observation.layout.used_in(region));
+        let outcome = Outcome {
+            cell: observation.cell.clone(),
+            claimed: format!("at most {}", count(budget, "byte")).into(),
+            found: count(used, "byte").into(),
+            verdict: if used <= budget { Verdict::Held } else { Verdict::Failed },
+            reason: (used > budget).then(|| {
+                format!("it is {} over; `varplace size` shows what fills it", count(used - budget, "byte")).into()
+            }),
+        };
+        Some((&region.name, outcome))
+    });
+    for (name, outcomes) in group_by(outcomes) {
+        let basis = Basis::Configuration(format!("the budget of [region.{name}]").into());
+        checked.claims += 1;
+        checked
+            .findings
+            .push(Finding { file: file.cloned(), ..Finding::new(name.clone(), Aspect::Budget, basis, outcomes) });
+    }
+}
+
+pub fn warnings(observation: &Observation) -> Vec<Problem> {
+    let layout = &observation.layout;
+    // Without a linker script of the user's, a debugger or an emulator loads the image.
+    if layout.is_hosted || observation.cell.is_some() && layout.regions.is_empty() {
+        return Vec::new();
+    }
+    let loaded_in_ram = layout.sections.iter().filter(|section| is_loaded_in_ram(section, layout)).map(|section| {
+        let region = layout.region_at(&section.addresses).map(|region| format!(" in {}", region.name)).unwrap_or_default();
+        let message = format!("{} has loadable bytes at a RAM address{region}: they are lost at power-off, and a .bin file grows to reach them", section.name);
+        Problem::new(message).help("mark the section (NOLOAD), or load it with `AT> FLASH` and copy it at start-up")
+    });
+    let is_never_copied = |object: &&Object| {
+        let is_relocated = layout.section_of(&object.storage).is_some_and(Section::is_relocated);
+        object.kind != Kind::String && is_relocated && layout.startup(&object.storage) == Ok(Startup::Untouched)
+    };
+    let never_copied = observation.objects.iter().filter(is_never_copied).map(|object| {
+        let message = format!("`{}` is in {}, outside every range that start-up code is known to copy, so it never gets its initial value", object.label(), object.storage.place);
+        let help = "check the section's spelling against the linker script; if code of your own copies it, name its bounds under [startup] in varplace.toml";
+        Problem { file: object.file.clone(), line: Some(object.line).filter(|&line| line > 0), ..Problem::new(message).help(help) }
+    });
+    loaded_in_ram.chain(never_copied).collect()
+}
+
+/// An image that is loaded wholly into RAM, by a debugger or a boot loader, is in order.
+fn is_loaded_in_ram(section: &Section, layout: &Layout) -> bool {
+    let stored = || layout.sections.iter().filter(|section| section.size() > 0 && section.load.is_some());
+    let Some(code) = stored().filter(|section| section.is_code).max_by_key(|section| section.size()) else {
+        return false;
+    };
+    let code_stored = code.load_of(&code.addresses).unwrap_or_default();
+    let flash = layout.region_at(&code_stored);
+    let boots_from_flash =
+        flash.is_some_and(|flash| flash.is_writable == Some(false)) || stored().any(Section::is_relocated);
+    let is_ram = match (layout.region_at(&section.addresses), flash) {
+        (Some(region), Some(flash)) if region == flash => false,
+        (Some(region), _) => {
+            let holds_variables = |other: &Section| {
+                (other.load.is_none() || other.is_relocated())
+                    && other.size() > 0
+                    && region.addresses.contains(&other.addresses.start)
+            };
+            region.is_writable != Some(false) && (section.is_writable || layout.sections.iter().any(holds_variables))
+        }
+        (None, _) => section.is_writable && section.addresses.start.abs_diff(code_stored.start) > ANOTHER_MEMORY,
+    };
+    section.size() > 0
+        && section.load == Some(section.addresses.start)
+        && !section.is_thread_local
+        && boots_from_flash
+        && is_ram
+}

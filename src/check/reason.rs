@@ -1,0 +1,134 @@
+//! Why an object is where it is. A reason is given only where the facts support it.
+
+use crate::observation::{Duration, Initializer, Kind, Object, Observation, Shape};
+use crate::place::{Level, Place};
+
+pub fn reason(object: &Object, observation: &Observation) -> Option<&'static str> {
+    match (&object.storage.place, object.kind) {
+        (Place::OptimizedOut, _) => why_gone(object, observation),
+        (Place::Section(_), _) if object.written.names_section => {
+            Some("its section attribute, and the linker script, put it there")
+        }
+        (Place::Section(name), Kind::Function) => (name == ".text").then_some("machine code"),
+        (Place::Section(_), Kind::String) => observation
+            .layout
+            .section_of(&object.storage)?
+            .is_read_only()
+            .then_some("a string literal, which a program may not change"),
+        (Place::Section(_), Kind::Anonymous) => Some(match &object.name {
+            name if name.contains("CSWTCH") || name.contains("switch.table") => {
+                "a table that the compiler made of a switch"
+            }
+            name if name.contains("compound") => "a compound literal",
+            _ => "made by the compiler",
+        }),
+        (Place::Section(name), _) if object.file.is_some() => why_in_section(name, object, observation),
+        (Place::Stack | Place::Register | Place::StackAndRegister, _) => why_automatic(object),
+        _ => None,
+    }
+}
+
+fn is_optimized(object: &Object) -> bool {
+    object.level.is_some_and(Level::is_optimized)
+}
+
+fn why_in_section(section: &str, object: &Object, observation: &Observation) -> Option<&'static str> {
+    let (ty, initializer) = (object.ty, object.written.initializer);
+    let is_written_non_zero = matches!(initializer, Initializer::Integer(_) | Initializer::NonZero);
+    let is_whole_program_seen =
+        !object.is_external || observation.has_flag("-flto") || observation.has_flag("-fwhole-program");
+    let is_read_only = observation.layout.section_of(&object.storage)?.is_read_only();
+    Some(match section {
+        ".tbss" => "thread-local and zero: each thread gets a cleared copy",
+        ".tdata" => "thread-local with an initial value: each thread gets a copy of it",
+        ".lbss" | ".ldata" | ".lrodata" => "larger than the code model's threshold, so kept apart from the near data",
+        ".sbss" if object.storage.is_zero => "small and zero, so kept within reach of the global pointer",
+        ".sdata" | ".srodata" => "small, so kept within reach of the global pointer",
+        ".bss" if is_written_non_zero && is_optimized(object) => {
+            "never read, so the optimiser dropped its initial value"
+        }
+        ".bss" if ty.is_const && observation.has_flag("-fcommon") => {
+            "-fcommon makes a definition with no initialiser common, even a const one"
+        }
+        ".bss" if is_written_non_zero => return None,
+        ".bss" if initializer == Initializer::Absent => {
+            "no initialiser, so it starts as zero and needs no room in the file"
+        }
+        ".bss" if initializer == Initializer::Zero => "zero initialiser, so it needs no room in the file",
+        ".bss" => "it starts as zero, so it needs no room in the file",
+        ".data.rel.ro" if ty.is_const => {
+            "const, but it holds an address, which the loader fills in before protecting it"
+        }
+        ".data.rel.ro" if is_optimized(object) && is_whole_program_seen => {
+            "never written, so the optimiser made it read-only; it holds an address, which the loader fills in first"
+        }
+        ".data" if ty.is_const && ty.is_volatile && !observation.is_clang => {
+            "const volatile: gcc keeps it writable, as something unseen may change it"
+        }
+        ".data" if ty.is_const => return None,
+        ".data" if object.storage.is_zero && observation.has_flag("-fno-zero-initialized-in-bss") => {
+            "-fno-zero-initialized-in-bss keeps an explicit zero in the file"
+        }
+        ".data" if !object.storage.is_zero || ty.shape == Shape::Pointer && initializer != Initializer::Zero => {
+            "writable, with an initial value that the file must hold"
+        }
+        _ if !is_read_only || ty.shape == Shape::Unknown => return None,
+        _ if object.duration == Some(Duration::Automatic) => {
+            "a const local whose address is not taken, so one read-only copy serves every call"
+        }
+        _ if ty.is_const && ty.is_volatile && observation.is_clang => {
+            "const volatile: clang goes by the const, where gcc keeps it writable"
+        }
+        ".text" if ty.is_const => "const, and the linker script keeps constants with the code",
+        _ if ty.is_const => "const, so it can be write-protected",
+        ".rodata" if is_optimized(object) && is_whole_program_seen => {
+            "never written, so the optimiser made it read-only"
+        }
+        _ => return None,
+    })
+}
+
+fn why_automatic(object: &Object) -> Option<&'static str> {
+    let is_parameter = object.kind == Kind::Parameter;
+    Some(match object.storage.place {
+        Place::Stack if object.ty.is_variable_length => "a variable-length array, cut from the stack at run time",
+        Place::Stack if object.ty.is_volatile => "a volatile local always has memory",
+        Place::Stack if object.ty.is_const && !is_parameter => {
+            "const does not change a local's lifetime: each call makes its own"
+        }
+        Place::Stack if object.level == Some(Level::O0) && is_parameter => {
+            "without optimisation a parameter is kept in its function's frame"
+        }
+        Place::Stack if is_parameter => "passed on the stack, or kept in the frame",
+        Place::Stack => "automatic storage: it lives in its function's frame",
+        Place::Register if object.level == Some(Level::O0) => {
+            object.written.is_register.then_some("declared `register`, which gcc honours even at O0")?
+        }
+        Place::Register if is_parameter => "the optimiser keeps it in a register, with no copy in the frame",
+        Place::Register => "it needs no address, so the optimiser keeps it in a register",
+        _ => "in a register for part of its life, and on the stack for another",
+    })
+}
+
+fn why_gone(object: &Object, observation: &Observation) -> Option<&'static str> {
+    let is_collected = observation.has_flag("-Wl,--gc-sections");
+    Some(match (object.kind, object.duration) {
+        (Kind::String, _) => "no copy of it is stored: it is unused, fills an array, or became part of instructions",
+        _ if observation.cell.is_none() && object.has_static_storage() => {
+            "not in the image: the compiler or the linker removed it"
+        }
+        (_, Some(Duration::Static | Duration::Thread)) if is_collected => {
+            "nothing reachable uses it, so the compiler or --gc-sections removed it"
+        }
+        (Kind::Function, _) => "inlined into its callers, or never called",
+        (_, Some(Duration::Static | Duration::Thread)) if is_optimized(object) => {
+            "unused, or its value was folded into the code"
+        }
+        (_, Some(Duration::Static | Duration::Thread)) => "nothing that was compiled uses it",
+        (_, Some(Duration::Automatic)) if is_optimized(object) => "unused, or its value is computed where it is needed",
+        (_, Some(Duration::Automatic)) if object.level.is_some() && !is_collected => {
+            "no code uses it, so it gets no stack slot even at O0"
+        }
+        _ => return None,
+    })
+}

@@ -1,0 +1,116 @@
+//! `[[rule]]` against every object that it selects.
+
+use super::evidence::Evidence;
+use super::{Basis, Checked, Checker, Finding, Outcome, Verdict};
+use crate::claim::{STANDARD_SECTIONS, Term};
+use crate::observation::Observation;
+use crate::place::Name;
+use crate::problem::Problem;
+use crate::words::{did_you_mean, distinct, group_by, one_slip_from};
+
+/// What can be said of the rules only once every example has been seen.
+#[derive(Default)]
+pub struct RuleTally {
+    matched: Vec<usize>,
+    pub regions: Vec<Name>,
+    sections: Vec<Name>,
+}
+
+impl Checker<'_> {
+    pub(super) fn check_rules(&self, observations: &[Observation], checked: &mut Checked) {
+        let layouts = || observations.iter().map(|observation| &observation.layout);
+        checked.rules.regions =
+            distinct(layouts().flat_map(|layout| &layout.regions).map(|region| region.name.clone()));
+        for (index, rule) in self.rules.iter().enumerate() {
+            let (demands, basis) = (rule.claim.demands(), Basis::Configuration(rule.describe().into()));
+            let selected: Vec<_> = observations
+                .iter()
+                .flat_map(|observation| {
+                    rule.select(&observation.objects).into_iter().map(move |object| (object, observation))
+                })
+                .collect();
+            checked.rules.matched.extend((!selected.is_empty()).then_some(index));
+            let outcomes = selected.into_iter().flat_map(|(object, observation)| {
+                let outcomes = self.judge_all(&demands, &Evidence::of_object(object, observation));
+                outcomes.into_iter().map(move |(aspect, outcome)| ((object.identity(), aspect), (object, outcome)))
+            });
+            for ((_, aspect), outcomes) in group_by(outcomes) {
+                let object = outcomes[0].0;
+                let finding = Finding::new(
+                    object.name.clone(),
+                    aspect,
+                    basis.clone(),
+                    outcomes.into_iter().map(|(_, outcome)| outcome).collect(),
+                );
+                let line = Some(object.line).filter(|&line| line > 0);
+                checked.findings.push(Finding {
+                    file: object.file.clone(),
+                    line,
+                    function: object.function.clone(),
+                    ordinal: object.ordinal,
+                    ..finding
+                });
+            }
+        }
+        if !self.rules.is_empty() {
+            checked.rules.sections = distinct(
+                layouts()
+                    .flat_map(|layout| {
+                        layout.sections.iter().map(|section| &section.name).chain(&layout.script_sections)
+                    })
+                    .cloned(),
+            );
+        }
+    }
+
+    /// A rule that matches nothing fails, unless the run saw only a part of what it is meant for.
+    pub fn conclude_rules(&self, results: &[Checked], saw_everything: bool) -> Checked {
+        let tallies = || results.iter().map(|checked| &checked.rules);
+        let regions: Vec<&str> = distinct(tallies().flat_map(|tally| &tally.regions).map(Name::as_str));
+        let mut conclusion = Checked { claims: self.rules.len(), ..Checked::default() };
+        for (index, rule) in self.rules.iter().enumerate().filter(|_| saw_everything) {
+            let is_unknown = |name: &&Name| {
+                !STANDARD_SECTIONS.contains(&name.as_str())
+                    && !tallies()
+                        .flat_map(|tally| &tally.sections)
+                        .any(|known| known.trim_start_matches('.') == &name[1..])
+            };
+            let typo = |term: &Term| {
+                term.sections()
+                    .filter(is_unknown)
+                    .find(|name| term.is_negated() || one_slip_from(name, STANDARD_SECTIONS).is_some())
+                    .cloned()
+            };
+            if let Some(name) =
+                rule.claim.terms().filter_map(Term::region).find(|name| !regions.contains(&name.as_str()))
+            {
+                conclusion.errors.push(
+                    Problem::new(format!("{} names the unknown region `{name}`", rule.describe()))
+                        .help(did_you_mean(name, &regions, "regions")),
+                );
+            } else if let Some(name) = rule.claim.terms().find_map(typo) {
+                conclusion.errors.push(Problem::new(format!(
+                    "{} names the section `{name}`, which no image or linker script has",
+                    rule.describe()
+                )));
+            } else if !tallies().any(|tally| tally.matched.contains(&index)) {
+                let demand = &rule.claim.demands()[0];
+                let reason = Some("it matches nothing, so it protects nothing".into());
+                let outcome = Outcome {
+                    cell: None,
+                    claimed: demand.term.value().into(),
+                    found: "nothing".into(),
+                    verdict: Verdict::Failed,
+                    reason,
+                };
+                conclusion.findings.push(Finding::new(
+                    rule.pattern(),
+                    demand.aspect,
+                    Basis::Configuration(rule.describe().into()),
+                    vec![outcome],
+                ));
+            }
+        }
+        conclusion
+    }
+}

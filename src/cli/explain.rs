@@ -1,0 +1,52 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::Status;
+use super::options::{Building, OwnImage, formats};
+use super::session::Session;
+use crate::place::Level;
+use crate::report::{self, Format, Problems};
+use crate::survey::{Survey, Wants, survey_image};
+
+#[derive(clap::Args)]
+pub struct Explain {
+    /// C files or folders; with --elf, where the sources are
+    #[arg(required_unless_present = "elf")]
+    files: Vec<PathBuf>,
+    #[arg(long, default_value = "text", value_parser = formats(&["text", "json", "markdown"]))]
+    format: Format,
+    /// Run the program and show its memory map, at O0 unless --level says otherwise
+    #[arg(long, conflicts_with = "elf")]
+    run: bool,
+    #[command(flatten)]
+    image: OwnImage,
+    #[command(flatten)]
+    building: Building,
+}
+
+impl Explain {
+    pub(super) fn run(self) -> Result<Status> {
+        let mut problems = Problems::default();
+        let surveys = problems.attempt(|problems| self.survey(problems));
+        report::explain::print(&surveys, &problems, self.format)?;
+        // Freeing a large image's objects one by one would take longer than printing them.
+        std::mem::forget(surveys);
+        Ok(Status::of(&problems, false))
+    }
+
+    fn survey(&self, problems: &mut Problems) -> Result<Vec<Survey>> {
+        let mut session = Session::new(&self.building)?;
+        if let Some(image) = &self.image.elf {
+            let mut survey = survey_image(&session.given_image(image, self.image.map.as_deref(), &self.files))?;
+            problems.take_from(&mut survey, None);
+            return Ok(vec![survey]);
+        }
+        if self.run && self.building.level.is_empty() {
+            session.levels = vec![Level::O0];
+        }
+        let examples = session.examples(&self.files, problems)?;
+        let wants = Wants { everything: true, runs_for_claims: self.run, process: self.run, account: false };
+        Ok(session.surveys(&session.toolchains(problems)?.compilers, &examples, wants, problems))
+    }
+}

@@ -1,0 +1,152 @@
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::Status;
+use super::options::{Building, OwnImage, formats};
+use super::session::Session;
+use crate::check::Checked;
+use crate::problem::Problem;
+use crate::report::verify::Report;
+use crate::report::{Format, Problems};
+use crate::snapshot::Snapshots;
+use crate::survey::{Example, GivenImage, Wants, survey_image};
+use crate::toolchain::Compiler;
+use crate::words::distinct;
+
+#[derive(clap::Args)]
+pub struct Verify {
+    /// C files, Markdown files or folders [default: the corpus of varplace.toml]; with --elf, where the sources are
+    paths: Vec<PathBuf>,
+    #[arg(long, default_value = "text", value_parser = formats(&["text", "json", "junit", "github"]))]
+    format: Format,
+    /// Fail on elided claims too
+    #[arg(long)]
+    strict: bool,
+    /// Accept new and changed snapshots, and remove orphaned ones
+    #[arg(long, conflicts_with = "elf")]
+    bless: bool,
+    /// Execute nothing; the claims that need a run are then unknown
+    #[arg(long)]
+    no_run: bool,
+    #[command(flatten)]
+    image: OwnImage,
+    #[command(flatten)]
+    building: Building,
+}
+
+impl Verify {
+    pub(super) fn run(self) -> Result<Status> {
+        let mut problems = Problems::default();
+        let mut report = problems.attempt(|problems| {
+            let session = Session::new(&self.building)?;
+            match &self.image.elf {
+                Some(image) => self.check_image(&session, image, problems),
+                None => self.check_examples(&session, problems),
+            }
+        });
+        for checked in &mut report.results {
+            problems.errors.append(&mut checked.errors);
+            problems.warnings.append(&mut checked.warnings);
+        }
+        if report.claims() == 0 && problems.errors.is_empty() {
+            let help = match self.image.elf {
+                Some(_) => {
+                    "here a claim holds a dotted section or a region, as in `/* .bss in RAM */`; if the sources have moved, name their folder"
+                }
+                None => {
+                    "a claim is a comment such as `/* .bss */`; `varplace annotate` writes them, and --prose reads plain language"
+                }
+            };
+            problems.errors.push(Problem::new("no claims were found").help(help));
+        }
+        // A header is read once for each example that includes it.
+        report.problems = Problems { errors: distinct(problems.errors), warnings: distinct(problems.warnings) };
+        report.strict = self.strict;
+        report.print(self.format)?;
+        Ok(Status::of(&report.problems, report.has_failures()))
+    }
+
+    fn check_image(&self, session: &Session, image: &Path, problems: &mut Problems) -> Result<Report> {
+        let survey = survey_image(&GivenImage {
+            wants_claims: true,
+            ..session.given_image(image, self.image.map.as_deref(), &self.paths)
+        })?;
+        let checker = session.checker(self.strict);
+        let mut results = vec![checker.check(&survey, None)];
+        problems
+            .attempt(|_| session.config.memory.check_placed(results[0].rules.regions.iter().map(|name| name.as_str())));
+        results.push(checker.conclude_rules(&results, true));
+        Ok(Report { files: survey.files.len(), results, ..Report::default() })
+    }
+
+    fn check_examples(&self, session: &Session, problems: &mut Problems) -> Result<Report> {
+        let examples = session.examples(&self.paths, problems)?;
+        let unreadable: Vec<_> = problems.errors.iter().filter_map(|problem| problem.file.clone()).collect();
+        let toolchains = session.toolchains(problems)?;
+        let (checker, snapshots) = (session.checker(self.strict), Snapshots::new(&session.config, self.bless));
+        let paths = snapshot_paths(snapshots.as_ref(), &examples);
+        let wants = Wants { runs_for_claims: !self.no_run, ..Wants::default() };
+        let results = session.survey(&toolchains.compilers, &examples, wants, |index, survey| {
+            let example = &examples[index];
+            let claims = checker.claims(&survey, Some(example));
+            let mut checked = checker.check_claims(&claims, &survey, Some(example));
+            // A snapshot of a file with errors would lack whatever they hide.
+            let compare =
+                |(snapshots, path): (&Snapshots, &PathBuf)| snapshots.compare(path, example, &survey, &claims.claims);
+            let comparison = snapshots
+                .as_ref()
+                .zip(paths[index].as_ref())
+                .filter(|_| checked.errors.is_empty())
+                .map(compare)
+                .transpose();
+            let comparison = comparison.map_err(|error| checked.errors.push(error.into())).unwrap_or_default();
+            (checked, comparison.flatten())
+        });
+        let (mut results, comparisons): (Vec<Checked>, Vec<_>) = results.into_iter().unzip();
+        let is_whole = self.paths.is_empty() || session.config.corpus.is_empty();
+        let is_complete = is_whole
+            && session.targets == session.config.targets
+            && problems.errors.is_empty()
+            && results.iter().all(|checked| checked.errors.is_empty());
+        results.push(checker.conclude_rules(
+            &results,
+            is_whole && (is_complete || session.config.corpus.is_empty() && problems.errors.is_empty()),
+        ));
+        let files = distinct(examples.iter().map(|example| &example.source().key)).len();
+        let mut report = Report {
+            files,
+            results,
+            snapshots: comparisons.into_iter().flatten().collect(),
+            left_out: toolchains.left_out,
+            ..Report::default()
+        };
+        if let Some(snapshots) = &snapshots {
+            report.compiler_changes = compiler_changes(snapshots, &toolchains.compilers);
+            if self.paths.is_empty() {
+                let expected = paths.iter().flatten().map(PathBuf::as_path).collect();
+                report.snapshots.extend(problems.attempt(|_| snapshots.orphans(&expected, &unreadable)));
+            }
+            if self.bless && !report.snapshots.is_empty() {
+                problems.attempt(|_| snapshots.record_compilers(&toolchains.compilers));
+            }
+        }
+        Ok(report)
+    }
+}
+
+fn snapshot_paths(snapshots: Option<&Snapshots>, examples: &[Example]) -> Vec<Option<PathBuf>> {
+    let of_file = examples.chunk_by(|left, right| left.source().key == right.source().key);
+    let numbered = of_file.flat_map(|blocks| blocks.iter().zip(1..));
+    numbered
+        .map(|(example, block)| snapshots?.path_of(example.source(), example.source().block_line.map(|_| block)))
+        .collect()
+}
+
+fn compiler_changes(snapshots: &Snapshots, compilers: &[Compiler]) -> Vec<String> {
+    let change = |(target, was): (String, String)| {
+        let now = &compilers.iter().find(|compiler| compiler.target.name == target)?.facts.version;
+        (*now != was).then(|| format!("{target} was blessed with {was}; this run used {now}"))
+    };
+    snapshots.recorded_compilers().into_iter().filter_map(change).collect()
+}

@@ -1,0 +1,27 @@
+//! Checks comments that say where a C variable lives against what real compilers do.
+//!
+//! The product is the `varplace` command; this library is its inside, and makes no promise
+//! of a stable interface. `docs/architecture.md` is the map.
+
+pub mod analysis;
+pub mod bind;
+pub mod cache;
+pub mod check;
+pub mod claim;
+pub mod cli;
+pub mod config;
+pub mod files;
+pub mod image;
+pub mod interrupt;
+pub mod layout;
+pub mod memo;
+pub mod observation;
+pub mod place;
+pub mod probe;
+pub mod problem;
+pub mod report;
+pub mod snapshot;
+pub mod source;
+pub mod survey;
+pub mod toolchain;
+pub mod words;

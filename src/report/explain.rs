@@ -1,0 +1,175 @@
+//! The report of `explain`.
+
+use std::borrow::Cow;
+use std::io::{self, Write};
+
+use anyhow::Result;
+use rayon::prelude::*;
+use serde::ser::SerializeMap;
+use serde_json::json;
+
+use super::json::{self, Stream, target_and_level};
+use super::table::code_span;
+use super::{Format, Out, Problems, Table, to_stdout};
+use crate::analysis::explain::{Entry, Facts, entries};
+use crate::claim::rectangles;
+use crate::files::shown;
+use crate::observation::{Kind, Observation, Process};
+use crate::place::{Cell, Level, Name, Startup};
+use crate::survey::Survey;
+use crate::words::{count, join, printable};
+
+pub fn print(surveys: &[Survey], problems: &Problems, format: Format) -> Result<()> {
+    if format == Format::Json {
+        return to_stdout(|out| write_json(out, surveys, problems));
+    }
+    problems.print()?;
+    to_stdout(|out| surveys.iter().try_for_each(|survey| write_survey(out, survey, format == Format::Markdown)))
+}
+
+fn write_survey(out: &mut Out, survey: &Survey, is_markdown: bool) -> io::Result<()> {
+    let (cells, entries) = (survey.built_cells(), entries(survey));
+    let files: Vec<&[Entry]> = entries.chunk_by(|left, right| left.object.file == right.object.file).collect();
+    let tables: Vec<_> = files.par_iter().map(|entries| table(entries, &cells, is_markdown)).collect();
+    let heading = |out: &mut Out, text: &str| {
+        if is_markdown { writeln!(out, "{}\n", code_span(&printable(text))) } else { out.heading(text) }
+    };
+    for (entries, table) in files.iter().zip(tables) {
+        let file = entries[0].object.file.as_ref().map_or("(no debug information)".into(), |file| shown(file.as_str()));
+        heading(
+            out,
+            &if let [cell] = &cells[..] { format!("{file} on {} at {}", cell.target, cell.level) } else { file },
+        )?;
+        if is_markdown { table.write_markdown(out, &["object", "place"]) } else { table.write(out) }?;
+        writeln!(out)?;
+    }
+    for (observation, process) in
+        survey.observations.iter().filter_map(|observation| Some((observation, observation.process.as_ref()?)))
+    {
+        let cell =
+            observation.cell.as_ref().map(|cell| format!(" on {} at {}", cell.target, cell.level)).unwrap_or_default();
+        heading(out, &format!("the running process{cell}, from low to high addresses"))?;
+        if is_markdown { map(process).write_markdown(out, &["from", "holds"]) } else { map(process).write(out) }?;
+        writeln!(out)?;
+    }
+    Ok(())
+}
+
+fn table<'a>(entries: &'a [Entry], all: &[Cell], repeats_names: bool) -> Table<'a, 10> {
+    let mut table =
+        Table::new([">line", "object", "place", ">size", "access", "region", "load", "start-up", "cells", "why"]);
+    for Entry { object, is_pointee, variants } in entries {
+        let mut name: Cow<str> = match (object.kind, is_pointee) {
+            (_, true) => format!("{} ->", object.label()).into(),
+            (Kind::Function, _) => format!("{}()", object.label()).into(),
+            _ if object.function.is_none() && object.ordinal.is_none() => object.name.as_str().into(),
+            _ => object.label().into(),
+        };
+        let mut line: Cow<str> = if object.line > 0 { object.line.to_string().into() } else { "".into() };
+        for (facts, cells) in variants {
+            let cells = match cells.len() {
+                _ if all.len() <= 1 => String::new(),
+                length if length >= all.len() => "all".into(),
+                _ => join(rectangles(cells.iter().copied(), all), " and "),
+            };
+            let text = |name: &'a Option<Name>| Cow::Borrowed(name.as_deref().unwrap_or_default());
+            let once = |field: &mut Cow<'a, str>| if repeats_names { field.clone() } else { std::mem::take(field) };
+            table.push([
+                once(&mut line),
+                once(&mut name),
+                facts.place.as_str().into(),
+                facts.size.map(|size| size.to_string()).unwrap_or_default().into(),
+                facts.permissions.into(),
+                text(&facts.region),
+                text(&facts.load),
+                facts.startup.map_or("", Startup::as_str).into(),
+                cells.into(),
+                Cow::Borrowed(&facts.why),
+            ]);
+        }
+    }
+    table
+}
+
+fn map(process: &Process) -> Table<'_, 5> {
+    let mut table = Table::new(["from", ">size", "access", "area", "holds"]);
+    let digits = process.areas.last().map_or(0, |area| format!("{:x}", area.addresses.start).len()) + 2;
+    for area in &process.areas {
+        let mut contents = area.contents.iter().map(|line| Cow::Borrowed(line.as_str()));
+        let (from, size) =
+            (format!("{:#0digits$x}", area.addresses.start), count(area.addresses.end - area.addresses.start, "byte"));
+        table.push([
+            from.into(),
+            size.into(),
+            area.permissions.as_str().into(),
+            area.name.as_str().into(),
+            contents.next().unwrap_or_default(),
+        ]);
+        contents.for_each(|line| table.push(["".into(), "".into(), "".into(), "".into(), line]));
+    }
+    table
+}
+
+#[derive(serde::Serialize)]
+struct Row<'a> {
+    file: Option<Name>,
+    line: Option<u32>,
+    function: Option<&'a str>,
+    name: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    ordinal: Option<u32>,
+    kind: &'a str,
+    target: Option<&'a str>,
+    level: Option<Level>,
+    place: Name,
+    size: Option<u64>,
+    region: Option<Name>,
+    load: Option<Name>,
+    startup: Option<&'a str>,
+    permissions: Option<&'a str>,
+    reason: Option<Cow<'a, str>>,
+}
+
+fn rows(observation: &Observation) -> impl Iterator<Item = Row<'_>> {
+    let (target, level) = target_and_level(observation.cell.as_ref());
+    observation.objects.chunk_by(|left, right| left.file == right.file).flat_map(move |objects| {
+        let file = objects[0].file.as_ref().map(|file| Name::from(shown(file.as_str())));
+        objects.iter().map(move |object| {
+            let Facts { place, size, permissions, region, load, startup, why } = Facts::of(object, observation);
+            Row {
+                file: file.clone(),
+                line: Some(object.line).filter(|&line| line > 0),
+                function: object.function.as_deref(),
+                name: &object.name,
+                ordinal: object.ordinal,
+                kind: object.kind.as_str(),
+                target,
+                level,
+                place,
+                size,
+                region,
+                load,
+                startup: startup.map(Startup::as_str),
+                permissions: Some(permissions).filter(|letters| !letters.is_empty()),
+                reason: Some(why).filter(|why| !why.is_empty()),
+            }
+        })
+    })
+}
+
+fn write_json(out: &mut Out, surveys: &[Survey], problems: &Problems) -> io::Result<()> {
+    let maps = surveys.iter().flat_map(|survey| survey.observations.iter().map(move |observation| (survey, observation))).filter_map(|(survey, observation)| {
+        let (target, level) = target_and_level(observation.cell.as_ref());
+        let areas = observation.process.as_ref()?.areas.iter().map(|area| {
+            json!({"start": area.addresses.start, "end": area.addresses.end, "permissions": area.permissions, "name": area.name, "holds": area.contents})
+        });
+        Some(json!({"file": shown(&survey.files.first()?.source.path), "target": target, "level": level, "areas": areas.collect::<Vec<_>>()}))
+    });
+    json::document(out, problems, |map| {
+        map.serialize_entry(
+            "objects",
+            &Stream(|| surveys.iter().flat_map(|survey| &survey.observations).flat_map(rows)),
+        )?;
+        map.serialize_entry("maps", &maps.collect::<Vec<_>>())
+    })
+}

@@ -1,0 +1,326 @@
+//! The report of `verify`.
+
+use std::io::{self, Write};
+
+use anstyle::AnsiColor;
+use anyhow::Result;
+use serde::ser::SerializeMap;
+use serde_json::json;
+
+use super::ci::{self, Case, CaseResult};
+use super::json::{self, Stream, target_and_level};
+use super::{Diagnostic, Format, Out, Problems, Severity, to_stdout};
+use crate::bind::Unread;
+use crate::check::{Basis, Checked, Finding, Outcome, Verdict};
+use crate::claim::{Aspect, Referent, describe_cells};
+use crate::files::shown;
+use crate::observation::label;
+use crate::place::{Cell, Level, Name};
+use crate::snapshot::{Comparison, State};
+use crate::words::{count_of, distinct, group_by, join, printable};
+
+#[derive(Default)]
+pub struct Report {
+    pub files: usize,
+    pub results: Vec<Checked>,
+    pub snapshots: Vec<Comparison>,
+    /// The targets whose compiler is not the one that the snapshots were blessed with, described.
+    pub compiler_changes: Vec<String>,
+    /// The built-in targets that are not installed.
+    pub left_out: Vec<Name>,
+    pub strict: bool,
+    pub problems: Problems,
+}
+
+impl Report {
+    fn findings(&self) -> impl Iterator<Item = (&Finding, &[Cell])> {
+        self.results.iter().flat_map(|checked| checked.findings.iter().map(|finding| (finding, &checked.cells[..])))
+    }
+
+    fn count(&self, verdict: Verdict) -> usize {
+        self.findings().flat_map(|(finding, _)| &finding.outcomes).filter(|outcome| outcome.verdict == verdict).count()
+    }
+
+    pub fn claims(&self) -> usize {
+        self.results.iter().map(|checked| checked.claims).sum()
+    }
+
+    fn never_checked(&self) -> usize {
+        self.results.iter().map(|checked| checked.never_checked).sum()
+    }
+
+    fn comments(&self, list: fn(&Checked) -> &Vec<Unread>) -> Vec<&Unread> {
+        distinct(self.results.iter().flat_map(list))
+    }
+
+    pub fn has_failures(&self) -> bool {
+        self.findings().any(|(finding, _)| finding.worst().fails_run(self.strict))
+            || self.snapshots.iter().any(Comparison::fails_run)
+    }
+
+    fn failures(&self) -> impl Iterator<Item = Diagnostic> {
+        let findings = self.findings().filter_map(|(finding, cells)| failure(finding, cells, self.strict));
+        findings.chain(self.snapshots.iter().filter_map(|comparison| self.snapshot_failure(comparison)))
+    }
+
+    fn snapshot_failure(&self, comparison: &Comparison) -> Option<Diagnostic> {
+        let path = shown(&comparison.path);
+        let accept = "review it with `cargo insta review`, or accept it with --bless";
+        let (what, changes, help) = match &comparison.state {
+            State::Same | State::Blessed => return None,
+            State::Missing => ("is missing", &[][..], accept),
+            State::Different(changes) => ("differs", &changes[..], accept),
+            State::Orphaned => ("belongs to no example", &[][..], "--bless removes it"),
+        };
+        let compilers =
+            self.compiler_changes.iter().filter(|_| !changes.is_empty()).map(|change| ("note", change.clone()));
+        let notes = changes
+            .iter()
+            .map(|change| ("diff", change.clone()))
+            .chain(compilers)
+            .chain([("help", help.into())])
+            .collect();
+        Some(Diagnostic {
+            notes,
+            file: Some(path.clone()),
+            ..Diagnostic::new(Severity::Failure, format!("the snapshot {path} {what}"))
+        })
+    }
+
+    pub fn print(&self, format: Format) -> Result<()> {
+        if format == Format::Text {
+            self.problems.print()?;
+        }
+        to_stdout(|out| match format {
+            Format::Json => self.json(out),
+            Format::Junit => ci::junit(out, &self.cases()),
+            Format::Github => {
+                self.problems
+                    .diagnostics()
+                    .chain(self.failures())
+                    .try_for_each(|diagnostic| ci::github(out, &diagnostic))?;
+                self.summary(out)
+            }
+            _ => self.text(out),
+        })
+    }
+
+    fn text(&self, out: &mut Out) -> io::Result<()> {
+        let quote = |comment: &Unread| format!("{}:{}: {}", shown(comment.file.as_str()), comment.line, comment.text);
+        let readings = distinct(self.results.iter().flat_map(|checked| &checked.readings));
+        let lists: [(&str, Vec<String>); 2] = [
+            (
+                "read as claims:",
+                readings.iter().map(|reading| format!("{}  =>  {}", quote(&reading.comment), reading.claim)).collect(),
+            ),
+            (
+                "unread (these mention a place, and were not checked):",
+                self.comments(|checked| &checked.unread).into_iter().map(quote).collect(),
+            ),
+        ];
+        for (heading, lines) in lists.iter().filter(|(_, lines)| !lines.is_empty()) {
+            out.heading(heading)?;
+            lines.iter().try_for_each(|line| writeln!(out, "  {}", printable(line)))?;
+            writeln!(out)?;
+        }
+        self.failures().try_for_each(|diagnostic| diagnostic.write(out))?;
+        if self.results.is_empty() { Ok(()) } else { self.summary(out) }
+    }
+
+    fn summary(&self, out: &mut Out) -> io::Result<()> {
+        let (word, color) = match (self.problems.errors.len(), self.has_failures()) {
+            (0, false) => ("ok", AnsiColor::Green),
+            (0, true) => ("FAILED", AnsiColor::Red),
+            _ => ("ERROR", AnsiColor::Red),
+        };
+        let cells = distinct(self.results.iter().flat_map(|checked| &checked.cells)).len();
+        let cells = if cells > 0 { format!(", {}", count_of(cells, "cell")) } else { String::new() };
+        let verdicts = join(Verdict::ALL.map(|verdict| format!("{} {}", self.count(verdict), verdict.as_str())), ", ");
+        let snapshots = |is_counted: fn(&Comparison) -> bool| {
+            self.snapshots.iter().filter(|comparison| is_counted(comparison)).count()
+        };
+        let extras = [
+            (self.never_checked(), "claim", " never checked"),
+            (self.comments(|checked| &checked.unread).len(), "comment", " unread"),
+            (snapshots(|comparison| comparison.state == State::Same), "snapshot", " unchanged"),
+            (snapshots(|comparison| comparison.state == State::Blessed), "snapshot", " blessed"),
+            (snapshots(Comparison::fails_run), "snapshot", " to review"),
+            (self.problems.errors.len(), "error", ""),
+        ];
+        let extras: String = extras
+            .iter()
+            .filter(|(number, ..)| *number > 0)
+            .map(|(number, noun, state)| format!("; {}{state}", count_of(*number, noun)))
+            .collect();
+        writeln!(
+            out,
+            "{}: {} in {}{cells}: {verdicts}{extras}",
+            out.styled(color.on_default().bold(), word),
+            count_of(self.claims(), "claim"),
+            count_of(self.files, "file")
+        )?;
+        match &self.left_out[..] {
+            [] => Ok(()),
+            targets => {
+                writeln!(out, "left out, as they are not installed: {} (see `varplace doctor`)", join(targets, ", "))
+            }
+        }
+    }
+
+    fn cases(&self) -> Vec<Case> {
+        let case = |(finding, cells): (&Finding, &[Cell])| Case {
+            file: finding.file.as_ref().map(|file| shown(file.as_str())),
+            line: finding.line,
+            name: format!(
+                "{} {}{}",
+                subject_of(finding),
+                finding.aspect.as_str(),
+                finding.line.map(|line| format!(" (line {line})")).unwrap_or_default()
+            ),
+            result: match failure(finding, cells, self.strict) {
+                Some(diagnostic) => CaseResult::Reported(diagnostic.into()),
+                None if finding.outcomes.iter().all(|outcome| outcome.verdict == Verdict::Elided) => {
+                    CaseResult::Skipped("elided in every cell")
+                }
+                None => CaseResult::Passed,
+            },
+        };
+        let snapshots = self.snapshots.iter().filter_map(|comparison| self.snapshot_failure(comparison));
+        self.findings().map(case).chain(snapshots.chain(self.problems.diagnostics()).map(Case::of)).collect()
+    }
+
+    fn json(&self, out: &mut Out) -> io::Result<()> {
+        let comment = |comment: &Unread| json!({"file": shown(comment.file.as_str()), "line": comment.line, "text": comment.text});
+        let comments = |list| self.comments(list).into_iter().map(comment).collect::<Vec<_>>();
+        let readings = distinct(self.results.iter().flat_map(|checked| &checked.readings)).into_iter().map(|reading| {
+            json!({"file": shown(reading.comment.file.as_str()), "line": reading.comment.line, "text": reading.comment.text, "claim": reading.claim})
+        });
+        let snapshot = |comparison: &Comparison| {
+            let (status, changes) = match &comparison.state {
+                State::Same => return None,
+                State::Missing => ("missing", &[][..]),
+                State::Different(changes) => ("different", &changes[..]),
+                State::Orphaned => ("orphaned", &[][..]),
+                State::Blessed => ("blessed", &[][..]),
+            };
+            Some(json!({"file": shown(&comparison.path), "status": status, "changes": changes}))
+        };
+        let [held, elided, failed, unknown] = Verdict::ALL.map(|verdict| self.count(verdict));
+        let summary = json!({
+            "files": self.files, "claims": self.claims(), "held": held, "elided": elided, "failed": failed, "unknown": unknown,
+            "never_checked": self.never_checked(), "left_out": self.left_out,
+        });
+        json::document(out, &self.problems, |map| {
+            map.serialize_entry("summary", &summary)?;
+            map.serialize_entry("checks", &Stream(|| self.findings().flat_map(|(finding, _)| checks(finding))))?;
+            map.serialize_entry("unread", &comments(|checked| &checked.unread))?;
+            map.serialize_entry("not_built", &comments(|checked| &checked.not_built))?;
+            map.serialize_entry("readings", &readings.collect::<Vec<_>>())?;
+            map.serialize_entry("snapshots", &self.snapshots.iter().filter_map(snapshot).collect::<Vec<_>>())
+        })
+    }
+}
+
+#[derive(serde::Serialize)]
+struct Check<'a> {
+    file: Option<Name>,
+    line: Option<u32>,
+    function: Option<&'a str>,
+    subject: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    ordinal: Option<u32>,
+    aspect: &'a str,
+    target: Option<&'a str>,
+    level: Option<Level>,
+    claimed: &'a str,
+    found: &'a str,
+    verdict: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    correction: Option<&'a str>,
+}
+
+fn checks(finding: &Finding) -> impl Iterator<Item = Check<'_>> {
+    let file = finding.file.as_ref().map(|file| Name::from(shown(file.as_str())));
+    finding.outcomes.iter().map(move |outcome| {
+        let (target, level) = target_and_level(outcome.cell.as_ref());
+        Check {
+            file: file.clone(),
+            line: finding.line,
+            function: finding.function.as_deref(),
+            subject: &finding.subject,
+            ordinal: finding.ordinal,
+            aspect: finding.aspect.as_str(),
+            target,
+            level,
+            claimed: &outcome.claimed,
+            found: &outcome.found,
+            verdict: outcome.verdict.as_str(),
+            reason: outcome.reason.as_deref(),
+            correction: finding.correction.as_deref().filter(|_| outcome.verdict != Verdict::Held),
+        }
+    })
+}
+
+fn subject_of(finding: &Finding) -> String {
+    label(finding.function.as_deref(), &finding.subject, finding.ordinal)
+}
+
+/// A finding that fails the run, with its cells collapsed.
+pub fn failure(finding: &Finding, all: &[Cell], strict: bool) -> Option<Diagnostic> {
+    let verdict = Some(finding.worst()).filter(|verdict| verdict.fails_run(strict))?;
+    let failing: Vec<&Outcome> = finding.outcomes.iter().filter(|outcome| outcome.verdict.fails_run(strict)).collect();
+    let claimed = distinct(failing.iter().map(|outcome| &outcome.claimed));
+    let mut notes = Vec::new();
+    for ((expected, found), outcomes) in
+        group_by(failing.iter().map(|outcome| ((&outcome.claimed, &outcome.found), outcome)))
+    {
+        let cells: Vec<&Cell> = outcomes.iter().filter_map(|outcome| outcome.cell.as_ref()).collect();
+        let cells = if cells.is_empty() { String::new() } else { format!(" {}", describe_cells(cells, all)) };
+        let instead = if claimed.len() > 1 { format!(", where {expected} is claimed") } else { String::new() };
+        notes.push(("found", format!("{found}{cells}{instead}")));
+        notes.extend(
+            distinct(outcomes.iter().filter_map(|outcome| outcome.reason.as_ref()))
+                .into_iter()
+                .map(|reason| ("why", reason.to_string())),
+        );
+    }
+    notes.extend(finding.correction.as_ref().map(|claim| ("help", format!("this would be true: /* {claim} */"))));
+    let by = match &finding.basis {
+        Basis::Comment { .. } => String::new(),
+        Basis::Configuration(what) => format!(" by {what}"),
+    };
+    Some(Diagnostic {
+        file: finding.file.as_ref().map(|file| shown(file.as_str())),
+        line: finding.line,
+        excerpt: finding.excerpt.clone(),
+        label: Some(format!("claimed {}{by}", join(claimed, "; "))),
+        notes,
+        ..Diagnostic::new(Severity::Failure, title(finding, verdict))
+    })
+}
+
+fn title(finding: &Finding, verdict: Verdict) -> String {
+    let subject = format!("`{}`", finding.subject);
+    let what = match finding.aspect {
+        Aspect::Run if verdict == Verdict::Failed => return "the program does not end as claimed".into(),
+        Aspect::Budget => return format!("the region {} is over its budget", finding.subject),
+        _ if finding.outcomes.iter().any(|outcome| outcome.found == "nothing") => {
+            return format!("the rule for {subject} matches nothing");
+        }
+        Aspect::Run => "how the program ends".into(),
+        Aspect::Place(Referent::Pointee) => format!("what {subject} points at"),
+        Aspect::Place(_) => format!("where {subject} is"),
+        Aspect::Size(Referent::Pointee) => format!("the size of what {subject} points at"),
+        Aspect::Size(_) => format!("the size of {subject}"),
+        Aspect::Region => format!("the region of {subject}"),
+        Aspect::Load => format!("where {subject} is loaded from"),
+        Aspect::Startup => format!("what start-up code does to {subject}"),
+    };
+    match verdict {
+        Verdict::Failed => format!("false claim about {what}"),
+        Verdict::Elided => format!("elided claim about {what}, which --strict does not accept"),
+        _ => format!("cannot tell {what}"),
+    }
+}
