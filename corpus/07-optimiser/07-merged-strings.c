@@ -1,0 +1,24 @@
+/* # A literal can be the tail of another
+ *
+ * When optimising, gcc puts literals in a section that the linker is allowed to merge. The
+ * linker then stores a string that ends another string only once, so `"world"` is the last six
+ * bytes of `"the world"`. On ARM gcc usually aligns literals to four bytes, so the tail here
+ * starts at a multiple of four.
+ */
+
+/* varplace: run */
+#include <assert.h>
+#include <stdint.h>
+
+const char *whole = "the world";  /* .data -> .rodata */
+const char *tail = "world";       /* .data -> .rodata */
+
+int main(void)
+{
+#ifdef __OPTIMIZE__
+    assert((uintptr_t)tail == (uintptr_t)whole + 4);
+#else
+    assert((uintptr_t)tail != (uintptr_t)whole + 4);
+#endif
+    return 0;
+}
