@@ -23,7 +23,16 @@ pub struct Entry<'a> {
     pub object: &'a Object,
     /// The facts are about what it points at.
     pub is_pointee: bool,
-    pub variants: smallvec::SmallVec<[(Facts<'a>, Vec<&'a Cell>); 1]>,
+    pub variants: smallvec::SmallVec<[Variant<'a>; 1]>,
+}
+
+/// The cells in which an object has one place, for one reason.
+pub struct Variant<'a> {
+    /// Those of the first of the cells.
+    pub facts: Facts<'a>,
+    pub cells: Vec<&'a Cell>,
+    /// Where size and permissions differ between the cells: those of each.
+    pub details: Vec<(Option<u64>, &'a str)>,
 }
 
 impl<'a> Facts<'a> {
@@ -68,14 +77,19 @@ impl<'a> Facts<'a> {
 }
 
 /// In source order, with each pointer's pointee after it.
-pub fn entries(survey: &Survey) -> Vec<Entry<'_>> {
+pub fn entries<'a>(survey: &'a Survey) -> Vec<Entry<'a>> {
     if let [observation] = &survey.observations[..]
         && observation.sightings.is_empty()
     {
         let entry = |object| Entry {
             object,
             is_pointee: false,
-            variants: [(Facts::of(object, observation), observation.cell.iter().collect())].into(),
+            variants: [Variant {
+                facts: Facts::of(object, observation),
+                cells: observation.cell.iter().collect(),
+                details: Vec::new(),
+            }]
+            .into(),
         };
         return observation.objects.iter().map(entry).collect();
     }
@@ -99,17 +113,17 @@ pub fn entries(survey: &Survey) -> Vec<Entry<'_>> {
             ((object.identity(), true), (object, Facts::of_pointees(&sighting.pointees, observation), cell))
         }));
     }
-    let entry = |((_, is_pointee), rows): ((_, bool), Vec<(_, _, Option<_>)>)| {
+    let entry = |((_, is_pointee), rows): ((_, bool), Vec<(_, Facts<'a>, Option<&'a Cell>)>)| {
         let object = rows[0].0;
-        let variants = group_by(rows.into_iter().map(|(_, facts, cell)| (facts, cell)));
-        Entry {
-            object,
-            is_pointee,
-            variants: variants
-                .into_iter()
-                .map(|(facts, cells)| (facts, cells.into_iter().flatten().collect()))
-                .collect(),
-        }
+        let keyed = rows
+            .into_iter()
+            .map(|(_, facts, cell)| (Facts { size: None, permissions: "", ..facts.clone() }, (facts, cell)));
+        let variant = |(_, same): (_, Vec<(Facts<'a>, Option<&'a Cell>)>)| Variant {
+            cells: same.iter().filter_map(|(_, cell)| *cell).collect(),
+            details: same.iter().map(|(facts, _)| (facts.size, facts.permissions)).collect(),
+            facts: same[0].0.clone(),
+        };
+        Entry { object, is_pointee, variants: group_by(keyed).into_iter().map(variant).collect() }
     };
     let mut entries: Vec<Entry> = group_by(rows).into_iter().map(entry).collect();
     let rank = |file: &Option<Name>| {

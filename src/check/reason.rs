@@ -96,10 +96,7 @@ fn why_automatic(object: &Object) -> Option<&'static str> {
         Place::Stack if object.ty.is_const && !is_parameter => {
             "const does not change a local's lifetime: each call makes its own"
         }
-        Place::Stack if object.level == Some(Level::O0) && is_parameter => {
-            "without optimisation a parameter is kept in its function's frame"
-        }
-        Place::Stack if is_parameter => "passed on the stack, or kept in the frame",
+        Place::Stack if is_parameter => "passed on the stack, or saved there by its function",
         Place::Stack => "automatic storage: it lives in its function's frame",
         Place::Register if object.level == Some(Level::O0) => {
             object.written.is_register.then_some("declared `register`, which gcc honours even at O0")?

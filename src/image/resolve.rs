@@ -96,7 +96,10 @@ impl Image<'_> {
         if let Scope::Compiled(_, level) = scope {
             units.iter_mut().for_each(|found| found.unit.level = Some(*level));
         }
-        Ok(Resolver::new(self, &units).run())
+        let mut resolver = Resolver::new(self, &units);
+        // varplace's own links discard none.
+        resolver.has_local_symbols |= matches!(scope, Scope::Compiled(..));
+        Ok(resolver.run())
     }
 }
 

@@ -17,7 +17,7 @@ pub enum Record {
     Undefined { stub: usize },
     Signal(i32),
     Peaks { stack: Option<u64>, own_heap: u64, all_heap: u64 },
-    BoardAreas { heap: std::ops::Range<u64>, stack: std::ops::Range<u64> },
+    Areas { heap: std::ops::Range<u64>, stack: std::ops::Range<u64> },
 }
 
 #[derive(Clone, Debug)]
@@ -67,7 +67,7 @@ fn record(bytes: &[u8; RECORD_SIZE]) -> Option<Record> {
                 all_heap: third,
             });
         }
-        12 => return Some(Record::BoardAreas { heap: first..second, stack: third..fourth }),
+        12 => return Some(Record::Areas { heap: first..second, stack: third..fourth }),
         _ => return None,
     };
     Some(Record::Sighting { site, value })

@@ -117,14 +117,18 @@ fn areas(run: &Run, image: &Image, program_path: &str) -> Vec<Area> {
                 if last.name == name && (name != "program" || last.permissions == permissions) && follows.is_some() =>
             {
                 last.addresses.end = addresses.end;
-                last.permissions =
-                    last.permissions.chars().zip(permissions.chars()).map(|(left, right)| left.max(right)).collect();
+                last.permissions = if last.permissions == permissions { permissions } else { "mixed" }.into();
             }
             _ => areas.push(area(addresses, permissions, name)),
         }
     }
     for record in &run.records {
-        let Record::BoardAreas { heap, stack } = record else { continue };
+        let Record::Areas { heap, stack } = record else { continue };
+        // Painting has grown the mapping far beyond what the program used.
+        if let Some(mapped) = areas.iter_mut().find(|area| area.name == "stack") {
+            mapped.addresses.start = stack.start;
+            continue;
+        }
         let sections =
             image.sections.iter().filter(|section| section.size() > 0 && !section.name.starts_with(".varplace"));
         for section in sections {

@@ -11,13 +11,13 @@ use serde_json::json;
 use super::json::{self, Stream, target_and_level};
 use super::table::code_span;
 use super::{Format, Out, Problems, Table, to_stdout};
-use crate::analysis::explain::{Entry, Facts, entries};
+use crate::analysis::explain::{Entry, Facts, Variant, entries};
 use crate::claim::rectangles;
 use crate::files::shown;
 use crate::observation::{Kind, Observation, Process};
-use crate::place::{Cell, Level, Name, Startup};
+use crate::place::{Cell, Level, Name, Startup, short_target_name};
 use crate::survey::Survey;
-use crate::words::{count, join, printable};
+use crate::words::{count, distinct, group_by, join, printable};
 
 pub fn print(surveys: &[Survey], problems: &Problems, format: Format) -> Result<()> {
     if format == Format::Json {
@@ -66,7 +66,7 @@ fn table<'a>(entries: &'a [Entry], all: &[Cell], repeats_names: bool) -> Table<'
             _ => object.label().into(),
         };
         let mut line: Cow<str> = if object.line > 0 { object.line.to_string().into() } else { "".into() };
-        for (facts, cells) in variants {
+        for variant @ Variant { facts, cells, details } in variants {
             let cells = match cells.len() {
                 _ if all.len() <= 1 => String::new(),
                 length if length >= all.len() => "all".into(),
@@ -78,8 +78,12 @@ fn table<'a>(entries: &'a [Entry], all: &[Cell], repeats_names: bool) -> Table<'
                 once(&mut line),
                 once(&mut name),
                 facts.place.as_str().into(),
-                facts.size.map(|size| size.to_string()).unwrap_or_default().into(),
-                facts.permissions.into(),
+                size_of(variant).into(),
+                if details.is_empty() {
+                    facts.permissions.into()
+                } else {
+                    join(distinct(details.iter().map(|(_, letters)| letters)), "/").into()
+                },
                 text(&facts.region),
                 text(&facts.load),
                 facts.startup.map_or("", Startup::as_str).into(),
@@ -89,6 +93,22 @@ fn table<'a>(entries: &'a [Entry], all: &[Cell], repeats_names: bool) -> Table<'
         }
     }
     table
+}
+
+/// `4`, or `4 (8 on m64)`, or for sizes that differ by more than the target, `96..204`.
+fn size_of(Variant { facts, cells, details }: &Variant) -> String {
+    let mut sizes = group_by(details.iter().zip(cells).filter_map(|((size, _), cell)| Some(((*size)?, &cell.target))));
+    sizes.sort_by_key(|(_, targets)| std::cmp::Reverse(targets.len()));
+    match &sizes[..] {
+        [] | [_] => facts.size.map(|size| size.to_string()).unwrap_or_default(),
+        [(usual, most), (other, few)] if few.iter().all(|target| !most.contains(target)) => {
+            format!("{usual} ({other} on {})", join(distinct(few.iter().map(|target| short_target_name(target))), ", "))
+        }
+        _ => {
+            let all = || sizes.iter().map(|(size, _)| *size);
+            format!("{}..{}", all().min().unwrap_or(0), all().max().unwrap_or(0))
+        }
+    }
 }
 
 fn map(process: &Process) -> Table<'_, 5> {

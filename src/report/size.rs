@@ -51,13 +51,13 @@ fn write_text(out: &mut Out, Sized { title, observation, base }: &Sized) -> io::
     let growth = base.as_ref().map(|base| own.growth_over(&Sizes::of(base)));
     let sizes = growth.as_ref().unwrap_or(&own);
     let number = |size: i128| if growth.is_some() && size != 0 { format!("{size:+}") } else { size.to_string() };
-    let mut columns = Table::new(["", ">bytes", "", ">now"]);
+    let mut columns = Table::new(["", ">bytes", ">now", ""]);
     for column in Column::ALL {
         let kinds =
             KINDS.iter().map(|(kind, name)| (sizes.of_kind(column, *kind), name)).filter(|(size, _)| *size != 0);
         let kinds = join(kinds.map(|(size, name)| format!("{} {name}", number(size))), ", ");
         let now = growth.as_ref().map(|_| own.total(column).to_string()).unwrap_or_default();
-        columns.push([column.as_str().into(), number(sizes.total(column)).into(), kinds.into(), now.into()]);
+        columns.push([column.as_str().into(), number(sizes.total(column)).into(), now.into(), kinds.into()]);
     }
     columns.push(["in the file".into(), number(sizes.file_bytes()).into(), "".into(), "".into()]);
     columns.push(["in memory".into(), number(sizes.memory_bytes()).into(), "".into(), "".into()]);
@@ -68,7 +68,7 @@ fn write_text(out: &mut Out, Sized { title, observation, base }: &Sized) -> io::
             .unwrap_or("requested".into());
         let peak = |bytes: Option<u64>| bytes.map_or("unknown".into(), |bytes| bytes.to_string());
         columns.push(["peak stack".into(), peak(process.peak_stack).into(), "".into(), "".into()]);
-        columns.push(["peak heap".into(), peak(process.peak_heap).into(), note.into(), "".into()]);
+        columns.push(["peak heap".into(), peak(process.peak_heap).into(), "".into(), note.into()]);
     }
     columns.write(out)?;
     writeln!(out)?;

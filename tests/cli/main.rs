@@ -1,3 +1,18 @@
 //! The real binary, on real compilers.
 
+mod annotate;
+mod automatics;
+mod cache;
+mod comments;
+mod configuration;
+mod diff;
+mod files;
+mod firmware;
+mod pointees;
 mod project;
+mod running;
+mod size;
+mod snapshots;
+mod statics;
+mod strings;
+mod verdicts;

@@ -163,3 +163,23 @@ pub fn values(document: &Value, list: &str, filter: &[(&str, &str)], key: &str) 
     let distinct: std::collections::BTreeSet<String> = select(document, list, filter).into_iter().map(text).collect();
     distinct.into_iter().collect::<Vec<_>>().join(" ")
 }
+
+/// Every claim of a source passes in every cell, and none of them for want of being checked.
+#[track_caller]
+pub fn all_hold(source: &str, options: &str) -> Value {
+    let project = Project::with_source(source);
+    project.run(&format!("verify a.c {options}")).exits(0).never_says("never checked").never_says("unread");
+    let report = project.json(&format!("verify a.c {options}"));
+    assert!(report["summary"]["held"].as_u64() > Some(0));
+    report
+}
+
+/// `verify` of a source on m64 at O0.
+pub fn verify_once(source: &str) -> Run {
+    Project::with_source(source).run("verify a.c --target m64 --level O0")
+}
+
+/// The distinct verdicts on a subject, among the checks that have these values.
+pub fn verdicts(report: &Value, subject: &str, filter: &[(&str, &str)]) -> String {
+    values(report, "checks", &[&[("subject", subject)], filter].concat(), "verdict")
+}

@@ -17,7 +17,7 @@ enum varplace_kind {
     VARPLACE_UNDEFINED, /* the site is the index of the stub */
     VARPLACE_SIGNAL,    /* the site is the signal */
     VARPLACE_PEAKS,     /* stack, the program's heap, all of the heap */
-    VARPLACE_BOARD_AREAS /* start and end of the heap, and of the stack */
+    VARPLACE_AREAS /* start and end of a board's heap, and of the used stack */
 };
 
 struct varplace_record {

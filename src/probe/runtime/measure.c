@@ -32,7 +32,7 @@ __attribute__((noinline)) static void paint(void)
 #ifdef __linux__
 static void report_areas(uintptr_t deepest)
 {
-    (void)deepest;
+    varplace_write(&(struct varplace_record){VARPLACE_AREAS, 0, {0, 0, deepest, main_called_at}});
     int maps = open("/proc/self/maps", O_RDONLY);
     int copy = open("../maps", O_WRONLY | O_CREAT | O_TRUNC, 0600);
     char buffer[512];
@@ -48,7 +48,7 @@ void *sbrk(ptrdiff_t growth);
 
 static void report_areas(uintptr_t deepest)
 {
-    varplace_write(&(struct varplace_record){VARPLACE_BOARD_AREAS, 0, {(uintptr_t)end, (uintptr_t)sbrk(0), deepest, main_called_at}});
+    varplace_write(&(struct varplace_record){VARPLACE_AREAS, 0, {(uintptr_t)end, (uintptr_t)sbrk(0), deepest, main_called_at}});
 }
 #endif
 

@@ -1,0 +1,103 @@
+//! Parameters and automatic variables. The expected places follow the ABIs and `readelf --debug-dump=loc`.
+
+use crate::project::{Project, all_hold, values, verdicts};
+
+#[test]
+fn variables_that_need_memory_are_on_the_stack_at_every_level() {
+    let source = "void use(const void *);
+int escapes(int x) { int e = x; use(&e); return e; }          /* e: stack */
+int vla(int n) { int v[n]; use(v); return v[0]; }             /* v: stack */
+int aligned(int n) {
+    _Alignas(64) int wide = n;                                /* stack */
+    int plain = 2;                                            /* stack */
+    use(&wide); use(&plain);
+    return wide;
+}
+int both(int n) {
+    _Alignas(64) int wide = n;                                /* stack */
+    int v[n];                                                 /* stack */
+    int plain = n;                                            /* stack */
+    use(&wide); use(v); use(&plain);
+    return wide;
+}
+int main(void) { char realigned[32]; use(realigned); return 0; } /* stack, 32 bytes */";
+    all_hold(source, "--strict");
+    all_hold(source, "--strict --target m64 --cc m64=clang");
+}
+
+#[test]
+fn borrowed_memory_and_constants_are_no_storage() {
+    let source = "void use(const void *);
+int global;
+int copies(int *q) {
+    int via_pointer = q[1];   /* stack; optimized-out at O2 */
+    int of_global = global;   /* stack; optimized-out at O2 */
+    int constant = 5;         /* stack; optimized-out at O2 */
+    int *address = &global;   /* stack; optimized-out at O2 */
+    return q[2] + constant;
+}";
+    all_hold(source, "--level O0,O2 --strict");
+}
+
+#[test]
+fn what_o0_does() {
+    let source = "void use(const void *);
+int f(int x, int i) {
+    register int r = x + 1;   /* register */
+    short unused;             /* optimized-out */
+    char unused_array[100];   /* stack, 100 bytes */
+    const int scalar = 4;     /* stack */
+    for (int k = 0; k < 2; k++) use(0); /* stack */
+    return r + scalar;
+}";
+    all_hold(source, "--level O0 --strict");
+}
+
+#[test]
+fn a_const_local_array_may_be_in_read_only_data() {
+    let source = "int f(int i) {
+    static int calls;
+    const int table[80] = {1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31,32,33,34,35,
+        1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31,32,33,34,35,1,2,3,4,5,6,7,8,9,10};
+    const struct { int a[20]; } whole = {{1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20}};
+    return table[i] + whole.a[1];
+}";
+    let project = Project::with_source(source);
+    project.shell("gcc -m64 -O0 -c a.c");
+    let symbols = project.shell("nm a.o");
+    let objects = project.json("explain a.c --target m64 --level O0");
+    assert!(symbols.contains(" r whole."), "{symbols}");
+    for name in ["table", "whole"] {
+        let expected = if symbols.contains(&format!(" r {name}.")) { ".rodata" } else { "stack" };
+        assert_eq!(values(&objects, "objects", &[("name", name)], "place"), expected);
+    }
+}
+
+#[test]
+fn parameters_follow_the_calling_convention() {
+    let source = "struct big { int v[20]; };
+int f(int first, /* stack; register on m64, arm when optimized */
+      struct big last) /* stack, 80 bytes */
+{ return first + last.v[1]; }
+int old(a, b)
+    int a;   /* stack or register */
+    char *b; /* stack or register */
+{ return a + *b; }";
+    let report = all_hold(source, "--level O0,O2 --strict");
+    assert_eq!(verdicts(&report, "a", &[]), "held");
+}
+
+#[test]
+fn a_variable_in_both_places_satisfies_both() {
+    let source = "void use(const void *);
+int f(int x) { int e = 1 + x; use((void *)(long)e); e = e * 3; use(&e); return e; }
+int g(int x) { use(&x); return x; } /* x: stack */
+int h(int x) { use(&x); return x; } /* x: register */
+int i(int x) { use(&x); return x + 1; } /* x: not register */";
+    let report = Project::with_source(source).json("verify a.c --target m64 --level Og");
+    assert_eq!(values(&report, "checks", &[], "found"), "stack+register");
+    assert_eq!(
+        ["g", "h", "i"].map(|function| verdicts(&report, "x", &[("function", function)])),
+        ["held", "held", "failed"]
+    );
+}

@@ -1,0 +1,205 @@
+//! What local pointers point at, from a run on each target.
+
+use crate::project::{Project, all_hold, values, verdicts, verify_once};
+
+const HEAP: &str = r#"#include <alloca.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+static char pool[64];
+static void *my_alloc(size_t n) { return pool; }
+int main(void) {
+    int *h = malloc(40);             /* heap, 40 bytes */
+    char *big = malloc(1 << 20);     /* heap, 1048576 bytes */
+    char *dup = strdup("dup");       /* heap, 4 bytes */
+    char *cal = calloc(4, 4);        /* heap, 16 bytes */
+    char *al = alloca(32);           /* -> stack */
+    char *lit = "123456";            /* -> .rodata, 7 bytes */
+    char *fake = my_alloc(8);        /* -> .bss, 64 bytes */
+    int *dead = malloc(8);           /* heap, 8 bytes */
+    free(dead);
+    printf("%p %p %p %p %p %p %p\n", h, big, dup, cal, al, lit, fake);
+    free(h);
+    return 7;
+}"#;
+
+#[test]
+fn each_kind_of_memory_on_each_target() {
+    let report = all_hold(HEAP, "");
+    for subject in ["h", "big", "dup", "cal", "al", "lit", "fake"] {
+        assert_eq!(verdicts(&report, subject, &[]), "held", "{subject}");
+    }
+    assert_eq!(
+        ["O0", "Og", "O2"].map(|level| verdicts(&report, "dead", &[("level", level)])),
+        ["held", "elided", "elided"]
+    );
+    all_hold(HEAP, "--target m64 --cc m64=clang");
+}
+
+#[test]
+fn each_wrong_claim_on_them_fails() {
+    for wrong in ["heap", "-> stack", "-> .rodata", "-> .bss", "-> .data"] {
+        let swap = |line: &str| match line.split_once("/* ") {
+            Some((code, claim)) if !claim.starts_with(wrong) => format!("{code}/* {wrong} */\n"),
+            Some((code, _)) => format!("{code}\n"),
+            None => format!("{line}\n"),
+        };
+        let report = Project::with_source(HEAP.lines().map(swap).collect::<String>()).json("verify a.c --level O0,O2");
+        assert_eq!(values(&report, "checks", &[], "verdict"), "failed", "{wrong}");
+    }
+}
+
+#[test]
+fn probes_keep_lines_and_meaning() {
+    let source = r#"/* varplace: run */
+#include <assert.h>
+#include <stdlib.h>
+struct node { struct node *next; };
+static char *kept;
+static void take(char *given, int n)          /* given: heap */
+{
+    assert(n == __LINE__ - 8);
+}
+int main(void) {
+    char *slots[2] = {0}, **at = slots, *p = 0;
+    if (p)
+        p = 0;
+    else
+        p = malloc(3);                        /* heap, 3 bytes */
+    if (!p) kept = 0; else kept = p + 1;
+    *at++ = realloc(p, 30);                   /* heap, 30 bytes */
+    assert(at == slots + 1 && __LINE__ == 18);
+    for (char *q = slots[0]; q; q = 0)        /* heap */
+        take(q, 0);
+    if ((kept = aligned_alloc(16, 32)) == 0)  /* heap, 32 bytes */
+        return 1;
+    struct node first, *last = &first;        /* last: -> stack */
+    for (int i = 0; i < 3; i++)
+        last = last->next = calloc(1, 24);    /* heap, 24 bytes */
+    int *numbers = (int[]){1, 2};             /* -> stack */
+    const char *words[] = {"one", "two", 0};  /* -> .rodata */
+    take(kept, numbers[1] - 2 + !*words);     /* kept: heap */
+    return !last;
+}"#;
+    all_hold(source, "");
+}
+
+#[test]
+fn the_place_of_a_named_object_comes_from_the_unmodified_build() {
+    let source = "static int table[4] = {1, 2, 3, 4};
+static int add(const int *value) { /* value: -> stack; -> optimized-out at O2 */
+    return *value + 1;
+}
+int main(int argc, char **argv) {
+    const int *p = table;  /* -> .data; -> .rodata at O2 */
+    const int *end = table + 4; /* -> .data; -> .rodata at O2 */
+    int local = argc;
+    int *q = &local;       /* -> stack, 4 bytes; -> optimized-out at O2 */
+    return p[argc & 3] + add(q) + (end == p);
+}";
+    let report = all_hold(source, "--level O0,O2");
+    assert_eq!(values(&report, "checks", &[("aspect", "pointee")], "verdict"), "held");
+}
+
+#[test]
+fn thread_locals_arguments_functions_and_other_threads() {
+    let source = "#include <pthread.h>
+#include <stdlib.h>
+__thread int mine;
+static void *work(void *given) {
+    int local;
+    int *own = &local;     /* -> stack */
+    int *tls = &mine;      /* -> .tbss */
+    char *block = given;   /* heap */
+    return 0;
+}
+int main(int argc, char **argv) {
+    char *name = argv[0];            /* -> stack */
+    void *(*code)(void *) = work;    /* -> .text */
+    pthread_t thread;
+    pthread_create(&thread, 0, code, malloc(1));
+    return pthread_join(thread, 0);
+}";
+    all_hold(source, "--level O0 --target m64,m32 --flags -pthread");
+}
+
+#[test]
+fn null_and_dangling_pointers_fail_and_say_so() {
+    let source = "#include <stdlib.h>
+static int *escape(int **out) { int gone[4] = {0}; *out = gone; return *out; }
+int main(void) {
+    int *null = 0;            /* heap */
+    int *block = malloc(4), *large = malloc(1 << 20), *unused, *inner;
+    free(block); free(large);
+    int *freed = block;       /* heap */
+    int *unmapped = large;    /* heap */
+    int *returned = escape(&unused); /* -> stack */
+    { int scoped = 1; inner = &scoped; }
+    int *ended = inner;       /* -> stack */
+    return 0;
+}";
+    let project = Project::with_source(source);
+    project.run("verify a.c --level O0").exits(1).says("the pointer is null").says("the pointer is dangling");
+    let report = project.json("verify a.c --level O0");
+    assert_eq!(values(&report, "checks", &[], "verdict"), "failed");
+    for subject in ["freed", "unmapped", "returned", "ended"] {
+        assert_eq!(values(&report, "checks", &[("subject", subject)], "found"), "dangling", "{subject}");
+    }
+}
+
+#[test]
+fn a_line_must_hold_each_time_and_be_reached_at_least_once() {
+    let source = "#include <stdlib.h>
+static char spare[4];
+int main(int argc, char **argv) {
+    char *p;
+    for (int i = 0; i < 100000; i++) {
+        p = i == 99999 ? spare : malloc(i % 50); /* heap */
+        p = malloc(i < 5 ? 8 : 9);               /* heap, 8 bytes */
+        free(p);
+    }
+    if (argc > 5)
+        p = malloc(1);                           /* heap */
+    char *unset;                                 /* heap */
+    return 0;
+}";
+    let run = verify_once(source);
+    run.exits(1)
+        .says("found: .bss")
+        .says("/* heap or .bss */")
+        .says("found: 9 bytes")
+        .says("never reached this line")
+        .says("no value yet");
+    run.says("1 held, 0 elided, 2 failed, 2 unknown");
+}
+
+#[test]
+fn a_function_that_is_only_named_malloc_gives_its_pool() {
+    let source = "static char pool[4096];\nvoid *malloc(__SIZE_TYPE__ n) { return pool; }\nint main(void) {\n    char *p = malloc(4); /* -> .bss */\n    return !p;\n}";
+    all_hold(source, "--level O0");
+}
+
+#[test]
+fn a_part_of_a_larger_program_is_checked_as_far_as_it_runs() {
+    let source = "#include <stdlib.h>\nvoid elsewhere(void *);\nint main(void) {\n    void *before = malloc(1); /* heap */\n    elsewhere(before);\n    void *after = malloc(1); /* heap */\n    return !after;\n}";
+    let project = Project::with_source(source).file("b.c", "void elsewhere(void *p) {}");
+    project.run("verify a.c --level O0").exits(1).says("3 held").says("at the call of `elsewhere`").says("with FILE");
+    project.run("verify a.c --level O0 --with b.c").exits(0);
+    verify_once("#include <stdlib.h>\nvoid *f(void) {\nvoid *p = malloc(1); /* heap */\nreturn p; }")
+        .exits(1)
+        .says("there is no `main`")
+        .says("with FILE");
+    verify_once("extern char *other;\nint main(void) {\nchar *p = other; /* heap */\n}")
+        .exits(1)
+        .says("`other` is not defined");
+}
+
+#[test]
+fn claims_in_headers_and_on_things_that_are_no_pointers() {
+    let project = Project::with_source("#include <make.h>\nint main(void) { return !make(); }")
+        .file("inc/make.h", "#include <stdlib.h>\nstatic inline void *make(void) {\n    void *p = malloc(5); /* heap, 5 bytes */\n    return p;\n}\n");
+    project.run("verify a.c --level O0 --flags -Iinc").exits(0).says("6 held");
+    verify_once("struct s { int n; } v;\nint main(void) {\nv.n = 1; /* heap */\n}")
+        .exits(2)
+        .says("`v.n` is not a pointer");
+}

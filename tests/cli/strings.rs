@@ -1,0 +1,116 @@
+//! String literals and static pointers, from relocations. Sizes are those that C gives the literals.
+
+use crate::project::{Project, all_hold, values, verdicts};
+
+#[test]
+fn escapes_adjacent_and_wide_literals() {
+    let source = r#"void use(const void *);
+void f(void) {
+    use("a\tb\x41\101\\\"");   /* .rodata string, 8 bytes */
+    use("one, " "two, "
+        "three");              /* .rodata string, 16 bytes */
+    use(L"wide");              /* .rodata string, 20 bytes */
+    use(u"é\U0001F600");       /* .rodata string, 8 bytes */
+    use(U"x" "y");             /* .rodata string, 12 bytes */
+    use(u8"é\u00e9");          /* .rodata string, 5 bytes */
+    use("in\0side");           /* .rodata string, 8 bytes */
+    use("");                   /* .rodata string, 1 byte */
+    use("spl\
+iced");                        /* .rodata string, 8 bytes */
+}"#;
+    all_hold(source, "--strict");
+    all_hold(source, "--strict --target m64 --cc m64=clang");
+}
+
+#[test]
+fn printf_becomes_puts_and_macros_join_literals() {
+    let source = r#"#include <inttypes.h>
+#include <stdio.h>
+#define LOG(text) printf("[log] " text " %d", 1)
+void f(uint32_t x) {
+    printf("PUTSME\n");            /* .rodata string, 7 bytes */
+    printf("x=%d\n", (int)x);      /* .rodata string, 6 bytes */
+    printf("Z");                   /* optimized-out string */
+    LOG("joined");                 /* .rodata string, 16 bytes */
+    printf("v=%" PRIx32 "!\n", x); /* .rodata string */
+}"#;
+    all_hold(source, "--strict");
+}
+
+#[test]
+fn literals_that_became_immediates_or_vanished_are_never_reported() {
+    let source = r#"#include <stdio.h>
+#include <string.h>
+void use(const void *);
+const char decoy[] = "xxxx";      /* optimized-out string */
+char *tail = "GLOBAL123456";      /* .rodata string */
+void other(void) { use("shared"); } /* .rodata string */
+int main(int c, char **v) {
+    char *p = "123456";           /* .rodata string; optimized-out string when optimized */
+    char *q = "shared";           /* .rodata string; optimized-out string when optimized */
+    char s[] = "abcde";           /* optimized-out string; .rodata string on arm */
+    strcpy(v[0], "xxxx");         /* optimized-out string; .rodata string on arm; .rodata string at Os */
+    use(s);
+    printf("%d\n", c);            /* .rodata string */
+    return strlen("folded");      /* optimized-out string */
+}"#;
+    all_hold(source, "--strict");
+    // newlib's digit tables hold "123456" too.
+    all_hold(source, "--strict --target arm --flags --specs=nosys.specs");
+}
+
+#[test]
+fn a_literal_is_followed_into_inlined_and_cloned_code() {
+    let source = r#"void use(const void *);
+static inline void inlined(void) { use("from inside"); }       /* .rodata string */
+static __attribute__((noinline)) void cloned(const char *s) { use(s); use(s + 1); }
+static const char *folded = "behind a pointer";                /* .rodata string */
+int main(void) {
+    inlined();
+    cloned("an argument");                                     /* .rodata string */
+    use(folded);
+    return 0;
+}"#;
+    all_hold(source, "--strict");
+    let opaque =
+        source.replace("void use(const void *);", "#define use(p) __asm__ volatile(\"\" : : \"r\"(p) : \"memory\")");
+    all_hold(&opaque, "--strict --level O0,O2 --flags -flto");
+}
+
+#[test]
+fn static_pointers() {
+    let source = r#"int zero, one = 1, last[2] = {1, 2};
+const int fixed = 1;
+int f(void) { return 0; }
+int *to_bss = &zero;                    /* .data -> .bss, 4 bytes */
+const int *const to_const = &fixed;     /* -> .rodata */
+int *inside = &last[1];                 /* -> .data, 8 bytes */
+const char *text = "lit";               /* -> .rodata, 4 bytes */
+const char *names[] = {"a", "bc", 0};   /* -> .rodata */
+int (*code)(void) = f;                  /* -> .text */
+int *literal = (int[]){1, 2, 3};        /* -> .data, 12 bytes */
+static int very_last[1] = {1};
+int *past = very_last + 1;              /* -> .data */
+int *g(void) { static int *own = &one; return own++; } /* own: -> .data */"#;
+    all_hold(source, "--strict");
+    all_hold(source, "--strict --target m64 --cc m64=clang --flags '-fuse-ld=lld -fPIE -pie'");
+}
+
+#[test]
+fn null_fails_and_what_is_not_defined_is_unknown() {
+    let source = "#include <stdio.h>
+extern int elsewhere[];
+int *null; /* -> .bss */
+int *undefined = elsewhere + 1; /* -> not .data */
+int (*library)(const char *) = puts; /* -> .text */
+int *device = (int *)0x40000000; /* -> .data */";
+    let project = Project::with_source(source);
+    project.run("verify a.c --level O0").exits(1).says("the pointer is null");
+    let report = project.json("verify a.c --level O0");
+    assert_eq!(values(&report, "checks", &[("subject", "null")], "found"), "null");
+    assert_eq!(["undefined", "device"].map(|subject| verdicts(&report, subject, &[])), ["unknown"; 2]);
+    assert_eq!(
+        ["m64", "arm-none-eabi"].map(|target| verdicts(&report, "library", &[("target", target)])),
+        ["unknown", "held"]
+    );
+}
