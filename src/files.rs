@@ -7,8 +7,10 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::LazyLock;
 
 use anyhow::{Context, Result, bail, ensure};
+use rustc_hash::FxHashMap;
 
 use crate::place::Name;
+use crate::words::group_by;
 
 pub static WORKING_FOLDER: LazyLock<PathBuf> = LazyLock::new(|| std::env::current_dir().unwrap_or_default());
 
@@ -50,8 +52,33 @@ pub fn base_name(path: &str) -> &str {
     path.rsplit(['/', '\\']).next().unwrap_or(path)
 }
 
+/// Pairs the files of one tree with those of a copy in another folder, by the tails of their paths.
+pub fn pair_paths(old: &[&str], new: &[&str]) -> FxHashMap<Name, Name> {
+    let sides = old.iter().map(|&path| (path, false)).chain(new.iter().map(|&path| (path, true)));
+    let mut pairs = FxHashMap::default();
+    for (_, namesakes) in group_by(sides.map(|(path, is_new)| (base_name(path), (path, is_new)))) {
+        let side = |wanted: bool| {
+            namesakes.iter().filter(|(_, is_new)| *is_new == wanted).map(|(path, _)| *path).collect::<Vec<_>>()
+        };
+        let (mut old, mut new) = (side(false), side(true));
+        // Once `app/main.c` has its partner, the `main.c` above it has only one left.
+        while let Some((was, is)) = old.iter().find_map(|&was| {
+            Some((
+                was,
+                closest_by_tail(was, new.iter().copied())
+                    .filter(|is| closest_by_tail(is, old.iter().copied()) == Some(was))?,
+            ))
+        }) {
+            pairs.insert(was.into(), is.into());
+            old.retain(|&path| path != was);
+            new.retain(|&path| path != is);
+        }
+    }
+    pairs
+}
+
 /// The one candidate that shares the longest tail of path components with `path`.
-pub fn closest_by_tail<'a>(path: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+fn closest_by_tail<'a>(path: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let shared = |other: &str| {
         let pairs = path.rsplit(['/', '\\']).zip(other.rsplit(['/', '\\']));
         pairs.take_while(|(left, right)| left == right).count()

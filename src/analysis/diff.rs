@@ -1,8 +1,6 @@
 //! What moved between two builds. Addresses, lines, folders and symbol suffixes never count.
 
-use rustc_hash::FxHashMap;
-
-use crate::files::{base_name, closest_by_tail};
+use crate::files::pair_paths;
 use crate::observation::{Duration, Identity, Kind, Object, Observation};
 use crate::place::{Cell, Level, Name, Place};
 use crate::words::{distinct, group_by};
@@ -67,27 +65,13 @@ fn is_compared(object: &Object, cell: Option<&Cell>) -> bool {
         && (is_unoptimized_local || object.duration != Some(Duration::Automatic))
 }
 
-/// For each file of the old build, its name in the new one: they may have been built in different folders.
-fn file_pairs<'a>(old: &'a Observation, new: &'a Observation) -> FxHashMap<&'a str, &'a str> {
-    let by_name = |observation: &'a Observation| -> FxHashMap<&str, Vec<&str>> {
-        let files = distinct(
-            observation.objects.iter().flat_map(|object| [&object.file, &object.copy_in]).flatten().map(Name::as_str),
-        );
-        group_by(files.into_iter().map(|file| (base_name(file), file))).into_iter().collect()
-    };
-    let (old, new) = (by_name(old), by_name(new));
-    let closest = |file: &str, among: &FxHashMap<&str, Vec<&'a str>>| {
-        closest_by_tail(file, among.get(base_name(file))?.iter().copied())
-    };
-    old.values()
-        .flatten()
-        .filter_map(|&file| Some((file, closest(file, &new).filter(|other| closest(other, &old) == Some(file))?)))
-        .collect()
+fn files_of(observation: &Observation) -> Vec<&str> {
+    distinct(observation.objects.iter().flat_map(|object| [&object.file, &object.copy_in]).flatten().map(Name::as_str))
 }
 
 impl Diff {
     pub fn add(&mut self, old: &Observation, new: &Observation) {
-        let (cell, renamed) = (new.cell.as_ref(), file_pairs(old, new));
+        let (cell, renamed) = (new.cell.as_ref(), pair_paths(&files_of(old), &files_of(new)));
         let has_regions = !old.layout.regions.is_empty() && !new.layout.regions.is_empty();
         let state = |object: Option<&Object>, observation: &Observation| {
             let storage = object.map(|object| object.storage.clone()).unwrap_or_default();
@@ -101,9 +85,7 @@ impl Diff {
         };
         let name = |object: &Object, is_new: bool| {
             let file = |file: &Option<Name>| {
-                file.as_ref().map(|file| {
-                    renamed.get(file.as_str()).filter(|_| !is_new).map_or(file.clone(), |&file| file.into())
-                })
+                file.as_ref().map(|file| renamed.get(file.as_str()).filter(|_| !is_new).unwrap_or(file).clone())
             };
             Identity { file: file(&object.file), copy_in: file(&object.copy_in), ordinal: 0, ..object.identity() }
         };

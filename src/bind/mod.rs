@@ -14,6 +14,6 @@ mod subjects;
 pub use claims::{BoundClaim, Claims, Known, Unread, read_claims};
 pub use declarations::{Binder, Origin};
 pub use marks::{Annotated, Mark, Reading};
-pub use pointees::{Target, encoding_of, static_pointees, target_of};
+pub use pointees::{Clues, Target, encoding_of, static_pointees, target_of};
 pub use strings::{Strings, needs_expansion};
 pub use subjects::{Claimed, Subject, declared_by};

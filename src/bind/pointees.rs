@@ -1,10 +1,9 @@
 //! What an address in an image belongs to, and so what static pointers point at.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::image::{Image, PointerValue, Symbol, base_of};
+use crate::image::{Image, PointerValue, References, Symbol, base_of};
 use crate::observation::{Duration, Kind, Object, Observation, Pointee, Sighting, Storage};
-use crate::place::Name;
 use crate::source::{Encoding, Source};
 
 pub enum Target<'a> {
@@ -21,19 +20,46 @@ pub fn encoding_of(image: &Image, flags: &[String]) -> Encoding {
     }
 }
 
-/// An address just past one array is also the start of whatever follows it; the statement shows which is meant.
+/// What tells the end of one array from the start of whatever follows it, which has the same address.
+pub struct Clues<'a> {
+    /// Those of the statement that gives the pointer its value.
+    words: FxHashSet<&'a str>,
+    has_literal: bool,
+}
+
+impl<'a> Clues<'a> {
+    pub fn new(source: &'a Source, statement: usize) -> Self {
+        let words = source.statements[statement].tokens.clone().map(|token| source.code.word(token)).collect();
+        Self { words, has_literal: !source.literals(statement).is_empty() }
+    }
+
+    pub fn names(&self, name: &str, pointer: &str) -> bool {
+        name != pointer && !name.starts_with(|c: char| c.is_ascii_digit()) && self.words.contains(name)
+    }
+
+    /// Whether the statement computes an address from this object, as `table + 4` and `&table[4]` do.
+    pub fn goes_past(&self, name: &str, pointer: &str) -> bool {
+        self.names(name, pointer) && ["+", "+=", "++", "["].iter().any(|operator| self.words.contains(operator))
+    }
+}
+
+/// `section` is the one that the pointer's relocation names, where that is known.
 pub fn target_of<'a>(
     image: &'a Image<'a>,
-    address: u64,
-    is_mentioned: impl Fn(&str) -> bool,
+    (pointer, address, section): (&str, u64, Option<u32>),
+    clues: &Clues,
     is_users: impl Fn(&Symbol) -> bool,
 ) -> Target<'a> {
-    let is_named = |symbol: &Symbol| symbol.name.split('.').any(&is_mentioned);
+    let is_named = |symbol: &Symbol| symbol.name.split('.').any(|part| clues.names(part, pointer));
+    let is_passed = |symbol: &Symbol| symbol.name.split('.').any(|part| clues.goes_past(part, pointer));
+    let is_possible = |symbol: &&Symbol| section.is_none_or(|section| section == symbol.section);
     let (holder, ender) = image.symbols_around(address);
-    match (holder, ender.filter(|ender| is_users(ender)), image.section_at(address)) {
-        (_, Some(ender), _) if is_named(ender) && !holder.is_some_and(is_named) => Target::Symbol(ender),
+    let ender = ender.filter(is_possible).filter(|ender| is_users(ender) && base_of(ender.name) != pointer);
+    let holder = holder.filter(is_possible);
+    match (holder, ender, image.section_at(address).filter(|&found| section.is_none_or(|section| section == found))) {
+        (_, Some(ender), _) if is_passed(ender) && !holder.is_some_and(is_named) => Target::Symbol(ender),
         (holder, Some(ender), Some(section))
-            if ender.section != section && !holder.is_some_and(is_named) && !is_mentioned("\"") =>
+            if ender.section != section && !holder.is_some_and(is_named) && !clues.has_literal =>
         {
             Target::Unknown(format!(
                 "its value is both the end of `{}` and the start of {}",
@@ -49,12 +75,11 @@ pub fn target_of<'a>(
 }
 
 /// The pointees of the static pointers that these statements declare.
-/// `undefined` has, by address, the pointers that refer to something which the link left undefined.
 pub fn static_pointees<'a>(
     image: &Image,
     observation: &Observation,
     statements: impl Iterator<Item = (&'a Source, usize)>,
-    undefined: &FxHashMap<u64, Name>,
+    references: &References,
     encoding: Encoding,
 ) -> Vec<Sighting> {
     let start =
@@ -70,18 +95,11 @@ pub fn static_pointees<'a>(
     for (source, statement) in statements {
         let spot = source.spot(statement);
         let literals = std::cell::LazyCell::new(|| source.literals(statement));
-        let words = std::cell::LazyCell::new(|| {
-            source.statements[statement]
-                .tokens
-                .clone()
-                .map(|token| source.code.word(token))
-                .collect::<rustc_hash::FxHashSet<_>>()
-        });
-        let is_mentioned = |name: &str| if name == "\"" { !literals.is_empty() } else { words.contains(name) };
-        let pointee = |pointer: &Object, index: usize, address: u64| match target_of(
+        let clues = std::cell::LazyCell::new(|| Clues::new(source, statement));
+        let pointee = |pointer: &Object, index: usize, at: u64, address: u64| match target_of(
             image,
-            address,
-            |name| name != pointer.name && is_mentioned(name),
+            (&pointer.name, address, references.target_sections.get(&at).copied()),
+            &clues,
             |symbol| object_of(symbol).is_some(),
         ) {
             Target::Symbol(symbol) => object_of(symbol)
@@ -112,7 +130,7 @@ pub fn static_pointees<'a>(
                     vec![Pointee::Unknown("the optimiser changed how it is stored".into())]
                 }
                 None => values
-                    .map(|(index, (at, value))| match (undefined.get(&at), value) {
+                    .map(|(index, (at, value))| match (references.undefined.get(&at), value) {
                         (_, PointerValue::Imported(name)) => {
                             Pointee::Unknown(format!("it points at `{name}`, which a shared library defines"))
                         }
@@ -120,7 +138,7 @@ pub fn static_pointees<'a>(
                             "it points at `{name}`, which is not defined here; link that in with `with`"
                         )),
                         (_, PointerValue::Null) => Pointee::Null,
-                        (_, PointerValue::Address(address)) => pointee(pointer, index, address),
+                        (_, PointerValue::Address(address)) => pointee(pointer, index, at, address),
                     })
                     .collect(),
             };

@@ -38,6 +38,11 @@ pub fn check_budgets(observations: &[Observation], file: Option<&Name>, checked:
 }
 
 pub fn warnings(observation: &Observation) -> Vec<Problem> {
+    unacknowledged_warnings(observation, &[])
+}
+
+/// A claim that something is `untouched` says that this is meant.
+pub fn unacknowledged_warnings(observation: &Observation, findings: &[Finding]) -> Vec<Problem> {
     let layout = &observation.layout;
     // Without a linker script of the user's, a debugger or an emulator loads the image.
     if layout.is_hosted || observation.cell.is_some() && layout.regions.is_empty() {
@@ -52,7 +57,13 @@ pub fn warnings(observation: &Observation) -> Vec<Problem> {
         let is_relocated = layout.section_of(&object.storage).is_some_and(Section::is_relocated);
         object.kind != Kind::String && is_relocated && layout.startup(&object.storage) == Ok(Startup::Untouched)
     };
-    let never_copied = observation.objects.iter().filter(is_never_copied).map(|object| {
+    let is_acknowledged = |object: &&Object| {
+        let mut about_it = findings.iter().filter(|finding| {
+            (&finding.file, &finding.function, &finding.subject) == (&object.file, &object.function, &object.name)
+        });
+        about_it.any(|finding| finding.aspect == Aspect::Startup && finding.worst() == Verdict::Held)
+    };
+    let never_copied = observation.objects.iter().filter(is_never_copied).filter(|object| !is_acknowledged(object)).map(|object| {
         let message = format!("`{}` is in {}, outside every range that start-up code is known to copy, so it never gets its initial value", object.label(), object.storage.place);
         let help = "check the section's spelling against the linker script; if code of your own copies it, name its bounds under [startup] in varplace.toml";
         Problem { file: object.file.clone(), line: Some(object.line).filter(|&line| line > 0), ..Problem::new(message).help(help) }

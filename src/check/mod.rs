@@ -165,7 +165,9 @@ impl Checker<'_> {
         self.check_rules(&survey.observations, &mut checked);
         let file = example.map(|example| &example.source().key);
         firmware::check_budgets(&survey.observations, file, &mut checked);
-        checked.warnings.extend(survey.warnings(firmware::warnings, file));
+        let warnings =
+            survey.warnings(|observation| firmware::unacknowledged_warnings(observation, &checked.findings), file);
+        checked.warnings.extend(warnings);
         checked
     }
 

@@ -51,7 +51,10 @@ pub fn rectangles<'a>(cells: impl IntoIterator<Item = &'a Cell>, all: &[Cell]) -
 
 /// `on m64, m32 when optimized`, or `in every cell`.
 pub fn describe_cells<'a>(cells: impl IntoIterator<Item = &'a Cell>, all: &[Cell]) -> String {
-    match (&rectangles(cells, all)[..], all) {
+    let mut conditions = rectangles(cells, all);
+    // In `on m64 and on arm at O0`, the level would seem to hold for both.
+    conditions.sort_by_key(|condition| condition.levels.is_none());
+    match (&conditions[..], all) {
         (_, [only]) => format!("on {} at {}", short_target_name(&only.target), only.level),
         ([only], _) if only.is_always() => "in every cell".into(),
         (conditions, _) => join(conditions, " and "),

@@ -67,7 +67,7 @@ impl Image<'_> {
     ) -> Account {
         let canvas = |section: &Section| Canvas { addresses: section.addresses.clone(), painted: BTreeMap::new() };
         let mut canvases: Vec<Canvas> = self.sections.iter().map(canvas).collect();
-        for object in objects.iter().filter(|object| object.file.is_some() || object.kind == Kind::Anonymous) {
+        for object in objects.iter().filter(|object| is_in_users_file(object) || object.kind == Kind::Anonymous) {
             let Some((section, addresses)) = &object.storage.extent else { continue };
             // The pieces of a split object have other things between them; their symbols name them below.
             if object.storage.size == Some(addresses.end - addresses.start) {
@@ -90,7 +90,7 @@ impl Image<'_> {
             }
         }
         let users: rustc_hash::FxHashSet<&str> =
-            objects.iter().filter(|object| object.file.is_some()).map(|object| object.name.as_str()).collect();
+            objects.iter().filter(|object| is_in_users_file(object)).map(|object| object.name.as_str()).collect();
         for symbol in self.symbols.all.iter().filter(|symbol| symbol.size > 0) {
             let kind = match is_linker_table(&self.sections[symbol.section as usize].name) {
                 true => continue,
@@ -163,6 +163,13 @@ impl Image<'_> {
             canvas.paint(&gap, kind, name);
         }
     }
+}
+
+/// Toolchains ship these libraries with debug information.
+fn is_in_users_file(object: &Object) -> bool {
+    object.file.as_ref().is_some_and(|file| {
+        !["/libgcc/", "/newlib/", "/libgloss/", "/picolibc/"].iter().any(|folder| file.contains(folder))
+    })
 }
 
 fn is_linker_table(section: &str) -> bool {

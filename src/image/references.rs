@@ -19,6 +19,10 @@ pub struct References {
     pub strings: Vec<StoredString>,
     /// Each use of a symbol that the object file does not define.
     pub imports: Vec<Import>,
+    /// By address, the uses of a symbol that the link left undefined too.
+    pub undefined: FxHashMap<u64, Name>,
+    /// By address, the section of the image into which a pointer's relocation leads.
+    pub target_sections: FxHashMap<u64, u32>,
 }
 
 /// A constant with no name that survived linking.
@@ -67,6 +71,8 @@ impl Image<'_> {
         for bytes in object_files {
             self.add_references(&object::File::parse(&bytes[..])?, &by_name, &mut references)?;
         }
+        let undefined = references.imports.iter().filter(|import| !self.defines(&import.name));
+        references.undefined = undefined.map(|import| (import.address, import.name.clone())).collect();
         Ok(references)
     }
 
@@ -102,9 +108,9 @@ impl Image<'_> {
                     continue;
                 };
                 let Some(survivor) = linked(user.name, &|_| true) else { continue };
+                let address = survivor.address + (offset - user.offset);
                 let target = file.symbol_by_index(target)?;
                 let Some(target_section) = target.section_index() else {
-                    let address = survivor.address + (offset - user.offset);
                     references.imports.push(Import { name: target.name()?.into(), address });
                     continue;
                 };
@@ -115,6 +121,8 @@ impl Image<'_> {
                 };
                 if let Some(label) = target_offset.and_then(|offset| holder(target_section, offset)) {
                     label_users.entry(label.name).or_default().push(user.name);
+                    let in_image = linked(label.name, &|_| !survivor.is_function);
+                    references.target_sections.extend(in_image.map(|symbol| (address, symbol.section)));
                 }
             }
         }

@@ -110,6 +110,8 @@ struct Resolver<'a> {
     entries: Vec<&'a Entry<'a>>,
     types: Vec<TypeEntry>,
     frames: OnceCell<Frames>,
+    /// By function, the register through which clang reaches a frame that is both realigned and of varying size.
+    base_pointers: FxHashSet<(usize, u16)>,
     /// For each function whose code survived linking, its symbols.
     live: FxHashMap<usize, Vec<usize>>,
     taken: Vec<bool>,
@@ -127,6 +129,7 @@ impl<'a> Resolver<'a> {
             entries: units.iter().flat_map(|found| &found.entries).collect(),
             types: units.iter().flat_map(|found| found.types.iter().cloned()).collect(),
             frames: OnceCell::new(),
+            base_pointers: FxHashSet::default(),
             live: FxHashMap::default(),
             taken: vec![false; symbols.len()],
             group_units: FxHashMap::default(),
@@ -141,6 +144,10 @@ impl<'a> Resolver<'a> {
         instances.sort_by_key(|(root, _)| root.offset);
         for &(_, function) in instances.iter().filter(|(_, entry)| !entry.code_starts.is_empty()) {
             self.find_code(function);
+        }
+        for (_, entry) in instances.iter().filter(|(root, _)| root.is_aligned) {
+            self.base_pointers
+                .extend(entry.location.based.iter().filter_map(|(register, _)| Some((entry.host?, *register))));
         }
         resolved.objects.reserve(instances.len());
         for group in instances.chunk_by(|left, right| left.0.offset == right.0.offset) {
@@ -372,7 +379,8 @@ impl<'a> Resolver<'a> {
             let location = &entry.location;
             let is_frame = |(register, over): &(u16, _)| {
                 let frames = self.frames.get_or_init(|| Frames::read(self.image));
-                host.code_starts.iter().any(|&start| frames.is_frame_register(start, *register, over))
+                self.base_pointers.contains(&(host.offset, *register))
+                    || host.code_starts.iter().any(|&start| frames.is_frame_register(start, *register, over))
             };
             on_stack = on_stack
                 || location.on_stack
@@ -403,6 +411,8 @@ impl<'a> Resolver<'a> {
             symbols.file_of(symbol),
             symbol.group.and_then(|group| self.group_units.get(&group)),
         ) {
+            // A static that another partition uses is made global under a new name.
+            _ if symbol.name.contains(".lto_priv.") || symbol.name.contains(".llvm.") => Owners::AnyUnit,
             _ if symbol.group.is_none() => Owners::Global,
             (None, _) => Owners::AnyUnit,
             (Some(file), _) if is_mixed(file) => {

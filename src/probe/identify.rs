@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::evidence::{NearFrame, Record, Value};
 use super::instrument::{FRAME_MARKER, Watch, instrument, obstacle};
 use super::runner::{PROBE_HEADER, Purpose, Run, Runner};
-use crate::bind::{Annotated, Binder, Origin, Target, encoding_of, target_of};
+use crate::bind::{Annotated, Binder, Clues, Origin, Target, encoding_of, target_of};
 use crate::claim::Ending;
 use crate::image::{Image, LineTable, Scope, Symbol, base_of};
 use crate::observation::{Identity, Kind, Object, Observation, Spot};
@@ -150,11 +150,16 @@ impl Runner<'_> {
             .ok_or_else(|| Problem::new(format!("the program {} before it reached `main`", run.ending.describe())))?;
         let identifier = Identifier::new(&image, &program, &lines, sources, &functions, bias, build);
         let mut seen = vec![Vec::new(); watches.len()];
-        for record in &run.records {
-            if let Record::Sighting { site, value } = record
-                && let Some(watch) = watches.get(*site)
+        let sightings = run.records.iter().filter_map(|record| match record {
+            Record::Sighting { site, value } => Some((*site, value)),
+            _ => None,
+        });
+        for (site, values) in group_by(sightings) {
+            if let Some(watch) = watches.get(site)
+                && let Some(source) = source_of(sources, &watch.spot)
             {
-                seen[*site].push(identifier.identify(value, watch));
+                let clues = Clues::new(source, watch.spot.statement as usize);
+                seen[site] = values.into_iter().map(|value| identifier.identify(value, watch, &clues)).collect();
             }
         }
         let seen = seen
@@ -277,7 +282,7 @@ impl<'a> Identifier<'a> {
         }
     }
 
-    fn identify(&self, value: &Value, watch: &Watch) -> Seen {
+    fn identify(&self, value: &Value, watch: &Watch, clues: &Clues) -> Seen {
         match *value {
             Value::Null => Seen::Null,
             Value::Dangling => Seen::Dangling,
@@ -291,14 +296,14 @@ impl<'a> Identifier<'a> {
                 Seen::Heap { size, call: call.map(|(file, line)| (file.clone(), line)) }
             }
             Value::Stack(ref frames) => {
-                frames.iter().find_map(|frame| self.local(frame, watch)).unwrap_or(Seen::UnnamedStack)
+                frames.iter().find_map(|frame| self.local(frame, watch, clues)).unwrap_or(Seen::UnnamedStack)
             }
-            Value::Address { address, from_thread_anchor } => self.in_image(address, from_thread_anchor, watch),
+            Value::Address { address, from_thread_anchor } => self.in_image(address, from_thread_anchor, watch, clues),
         }
     }
 
     /// The local that an address lies in. The marker's slot gives the base from which the other slots count.
-    fn local(&self, frame: &NearFrame, watch: &Watch) -> Option<Seen> {
+    fn local(&self, frame: &NearFrame, watch: &Watch, clues: &Clues) -> Option<Seen> {
         let locals = self.frames.get(frame.function as usize)?;
         let (base, marker) = locals.iter().find(|local| local.name == FRAME_MARKER)?.trace.slot?;
         let source = source_of(self.sources, &watch.spot)?;
@@ -317,11 +322,8 @@ impl<'a> Identifier<'a> {
             .find(|local| offset_in(local).zip(local.ty.size).is_some_and(|(offset, size)| offset < size));
         let ender =
             locals.iter().filter(is_users).find(|local| local.ty.length.is_some() && offset_in(local) == local.ty.size);
-        let is_mentioned = |local: &&&Object| source.mentions(statement, &local.name);
-        let local = ender
-            .filter(is_mentioned)
-            .filter(|_| !holder.is_some_and(|holder| is_mentioned(&holder) && holder.name != watch.pointer))
-            .or(holder)?;
+        let is_held = holder.is_some_and(|holder| clues.names(&holder.name, &watch.pointer));
+        let local = ender.filter(|ender| !is_held && clues.goes_past(&ender.name, &watch.pointer)).or(holder)?;
         let declared = source.statements_in(local.offset as usize..local.offset as usize + 1).next();
         let has_ended = declared.is_some_and(|declared| {
             let declared = &source.statements[declared];
@@ -330,7 +332,7 @@ impl<'a> Identifier<'a> {
         Some(if frame.is_current && has_ended { Seen::Dangling } else { Seen::Object(local.identity()) })
     }
 
-    fn in_image(&self, address: u64, from_thread_anchor: u64, watch: &Watch) -> Seen {
+    fn in_image(&self, address: u64, from_thread_anchor: u64, watch: &Watch, clues: &Clues) -> Seen {
         let object_of = |symbol: &Symbol| self.by_address.get(&(symbol.section, symbol.address)).copied();
         let named = |symbol: &Symbol| match object_of(symbol) {
             Some(object) if object.kind == Kind::Anonymous => {
@@ -343,18 +345,7 @@ impl<'a> Identifier<'a> {
             )),
         };
         let address = address.wrapping_sub(self.bias);
-        let source = source_of(self.sources, &watch.spot);
-        let statement = watch.spot.statement as usize;
-        let is_mentioned = |name: &str| {
-            source.is_some_and(|source| {
-                if name == "\"" {
-                    !source.literals(statement).is_empty()
-                } else {
-                    name != watch.pointer && source.mentions(statement, name)
-                }
-            })
-        };
-        match target_of(self.image, address, is_mentioned, |symbol| object_of(symbol).is_some()) {
+        match target_of(self.image, (&watch.pointer, address, None), clues, |symbol| object_of(symbol).is_some()) {
             Target::Symbol(symbol) => named(symbol),
             Target::Unnamed(_) => match self.image.constant_around(address) {
                 Some(bytes) => {

@@ -12,7 +12,7 @@ use super::json::{self, Stream, target_and_level};
 use super::table::code_span;
 use super::{Format, Out, Problems, Table, to_stdout};
 use crate::analysis::explain::{Entry, Facts, Variant, entries};
-use crate::claim::rectangles;
+use crate::claim::describe_cells;
 use crate::files::shown;
 use crate::observation::{Kind, Observation, Process};
 use crate::place::{Cell, Level, Name, Startup, short_target_name};
@@ -70,7 +70,7 @@ fn table<'a>(entries: &'a [Entry], all: &[Cell], repeats_names: bool) -> Table<'
             let cells = match cells.len() {
                 _ if all.len() <= 1 => String::new(),
                 length if length >= all.len() => "all".into(),
-                _ => join(rectangles(cells.iter().copied(), all), " and "),
+                _ => describe_cells(cells.iter().copied(), all),
             };
             let text = |name: &'a Option<Name>| Cow::Borrowed(name.as_deref().unwrap_or_default());
             let once = |field: &mut Cow<'a, str>| if repeats_names { field.clone() } else { std::mem::take(field) };

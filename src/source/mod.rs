@@ -176,11 +176,6 @@ impl Source {
         crate::observation::Spot { statement: statement as u32, file: self.key.clone() }
     }
 
-    /// Whether a statement holds this identifier.
-    pub fn mentions(&self, statement: usize, name: &str) -> bool {
-        self.statements[statement].tokens.clone().any(|token| self.code.word(token) == name)
-    }
-
     pub fn has_line_marks(&self) -> bool {
         !self.line_marks.is_empty()
     }

@@ -3,8 +3,6 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
-
 use super::{Example, Surveyor, distinct_files, inputs};
 use crate::bind::{Annotated, Binder, Origin, Strings, encoding_of, needs_expansion, static_pointees};
 use crate::claim::Referent;
@@ -207,14 +205,11 @@ impl Surveyor<'_> {
             }));
         }
         let mut observation = binder.finish(literals);
-        let imports = references.iter().flat_map(|references| &references.imports);
-        let undefined: FxHashMap<u64, Name> = imports
-            .filter(|import| !image.defines(&import.name))
-            .map(|import| (import.address, import.name.clone()))
-            .collect();
+        let no_references = References::default();
+        let known = references.as_ref().unwrap_or(&no_references);
         let is_import = |pointer: &Object| {
             pointer.holds_pointers()
-                && image.pointers_in(&pointer.storage).iter().any(|(at, _)| undefined.contains_key(at))
+                && image.pointers_in(&pointer.storage).iter().any(|(at, _)| known.undefined.contains_key(at))
         };
         if is_lean
             && pointer_statements
@@ -223,8 +218,7 @@ impl Surveyor<'_> {
         {
             return Ok(None);
         }
-        observation.sightings =
-            static_pointees(&image, &observation, pointer_statements.into_iter(), &undefined, encoding);
+        observation.sightings = static_pointees(&image, &observation, pointer_statements.into_iter(), known, encoding);
         observation.sort();
         self.describe_memory(&mut observation, &image, objects, linked, references.as_ref());
         let allocations =
@@ -279,6 +273,10 @@ impl Surveyor<'_> {
                 .script_sections
                 .extend(distinct(words.filter(|word| word.starts_with('.') && word.len() > 1).map(Name::from)));
         }
+        observation
+            .layout
+            .script_sections
+            .extend(linked.map.iter().flat_map(|map| &map.sections).map(|section| section.name.clone()));
         observation.is_clang = build.compiler.facts.is_clang;
         observation.flags = build
             .flags

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail, ensure};
 use object::Architecture;
 use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::Survey;
 use super::examples::walk;
@@ -19,7 +19,7 @@ use crate::observation::{Kind, Shape};
 use crate::place::{ARM_TARGET, Level, Name};
 use crate::problem::Problem;
 use crate::source::Source;
-use crate::words::{distinct, group_by};
+use crate::words::distinct;
 
 const LARGEST_MAP_MIB: u64 = 512;
 const SYSTEM_FOLDERS: [&str; 3] = ["/usr/include/", "/usr/lib/", "/usr/local/include/"];
@@ -84,7 +84,7 @@ pub fn survey_image(given: &GivenImage) -> Result<Survey> {
             .collect(),
     );
     observation.sightings =
-        static_pointees(&image, &observation, statements(Referent::Pointee), &FxHashMap::default(), encoding);
+        static_pointees(&image, &observation, statements(Referent::Pointee), &Default::default(), encoding);
     observation.sort();
     observation.layout =
         image.layout(given.memory.regions(map.as_ref().map(|map| &map.regions[..])), &given.memory.boundaries);
@@ -167,20 +167,8 @@ fn source_paths(given: &GivenImage, resolved: &mut Resolved, errors: &mut Vec<Pr
     errors.extend(unreadable);
     let keys: Vec<Name> = found.iter().map(|path| files::key(path)).collect();
     let recorded = named(resolved);
-    let by_name = |paths: &'_ [Name]| -> FxHashMap<Name, Vec<Name>> {
-        group_by(paths.iter().map(|path| (files::base_name(path).into(), path.clone()))).into_iter().collect()
-    };
-    let (present, original) = (by_name(&keys), by_name(&recorded));
-    let closest = |path: &str, among: &FxHashMap<Name, Vec<Name>>| {
-        files::closest_by_tail(path, among.get(files::base_name(path))?.iter().map(Name::as_str)).map(Name::from)
-    };
-    // Only a pair that is each other's best match: two folders may each hold a util.c.
-    let moved: FxHashMap<Name, Name> = recorded
-        .iter()
-        .filter_map(|old| {
-            Some((old.clone(), closest(old, &present).filter(|new| closest(new, &original).as_ref() == Some(old))?))
-        })
-        .collect();
+    let [recorded, present] = [&recorded, &keys].map(|paths| paths.iter().map(Name::as_str).collect::<Vec<_>>());
+    let moved = files::pair_paths(&recorded, &present);
     let in_units = resolved
         .units
         .iter_mut()

@@ -122,7 +122,7 @@ impl Build<'_> {
 
     /// Names the object file after the source, as a linker script may select by that name.
     fn object_name(&self, source: &Path) -> PathBuf {
-        let stem = source.file_stem().unwrap_or_default().to_string_lossy().replace(['\n', ','], "_");
+        let stem = source.file_stem().unwrap_or_default().to_string_lossy().replace(',', "_");
         let stem = if stem.starts_with(['-', '@']) { format!("_{stem}") } else { stem };
         let names = (0..).map(|repeat| PathBuf::from(format!("{}{stem}.o", "_".repeat(repeat))));
         names.into_iter().find(|name| !self.folder.join(name).exists()).unwrap_or_default()
@@ -137,6 +137,10 @@ impl Build<'_> {
     }
 
     pub fn compile(&self, source: &Path) -> Result<Compiled, Problem> {
+        // The compiler's list of headers has no way to spell one.
+        if source.as_os_str().as_encoded_bytes().contains(&b'\n') {
+            return Err(Problem::new("cannot be compiled from a path that holds a line break"));
+        }
         let object = self.object_name(source);
         let mut arguments = self.arguments();
         arguments.extend(["-MD", "-MF", DEPENDENCIES, "-MT", "object"].map(String::from));
@@ -223,12 +227,7 @@ impl Build<'_> {
             command.arg("-Wl,-plugin-opt=save-temps");
         }
         // A script's INCLUDE is looked for beside it.
-        command.args(
-            flags::linker_scripts(&self.flags)
-                .filter_map(Path::parent)
-                .map(|folder| format!("-L{}", folder.display()))
-                .filter(|flag| flag != "-L"),
-        );
+        command.args(self.script_folders().map(|folder| format!("-L{}", folder.display())));
         command.args(link.wants_map.then(|| format!("-Wl,-Map={MAP}")));
         let lists_inputs = self.compiler.facts.linker_lists_inputs;
         command.args(lists_inputs.then(|| format!("-Wl,--dependency-file={DEPENDENCIES}")));
@@ -244,8 +243,6 @@ impl Build<'_> {
         }
         let path = self.folder.join(link.output);
         let read = |name: &str| fs::read(self.folder.join(name)).ok();
-        let is_lasting =
-            |input: &PathBuf| input.is_absolute() && !input.starts_with(self.folder.parent().unwrap_or(self.folder));
         Ok(Linked {
             bytes: files::read(&path, LARGEST_IMAGE_MIB)?,
             path,
@@ -253,9 +250,30 @@ impl Build<'_> {
             inputs: lists_inputs
                 .then(|| read(DEPENDENCIES))
                 .flatten()
-                .map(|rules| depfile::from_linker(&rules).into_iter().filter(is_lasting).collect()),
+                .and_then(|rules| self.lasting_inputs(depfile::from_linker(&rules))),
             lacks_entry: finished.output.contains("cannot find entry symbol"),
         })
+    }
+
+    fn script_folders(&self) -> impl Iterator<Item = &Path> {
+        flags::linker_scripts(&self.flags).filter_map(Path::parent).filter(|folder| folder.is_absolute())
+    }
+
+    /// The linker's inputs outside the scratch folder. It lists an included script by the name that it was
+    /// asked for, which stands for a file in any library folder; `None` if that is in none of the user's.
+    fn lasting_inputs(&self, listed: Vec<PathBuf>) -> Option<Vec<PathBuf>> {
+        let folders: Vec<&Path> =
+            flags::values_of(&self.flags, "-L").map(Path::new).chain(self.script_folders()).collect();
+        let mut inputs = Vec::new();
+        for input in listed.into_iter().filter(|input| !input.starts_with(self.folder)) {
+            if input.is_absolute() {
+                inputs.push(input);
+            } else if !self.folder.join(&input).exists() {
+                folders.iter().find(|folder| folder.join(&input).exists())?;
+                inputs.extend(folders.iter().map(|folder| folder.join(&input)));
+            }
+        }
+        Some(inputs)
     }
 
     /// The object files that hold the user's machine code. With LTO, those are the ones that the link made.

@@ -90,11 +90,10 @@ int old(a, b)
 #[test]
 fn a_variable_in_both_places_satisfies_both() {
     let source = "void use(const void *);
-int f(int x) { int e = 1 + x; use((void *)(long)e); e = e * 3; use(&e); return e; }
-int g(int x) { use(&x); return x; } /* x: stack */
-int h(int x) { use(&x); return x; } /* x: register */
-int i(int x) { use(&x); return x + 1; } /* x: not register */";
-    let report = Project::with_source(source).json("verify a.c --target m64 --level Og");
+int g(int x) { volatile int w = x; use(0); return w * 5; } /* x: stack */
+int h(int x) { volatile int w = x; use(0); return w * 6; } /* x: register */
+int i(int x) { volatile int w = x; use(0); return w * 7; } /* x: not register */";
+    let report = Project::with_source(source).json("verify a.c --target m64 --level O2");
     assert_eq!(values(&report, "checks", &[], "found"), "stack+register");
     assert_eq!(
         ["g", "h", "i"].map(|function| verdicts(&report, "x", &[("function", function)])),

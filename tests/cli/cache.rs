@@ -131,7 +131,11 @@ fn runs_at_the_same_time_agree() {
     });
     let project = project.file("varplace.toml", "corpus = ['c']\nsnapshots = 's'\nlevels = ['O0']");
     std::thread::scope(|scope| {
-        (0..4).for_each(|_| drop(scope.spawn(|| drop(project.run("verify --bless").exits(0).says("12 held")))))
+        for _ in 0..4 {
+            scope.spawn(|| {
+                project.run("verify --bless").exits(0).says("12 held");
+            });
+        }
     });
     project.run("verify").exits(0).says("4 snapshots unchanged");
 }

@@ -112,7 +112,7 @@ fn malformed_claims_are_errors_with_a_hint() {
         ("int x; /* .bss; .data */", "write `.bss or .data`"),
         ("int x; /* .data on arm; .bss */", "general clause first"),
         ("/* .bss */\n\nint x;", "no subject"),
-        ("void g(int);\nvoid f(void) { g(1); /* stack */\n}", "no subject"),
+        ("void g(int);\nvoid f(void) {\ng(1); /* stack */\n}", "no subject"),
         ("struct s { int x; /* varplace: .bss */\n};", "no subject"),
         ("int x; /* varplace: nonsense */", "expected a place"),
         ("/* varplace: flag -g */\nint x; /* .bss */", "did you mean `flags`?"),

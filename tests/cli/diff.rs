@@ -20,6 +20,17 @@ fn folders_lines_levels_and_suffixes_are_no_change() {
 }
 
 #[test]
+fn files_of_one_name_at_different_depths_keep_their_identity() {
+    let project = Project::new();
+    for root in ["old", "new"] {
+        project.write(&format!("{root}/main.c"), "static int n = 1;\nint main(void) { return n++; }");
+        project.write(&format!("{root}/app/main.c"), "static int n;\nint f(void) { return n++; }");
+        project.shell(&format!("gcc -g {root}/main.c {root}/app/main.c -o {root}.elf"));
+    }
+    project.run("diff old.elf new.elf").exits(0);
+}
+
+#[test]
 fn changes_are_grouped_with_totals() {
     let project = Project::with_source(OLD);
     project.shell("gcc -g a.c -o old.elf");

@@ -66,7 +66,8 @@ fn c_and_markdown_give_the_same_verdicts_however_they_are_saved() {
 #[test]
 fn the_configuration_too() {
     let config = "# NOTE\ncorpus = ['a.c']\nlevels = [\n    'O1',\n]\n";
-    for form in saved_forms(config) {
+    // TOML does not allow a carriage return alone.
+    for form in saved_forms(config).into_iter().filter(|form| form.contains(&b'\n')) {
         Project::with_source("int x; /* .bss */").file("varplace.toml", form).run("verify").exits(0).says("3 held");
     }
 }
@@ -104,6 +105,8 @@ fn odd_paths_and_links() {
         "-dash.c @at.c d é/sp ace.c d é/x.c e/q\"uo'te$#,.c e/x.c"
     );
     project.run(&format!("verify {ONE_CELL} -- -dash.c")).exits(0);
+    project.write("line\nbreak.c", source);
+    project.run(&format!("verify 'line\nbreak.c' {ONE_CELL}")).exits(2).says("holds a line break");
     project.run("verify self").exits(2).says("cannot read self");
 }
 

@@ -50,6 +50,8 @@ fn a_misspelt_section_is_neither_copied_nor_cleared() {
     );
     project.run(VERIFY).exits(0).says("warning: `pool` is in .pool_dma, outside every range");
     project.run("explain --elf a.elf").exits(0).says("warning: `pool`");
+    project.edit("a.c", "pool[64];", "pool[64]; /* in RAM, untouched */");
+    project.run(VERIFY).exits(0).never_says("outside every range");
     project.edit("a.c", ".pool_dma", ".dma_pool");
     link(&project, "");
     project.run(VERIFY).exits(0).never_says("warning");
@@ -291,6 +293,15 @@ __attribute__((used)) int main(void) {\n    static volatile int n = 2; /* .data 
         let run = project.run("verify --elf a.elf");
         assert!(run.status == Some(0) && run.output().starts_with("ok: 5 claims"), "{build}: {}", run.output());
     }
+}
+
+#[test]
+fn a_static_that_lto_merges_with_another_partitions_table_is_found() {
+    let project = Project::with_source("static const int own[4] = {1, 2, 3, 4}; /* .rodata */\nint other(int);\nint main(int n) { return own[n] + other(n); }")
+        .file("b.c", "const int shared[4] = {1, 2, 3, 4};\n__attribute__((noinline)) int other(int n) { return shared[n + 1]; }");
+    project.shell("gcc -g -Os -flto -flto-partition=max b.c a.c -o a.elf");
+    assert!(project.shell("nm a.elf").contains(" own.lto_priv."));
+    project.run("verify --elf a.elf").exits(0);
 }
 
 #[test]

@@ -95,7 +95,7 @@ int main(int argc, char **argv) {
     const int *end = table + 4; /* -> .data; -> .rodata at O2 */
     int local = argc;
     int *q = &local;       /* -> stack, 4 bytes; -> optimized-out at O2 */
-    return p[argc & 3] + add(q) + (end == p);
+    return table[argc & 3] + add(q);
 }";
     let report = all_hold(source, "--level O0,O2");
     assert_eq!(values(&report, "checks", &[("aspect", "pointee")], "verdict"), "held");

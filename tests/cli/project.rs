@@ -8,8 +8,6 @@ use std::process::{Command, Output};
 use serde_json::Value;
 use tempfile::TempDir;
 
-pub const ARM: [&str; 3] = ["arm-none-eabi-gcc", "-mcpu=cortex-m4", "-mthumb"];
-
 pub struct Project {
     /// Holds `work`, and beside it `cache` and `tmp`.
     home: TempDir,

@@ -89,6 +89,7 @@ const char *text = "lit";               /* -> .rodata, 4 bytes */
 const char *names[] = {"a", "bc", 0};   /* -> .rodata */
 int (*code)(void) = f;                  /* -> .text */
 int *literal = (int[]){1, 2, 3};        /* -> .data, 12 bytes */
+int *zeroed = (int[3]){0};              /* -> .bss, 12 bytes */
 static int very_last[1] = {1};
 int *past = very_last + 1;              /* -> .data */
 int *g(void) { static int *own = &one; return own++; } /* own: -> .data */"#;

@@ -162,12 +162,12 @@ fn explain_collapses_equal_cells_and_gives_reasons() {
 
 #[test]
 fn source_text_and_file_names_stay_text_in_every_format() {
-    let name = "a<&>,%\n::error::\x1b[31m.c";
+    let name = "a<&>,%\r::error::\x1b[31m.c";
     let project = Project::new()
         .file(name, "const char *f(void) { return \"<b>&]]>\x1b[2J\"; } /* .bss string -- \x1b]0;x\x07 */");
     for format in ["text", "junit", "github"] {
         let run = project.run(&format!("verify . --target m64 --level O0 --format {format}"));
-        run.exits(1).never_says("\x1b").never_says("\x07").never_says("\n::error::");
+        run.exits(1).never_says("\x1b").never_says("\x07").never_says("\r");
     }
     let junit = project.run("verify . --target m64 --level O0 --format junit").stdout;
     let mut reader = quick_xml::Reader::from_str(&junit);
@@ -182,5 +182,5 @@ fn source_text_and_file_names_stay_text_in_every_format() {
     assert!(tags.len() == 4 && tags[3].contains("failure"), "{tags:?}");
     project
         .run("verify . --target m64 --level O0 --format github")
-        .says("::error file=a<&>%2C%25%0A%3A%3Aerror%3A%3A\\u{1b}[31m.c,line=1,");
+        .says("::error file=a<&>%2C%25\\r%3A%3Aerror%3A%3A\\u{1b}[31m.c,line=1,");
 }
