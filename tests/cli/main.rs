@@ -1,3 +1,4 @@
 //! The real binary, on real compilers.
 
 mod project;
+mod prose;
