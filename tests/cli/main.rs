@@ -10,6 +10,7 @@ mod files;
 mod firmware;
 mod pointees;
 mod project;
+mod prose;
 mod running;
 mod size;
 mod snapshots;
