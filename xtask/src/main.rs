@@ -1,5 +1,6 @@
 //! `cargo xtask COMMAND` is `varplace COMMAND`, plus the maintainers' own commands.
 
+mod bench;
 mod test;
 
 use std::path::Path;
@@ -11,6 +12,7 @@ fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into()).collect();
     let result = match arguments.split_first() {
         Some((command, rest)) if command == "test" => test::run(rest),
+        Some((command, rest)) if command == "bench" => bench::run(rest),
         _ => return varplace::cli::run(std::env::args_os()),
     };
     varplace::interrupt::remove_scratch();
