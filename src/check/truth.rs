@@ -103,7 +103,9 @@ fn assemble(mut groups: Vec<(Option<Name>, Terms)>, may_omit_names: bool) -> Opt
     // A name lasts until the next one.
     groups.sort_by_key(|(name, _)| name.is_some());
     let mut clauses = Vec::new();
-    for (mut name, terms) in groups {
+    let mut current = None;
+    for (name, terms) in groups.into_iter().filter(|(_, terms)| !terms.is_empty()) {
+        let mut name = name.filter(|name| current.replace(name.clone()).as_ref() != Some(name));
         for same in terms.chunk_by(|left, right| left.1 == right.1) {
             clauses.push(Clause {
                 name: name.take(),

@@ -203,6 +203,10 @@ impl<'a> Parser<'a> {
         let start = self.next;
         let negated = self.eat("not");
         if self.eat("in") {
+            // `in the stack` is English, and no region called `the`.
+            if self.at("the") {
+                return Err(self.expected("a region"));
+            }
             return Ok(Term::Region { negated, name: self.word("a region")?.into() });
         }
         self.next = start;

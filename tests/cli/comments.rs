@@ -85,7 +85,7 @@ int checked; /* .bss */"#;
 
 #[test]
 fn near_misses_are_listed_as_unread() {
-    let source = "int a; /* lives in .bss */\nvoid f(void) {\nint b = 1; /* stak */\nint c = b; /* stack pointer */\n}\nint d; /* .bss */";
+    let source = "int a; /* lives in .bss */\nvoid f(void) {\nint b = 1; /* stak */\nint c = b; /* in the stack */\n}\nint d; /* .bss */";
     let project = Project::with_source(source);
     project.run(&format!("verify a.c {ONE_CELL}")).exits(0).says("a.c:3: stak");
     assert_eq!(values(&project.json(&format!("verify a.c {ONE_CELL}")), "unread", &[], "line"), "1 3 4");
