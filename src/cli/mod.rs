@@ -1,6 +1,7 @@
 //! The command line: one short file for each command.
 
 mod annotate;
+mod book;
 mod diff;
 mod doctor;
 mod explain;
@@ -41,6 +42,8 @@ enum Command {
     Size(size::Size),
     /// Show what moved between two images, or when a compiler is swapped
     Diff(diff::Diff),
+    /// Write the corpus as a static web site, if all its claims hold
+    Book(book::Book),
     /// Show which toolchains work, and how to get the missing ones
     Doctor(doctor::Doctor),
     /// Print a completion script for a shell
@@ -84,6 +87,7 @@ fn dispatch(command: Command) -> Result<Status> {
         Command::Annotate(command) => command.run(),
         Command::Size(command) => command.run(),
         Command::Diff(command) => command.run(),
+        Command::Book(command) => command.run(),
         Command::Doctor(command) => command.run(),
         Command::Completions { shell } => {
             let mut script = Vec::new();

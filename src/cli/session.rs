@@ -23,7 +23,7 @@ pub struct Session<'a> {
     pub targets: Vec<Name>,
     pub levels: Vec<Level>,
     pub cache: Cache,
-    flags: Vec<String>,
+    pub flags: Vec<String>,
     with: Vec<PathBuf>,
 }
 

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::Status;
 use super::options::{Building, OwnImage, formats};
 use super::session::Session;
-use crate::check::Checked;
+use crate::check::{Checked, Checker};
 use crate::problem::Problem;
 use crate::report::verify::Report;
 use crate::report::{Format, Problems};
@@ -45,23 +45,7 @@ impl Verify {
                 None => self.check_examples(&session, problems),
             }
         });
-        for checked in &mut report.results {
-            problems.errors.append(&mut checked.errors);
-            problems.warnings.append(&mut checked.warnings);
-        }
-        if report.claims() == 0 && problems.errors.is_empty() {
-            let help = match self.image.elf {
-                Some(_) => {
-                    "here a claim holds a dotted section or a region, as in `/* .bss in RAM */`; if the sources have moved, name their folder"
-                }
-                None => {
-                    "a claim is a comment such as `/* .bss */`; `varplace annotate` writes them, and --prose reads plain language"
-                }
-            };
-            problems.errors.push(Problem::new("no claims were found").help(help));
-        }
-        // A header is read once for each example that includes it.
-        report.problems = Problems { errors: distinct(problems.errors), warnings: distinct(problems.warnings) };
+        gather_problems(&mut report, problems, self.image.elf.is_some());
         report.strict = self.strict;
         report.print(self.format)?;
         Ok(Status::of(&report.problems, report.has_failures()))
@@ -104,15 +88,7 @@ impl Verify {
             (checked, comparison.flatten())
         });
         let (mut results, comparisons): (Vec<Checked>, Vec<_>) = results.into_iter().unzip();
-        let is_whole = self.paths.is_empty() || session.config.corpus.is_empty();
-        let is_complete = is_whole
-            && session.targets == session.config.targets
-            && problems.errors.is_empty()
-            && results.iter().all(|checked| checked.errors.is_empty());
-        results.push(checker.conclude_rules(
-            &results,
-            is_whole && (is_complete || session.config.corpus.is_empty() && problems.errors.is_empty()),
-        ));
+        results.push(conclude_rules(session, &checker, &self.paths, &results, problems));
         let files = distinct(examples.iter().map(|example| &example.source().key)).len();
         let mut report = Report {
             files,
@@ -133,6 +109,46 @@ impl Verify {
         }
         Ok(report)
     }
+}
+
+/// Gives a report all the run's errors and warnings. Finding no claim is one.
+pub(super) fn gather_problems(report: &mut Report, mut problems: Problems, is_image: bool) {
+    for checked in &mut report.results {
+        problems.errors.append(&mut checked.errors);
+        problems.warnings.append(&mut checked.warnings);
+    }
+    if report.claims() == 0 && problems.errors.is_empty() {
+        let help = match is_image {
+            true => {
+                "here a claim holds a dotted section or a region, as in `/* .bss in RAM */`; if the sources have moved, name their folder"
+            }
+            false => {
+                "a claim is a comment such as `/* .bss */`; `varplace annotate` writes them, and --prose reads plain language"
+            }
+        };
+        problems.errors.push(Problem::new("no claims were found").help(help));
+    }
+    // A header is read once for each example that includes it.
+    report.problems = Problems { errors: distinct(problems.errors), warnings: distinct(problems.warnings) };
+}
+
+/// Only a run that saw everything can tell that a rule matches nothing.
+pub(super) fn conclude_rules(
+    session: &Session,
+    checker: &Checker,
+    paths: &[PathBuf],
+    results: &[Checked],
+    problems: &Problems,
+) -> Checked {
+    let is_whole = paths.is_empty() || session.config.corpus.is_empty();
+    let is_complete = is_whole
+        && session.targets == session.config.targets
+        && problems.errors.is_empty()
+        && results.iter().all(|checked| checked.errors.is_empty());
+    checker.conclude_rules(
+        results,
+        is_whole && (is_complete || session.config.corpus.is_empty() && problems.errors.is_empty()),
+    )
 }
 
 fn snapshot_paths(snapshots: Option<&Snapshots>, examples: &[Example]) -> Vec<Option<PathBuf>> {

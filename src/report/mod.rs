@@ -1,5 +1,6 @@
 //! Results as text, JSON, JUnit and GitHub annotations. Renders, and decides nothing.
 
+pub mod book;
 mod ci;
 mod diagnostic;
 pub mod diff;

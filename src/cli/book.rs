@@ -1,0 +1,68 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::Status;
+use super::options::Building;
+use super::session::Session;
+use super::verify::{conclude_rules, gather_problems};
+use crate::files::shown;
+use crate::report::book::{self, Builds, File};
+use crate::report::verify::Report;
+use crate::report::{Format, Problems, to_stdout};
+use crate::survey::Wants;
+use crate::words::{count_of, distinct, printable};
+
+#[derive(clap::Args)]
+pub struct Book {
+    /// C files, Markdown files or folders [default: the corpus of varplace.toml]
+    paths: Vec<PathBuf>,
+    /// The folder to write the site to
+    #[arg(long, value_name = "DIR", default_value = "book")]
+    out: PathBuf,
+    #[command(flatten)]
+    building: Building,
+}
+
+impl Book {
+    pub(super) fn run(self) -> Result<Status> {
+        let mut problems = Problems::default();
+        let (mut report, site) = problems.attempt(|problems| self.check_and_render(problems));
+        gather_problems(&mut report, problems, false);
+        report.print(Format::Text)?;
+        let status = Status::of(&report.problems, report.has_failures());
+        let outcome = match status {
+            Status::Passed => {
+                book::write(&self.out, &site)?;
+                let pages = site.iter().filter(|file| file.name.ends_with(".html")).count();
+                format!("wrote {}; open {}", count_of(pages, "page"), shown(self.out.join(book::CONTENTS)))
+            }
+            _ => "the book was not written".into(),
+        };
+        to_stdout(|out| std::io::Write::write_fmt(out, format_args!("{}\n", printable(&outcome))))?;
+        Ok(status)
+    }
+
+    fn check_and_render(&self, problems: &mut Problems) -> Result<(Report, Vec<File>)> {
+        let session = Session::new(&self.building)?;
+        let examples = session.examples(&self.paths, problems)?;
+        let toolchains = session.toolchains(problems)?;
+        let roots = if self.paths.is_empty() { &session.config.corpus } else { &self.paths };
+        let builds = Builds { compilers: &toolchains.compilers, levels: &session.levels, flags: &session.flags };
+        let book = book::Book::new(roots, &examples, self.building.encoding, builds)?;
+        let checker = session.checker(false);
+        let wants = Wants { everything: true, runs_for_claims: true, ..Wants::default() };
+        let results = session.survey(&toolchains.compilers, &examples, wants, |index, survey| {
+            let example = Some(&examples[index]);
+            let claims = checker.claims(&survey, example);
+            let checked = checker.check_claims(&claims, &survey, example);
+            let page = book.example_page(index, &survey, &claims, &checked);
+            (checked, page)
+        });
+        let (mut results, pages): (Vec<_>, Vec<_>) = results.into_iter().unzip();
+        results.push(conclude_rules(&session, &checker, &self.paths, &results, problems));
+        let files = distinct(examples.iter().map(|example| &example.source().key)).len();
+        let site = book.files(pages);
+        Ok((Report { files, results, left_out: toolchains.left_out, ..Report::default() }, site))
+    }
+}

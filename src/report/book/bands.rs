@@ -1,0 +1,107 @@
+//! The memory map's bands, from the top down, and their colours.
+
+use crate::layout::{Layout, Section};
+use crate::place::Place;
+
+use super::scene::Scene;
+
+/// Shown even when they hold nothing of the example's, as landmarks.
+const LANDMARKS: [&str; 4] = [".text", ".rodata", ".data", ".bss"];
+
+pub struct Band {
+    pub place: Place,
+    /// Bands with equal headings stand under one.
+    pub heading: String,
+    pub notes: Vec<String>,
+    pub tone: &'static str,
+}
+
+impl Band {
+    pub fn holds(&self, place: &Place) -> bool {
+        match self.place {
+            Place::Stack => place.uses_stack(),
+            Place::Register => place.uses_register(),
+            _ => self.place == *place,
+        }
+    }
+}
+
+/// The class that colours a place, which is given by its name.
+pub fn tone(place: &str, layout: &Layout) -> &'static str {
+    match layout.sections.iter().find(|section| section.name == place) {
+        Some(section) if section.is_code => "code",
+        Some(section) if section.is_read_only() && !section.is_thread_local => "constant",
+        Some(section) if section.load.is_some() => "data",
+        Some(_) => "zero",
+        None => match place {
+            "stack" | "stack+register" => "stack",
+            "heap" => "heap",
+            "register" => "register",
+            _ => "nowhere",
+        },
+    }
+}
+
+/// `levels` are the scenes of the same target. They share their bands, so that only the objects move.
+pub fn bands(scene: &Scene, levels: &[&Scene]) -> Vec<Band> {
+    let layout = &scene.observation.layout;
+    let is_used = |place: &Place| levels.iter().flat_map(|level| &level.items).any(|item| item.place == place);
+    let fixed = |place: Place, heading: &str, note: &str| Band {
+        tone: tone(place.as_str(), layout),
+        place,
+        heading: heading.into(),
+        notes: vec![note.into()],
+    };
+    let memory = if layout.regions.is_empty() { "Memory, high addresses first" } else { "Set aside at run time" };
+    let mut bands = vec![fixed(Place::Stack, memory, "for one call"), fixed(Place::Heap, memory, "until freed")];
+    for (section, layout) in sections(scene, levels).into_iter().rev() {
+        let place = Place::Section(section.name.clone());
+        if LANDMARKS.contains(&section.name.as_str()) || is_used(&place) {
+            let heading = match layout.region_at(&section.addresses) {
+                Some(region) => format!("{} at {:#010x}", region.name, region.addresses.start),
+                None if layout.regions.is_empty() => memory.into(),
+                None => "In no region".into(),
+            };
+            bands.push(Band { place, heading, notes: notes(section, layout), tone: tone(&section.name, layout) });
+        }
+    }
+    bands.push(fixed(Place::Register, "No address", "in the CPU"));
+    bands.push(fixed(Place::OptimizedOut, "No address", "no storage"));
+    bands.extend(is_used(&Place::Unknown).then(|| fixed(Place::Unknown, "No address", "undecided")));
+    bands
+}
+
+/// In address order. One that is empty at this level, and so was dropped, stands where another level has it.
+fn sections<'a>(scene: &Scene<'a>, levels: &[&Scene<'a>]) -> Vec<(&'a Section, &'a Layout)> {
+    let mut merged: Vec<(&Section, &Layout)> = Vec::new();
+    for layout in [scene].into_iter().chain(levels.iter().copied()).map(|level| &level.observation.layout) {
+        let mut sorted: Vec<&Section> = layout.sections.iter().collect();
+        sorted.sort_by_key(|section| section.addresses.start);
+        let mut next = 0;
+        for section in sorted {
+            match merged.iter().position(|(known, _)| known.name == section.name) {
+                Some(position) => next = position + 1,
+                None => {
+                    merged.insert(next, (section, layout));
+                    next += 1;
+                }
+            }
+        }
+    }
+    merged
+}
+
+fn notes(section: &Section, layout: &Layout) -> Vec<String> {
+    let nature = match tone(&section.name, layout) {
+        _ if section.is_thread_local => "for each thread",
+        "code" => "machine code",
+        "constant" if section.is_relro => "set, then locked",
+        "constant" => "read-only",
+        "data" => "initial values",
+        _ if layout.is_hosted || section.name == ".bss" => "starts as zero",
+        _ => "not in the file",
+    };
+    let stored = section.load_of(&section.addresses).filter(|_| section.is_relocated());
+    let source = stored.and_then(|addresses| layout.region_at(&addresses));
+    [nature.into()].into_iter().chain(source.map(|region| format!("from {}", region.name))).collect()
+}

@@ -1,0 +1,26 @@
+//! A compiler's command line, without this machine's folders.
+
+use std::path::Path;
+
+use super::Book;
+use crate::files::base_name;
+use crate::toolchain::Compiler;
+use crate::words::join;
+
+impl Book<'_> {
+    pub(super) fn command<'b>(&'b self, compiler: &'b Compiler, more: impl IntoIterator<Item = &'b String>) -> String {
+        let target = &compiler.target;
+        let words = target.command.iter().chain(&target.flags).chain(self.flags).chain(more);
+        join(words.map(|word| join(word.split(',').map(without_folder), ",")), " ")
+    }
+}
+
+/// `-I/home/me/include` to `-Iinclude`. A macro's value is no path, whatever it looks like.
+fn without_folder(word: &str) -> String {
+    match word.find('/').map(|slash| word.split_at(slash)) {
+        Some((option, path)) if !option.starts_with("-D") || Path::new(path).exists() => {
+            format!("{option}{}", base_name(path.trim_end_matches('/')))
+        }
+        _ => word.into(),
+    }
+}
