@@ -2,6 +2,7 @@
 
 mod annotate;
 mod automatics;
+mod book;
 mod cache;
 mod comments;
 mod configuration;

@@ -29,7 +29,7 @@ impl Band {
 /// The class that colours a place, which is given by its name.
 pub fn tone(place: &str, layout: &Layout) -> &'static str {
     match layout.sections.iter().find(|section| section.name == place) {
-        Some(section) if section.is_code => "code",
+        Some(section) if section.is_code && !section.is_writable => "code",
         Some(section) if section.is_read_only() && !section.is_thread_local => "constant",
         Some(section) if section.load.is_some() => "data",
         Some(_) => "zero",

@@ -15,10 +15,11 @@ impl Book<'_> {
     }
 }
 
-/// `-I/home/me/include` to `-Iinclude`. A macro's value is no path, whatever it looks like.
+/// `-I/home/me/include` to `-Iinclude`. A slash that starts no path of this machine stays, as in `-DHALF=1/2`.
 fn without_folder(word: &str) -> String {
+    let is_local = |path: &str| Path::new(path).ancestors().any(|folder| folder.parent().is_some() && folder.exists());
     match word.find('/').map(|slash| word.split_at(slash)) {
-        Some((option, path)) if !option.starts_with("-D") || Path::new(path).exists() => {
+        Some((option, path)) if is_local(path) => {
             format!("{option}{}", base_name(path.trim_end_matches('/')))
         }
         _ => word.into(),

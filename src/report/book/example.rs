@@ -1,5 +1,7 @@
 //! The page of one example.
 
+use std::path::Path;
+
 use maud::{Markup, html};
 use rustc_hash::FxHashMap;
 
@@ -11,10 +13,12 @@ use super::switch::Switch;
 use super::{Book, File, map, objects, verdicts};
 use crate::bind::Claims;
 use crate::check::{Basis, Checked, Finding};
-use crate::files::base_name;
+use crate::config::flags;
+use crate::files::{self, base_name};
 use crate::place::{Cell, short_target_name};
+use crate::source::LARGEST_SOURCE_MIB;
 use crate::survey::Survey;
-use crate::words::printable;
+use crate::words::{distinct, printable, printable_lines};
 
 pub struct Rendered {
     pub(super) file: File,
@@ -90,6 +94,7 @@ impl Book<'_> {
                 div.panes {
                     div.sources {
                         (self.listings(results, &scenes, &switch))
+                        (self.linker_scripts(results.index, cells))
                         div.command { (switch.variants(|index| html! { code { (self.command_in(results.index, &cells[index])) } })) }
                     }
                     figure.map {
@@ -138,12 +143,32 @@ impl Book<'_> {
                         0 => (entry.path.as_str(), entry.page.lesson.comment.clone()),
                         _ => (base_name(&file.source.key), 0..0),
                     };
-                    figure.listing {
-                        figcaption { (printable(name)) }
+                    // The start-up code that many examples share would bury each of them.
+                    details.listing open[number == 0 || file.has_claims()] {
+                        summary { (printable(name)) }
                         (listing(file, number, lesson, |line| {
                             let findings = by_line.get(&(&file.source.key, line))?;
                             Some(verdicts::badges(findings, &survey.observations, switch))
                         }))
+                    }
+                }
+            }
+        }
+    }
+
+    fn linker_scripts(&self, example: usize, cells: &[Cell]) -> Markup {
+        let scripts = cells.iter().flat_map(|cell| {
+            let target = &self.compilers[self.target_number(cell)].target;
+            let all = target.flags.iter().chain(self.flags).chain(self.examples[example].flags_in(cell));
+            flags::linker_scripts(&all.cloned().collect::<Vec<_>>()).map(Path::to_owned).collect::<Vec<_>>()
+        });
+        html! {
+            @for path in distinct(scripts) {
+                // One that the linker found along its own search path is not the user's.
+                @if let Ok(text) = files::read_text(&path, LARGEST_SOURCE_MIB) {
+                    details.listing {
+                        summary { (printable(base_name(&path.to_string_lossy()))) }
+                        pre { (printable_lines(&String::from_utf8_lossy(&text))) }
                     }
                 }
             }

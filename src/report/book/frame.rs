@@ -38,7 +38,7 @@ impl Book<'_> {
                         }
                     }
                     main #main { (body) }
-                    footer { "Every claim here was checked against real compilers by varplace." }
+                    footer { "Measured with real compilers by varplace." }
                 }
             }
         };

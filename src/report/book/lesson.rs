@@ -115,7 +115,7 @@ fn undecorated(comment: &str) -> Option<String> {
     let inner = with_line_feeds(comment.strip_prefix("/*")?.strip_suffix("*/")?.trim_start_matches(['*', '!']));
     let (first, rest) = inner.split_once('\n').unwrap_or((&inner, ""));
     let filled = || rest.lines().filter(|line| !line.trim().is_empty());
-    let has_stars = filled().all(|line| line.trim_start().starts_with('*'));
+    let has_stars = filled().map(str::trim_start).all(|line| line.starts_with('*') && !line.starts_with("**"));
     let indent = filled().map(|line| line.len() - line.trim_start_matches([' ', '\t']).len()).min().unwrap_or(0);
     let lines = rest.lines().map(|line| match line.trim_start().strip_prefix('*').filter(|_| has_stars) {
         Some(text) => text.strip_prefix(' ').unwrap_or(text),

@@ -103,9 +103,15 @@ fn highlighted(source: &Source, line: Range<usize>, spans: &[(Range<usize>, Opti
     let (mut parts, mut at) = (Vec::new(), line.start);
     for (span, class) in spans[first..].iter().take_while(|(span, _)| span.start < line.end) {
         let (start, end) = (span.start.max(at), span.end.clamp(at, line.end));
-        parts.push(
-            html! { (text(at..start)) @if let Some(class) = class { span class=(class) { (text(start..end)) } } },
-        );
+        let before = text(at..start);
+        // A narrow screen has no room for the spaces that line claims up.
+        let has_gap = *class == Some("claim") && !source.decode(line.start..start).trim().is_empty();
+        let (before, gap) = before.split_at(if has_gap { before.trim_end().len() } else { before.len() });
+        parts.push(html! {
+            (before)
+            @if !gap.is_empty() { span.gap { (gap) } }
+            @if let Some(class) = class { span class=(class) { (text(start..end)) } }
+        });
         at = end;
     }
     html! { @for part in parts { (part) } (text(at..line.end)) }

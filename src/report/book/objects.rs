@@ -4,10 +4,10 @@ use maud::{Markup, html};
 
 use super::bands::tone;
 use super::listing::line_id;
-use super::scene::{Change, Item, Scene};
+use super::scene::{Change, Item, Key, Scene};
 use super::switch::Switch;
 use crate::claim::describe_cells;
-use crate::place::Startup;
+use crate::place::{Place, Startup};
 use crate::words::{count_of, distinct, group_by, join};
 
 /// The rest of a long list of names is left to the table.
@@ -59,10 +59,16 @@ fn sizes<'a>(items: impl IntoIterator<Item = &'a Item<'a>>) -> String {
 
 /// What the map shows by arrows and notes, in words.
 fn details(item: &Item, scene: &Scene) -> String {
-    let pointees = distinct(item.pointees.iter().map(|&index| scene.items[index].name.as_str()).chain(item.dead_end));
+    let name = |pointee: &Item| match (&pointee.key, pointee.place) {
+        (Key::Pointee(..), Place::Heap | Place::Stack) => format!("{} memory", pointee.place),
+        _ => pointee.name.clone(),
+    };
+    let pointees = item.pointees.iter().map(|&index| name(&scene.items[index]));
+    let pointees = distinct(pointees.chain(item.dead_end.map(|end| format!("nothing ({end})"))));
     let more = if pointees.len() > MOST_NAMES { ", …" } else { "" };
     let load = item.facts.load.as_ref().filter(|&load| item.facts.region.as_ref() != Some(load));
-    let startup = item.facts.startup.filter(|&startup| startup != Startup::Untouched || item.facts.load.is_none());
+    let startup =
+        item.facts.startup.filter(|&startup| startup != Startup::Untouched || item.facts.permissions.contains('w'));
     let parts = [
         Some(item.facts.why.to_string()).filter(|why| !why.is_empty()),
         load.map(|region| format!("loaded from {region}")),

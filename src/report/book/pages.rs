@@ -6,7 +6,6 @@ use super::frame::turn_page;
 use super::outline::Chapter;
 use super::{Book, COMPILERS, CONTENTS, File, MYTHS, Rendered};
 use crate::place::Level;
-use crate::words::count_of;
 
 /// Each place, its colour and what it is.
 const PLACES: [(&str, &str, &str); 8] = [
@@ -28,8 +27,8 @@ impl Book<'_> {
             div.prose {
                 (self.outline.prose(&cover.lesson.text, &cover.folder))
                 p {
-                    "A comment such as " code { "/* .bss */" } " in these " (count_of(self.examples.len(), "example"))
-                    " is a claim, checked against " a href=(COMPILERS) { "real compilers" } ". On each page, choose a "
+                    "A comment such as " code { "/* .bss */" } " in an example is a claim, checked against "
+                    a href=(COMPILERS) { "real compilers" } ". On each page, choose a "
                     em { "cell" } ", which is a target and an optimisation level, and watch what moves."
                 }
                 @if let Some(first) = chapters.first() { p { a.start href=(first.page.name) { "Start reading" } } }

@@ -119,7 +119,7 @@ impl<'a> Scene<'a> {
         facts.why = match duration {
             Duration::Static => format!("{} points at it", sighting.pointer),
             _ if storage.is_gone() => format!("{what}, which the optimiser did away with"),
-            _ => format!("{what}, which {} points at", sighting.pointer),
+            _ => format!("{what}, reached through {}", sighting.pointer),
         }
         .into();
         let key = Key::Pointee(sighting.spot.clone(), sighting.pointer.clone(), number);
@@ -203,9 +203,8 @@ fn object_item<'a>(object: &'a Object, observation: &'a Observation, survey: &Su
     // The length of code differs in nearly every cell, and would drown what moves.
     facts.size = facts.size.filter(|_| object.kind != Kind::Function);
     let scope = match (&object.function, object.ordinal) {
-        _ if object.kind == Kind::String => String::new(),
         (_, Some(_)) if object.line > 0 => format!("line {}", object.line),
-        (Some(function), _) => format!("in {function}"),
+        (Some(function), _) if object.kind != Kind::String => format!("in {function}"),
         _ => String::new(),
     };
     let origin = file.filter(|_| object.line > 0).map(|(file, _)| (file, object.line));

@@ -51,7 +51,8 @@ pub fn badges(findings: &[&Finding], observations: &[Observation], switch: &Swit
             span class={ "verdict " (verdict.as_str()) @if differs { " differs" } } {
                 b { (verdict.as_str()) }
                 @if subjects.len() > 1 { " " span.subject { (printable(&findings[0].subject)) } }
-                @for (_, (finding, outcome)) in outcomes.iter().enumerate().filter(is_news) {
+                @for (number, (finding, outcome)) in outcomes.iter().enumerate().filter(is_news) {
+                    @if number > 0 && matches!(finding.aspect, Aspect::Load | Aspect::Startup) { "," }
                     " " (found(finding.aspect, outcome, &observations[index]))
                 }
             }
