@@ -103,5 +103,5 @@ fn notes(section: &Section, layout: &Layout) -> Vec<String> {
     };
     let stored = section.load_of(&section.addresses).filter(|_| section.is_relocated());
     let source = stored.and_then(|addresses| layout.region_at(&addresses));
-    [nature.into()].into_iter().chain(source.map(|region| format!("from {}", region.name))).collect()
+    [nature.into()].into_iter().chain(source.map(|region| format!("stored in {}", region.name))).collect()
 }

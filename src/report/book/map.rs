@@ -143,7 +143,7 @@ impl<'a> Map<'a> {
         let room = ((self.chip_right - CHIP_LEFT - 2 * PADDING) * 10 / LETTER).saturating_sub(size_text.len() + 1);
         let name = shortened(&item.name, room);
         let aside = match (item.dead_end, row) {
-            (Some(end), _) => format!("→ {end}"),
+            (Some(end), _) if item.pointees.is_empty() => format!("→ {end}"),
             (_, Row::Item(index)) if self.is_shared(*index) => "shared".into(),
             _ => item.scope.clone(),
         };

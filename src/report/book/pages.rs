@@ -101,7 +101,7 @@ impl Book<'_> {
             dl.key {
                 @for compiler in self.compilers {
                     dt { (compiler.target.name) }
-                    dd { (compiler.facts.version) " " small { (compiler.triple) } br; code { (self.command(compiler, [])) } }
+                    dd { (compiler.facts.version) br; code { (self.command(compiler, [])) } }
                 }
             }
             h2 { "Levels" }
