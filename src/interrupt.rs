@@ -76,8 +76,12 @@ pub fn end_programs_from(folder: &std::path::Path) {
             let pid = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
             entry.path().join("exe").read_link().ok()?.starts_with(folder).then_some(pid)
         });
-        if strays.map(|pid| rustix::process::kill_process(pid, Signal::KILL)).count() == 0 {
+        let strays: Vec<Pid> = strays.collect();
+        if strays.is_empty() {
             return;
+        }
+        for stray in strays {
+            let _ = rustix::process::kill_process(stray, Signal::KILL);
         }
         std::thread::sleep(std::time::Duration::from_millis(2));
     }

@@ -14,7 +14,7 @@ pub struct Problem {
     pub help: Option<String>,
     /// Another program's own words.
     pub output: Option<String>,
-    pub excerpt: Option<Excerpt>,
+    pub excerpt: Option<Box<Excerpt>>,
 }
 
 /// Source lines with one part marked.

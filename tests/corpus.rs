@@ -33,7 +33,10 @@ fn main() {
         let example = path.strip_prefix(repository()).unwrap().to_str().unwrap().to_owned();
         CHECKS.map(|(name, check)| {
             let example = example.clone();
-            Trial::test(format!("{name}::{example}"), move || Ok(check(&example)))
+            Trial::test(format!("{name}::{example}"), move || {
+                check(&example);
+                Ok(())
+            })
         })
     });
     libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit();

@@ -120,7 +120,8 @@ fn mark(source: &Source, comment: usize, reading: Reading) -> Mark {
         | Comment::Claim { explicit: true, .. }
         | Comment::Invalid { explicit: true, .. }) => kept,
         _ if never => Comment::Ordinary,
-        Comment::Unread if !declares => Comment::Ordinary,
+        // A Markdown heading starts an example's lesson.
+        Comment::Unread if !declares || body.starts_with("# ") => Comment::Ordinary,
         other => other,
     };
     Mark { comment, anchor: if never { Anchor::Never } else { anchor }, meaning, is_prose: false }

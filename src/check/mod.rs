@@ -56,7 +56,7 @@ pub struct Finding {
     pub outcomes: Vec<Outcome>,
     pub basis: Basis,
     /// For one that fails the run: the source, and the claim that would be true.
-    pub excerpt: Option<Excerpt>,
+    pub excerpt: Option<Box<Excerpt>>,
     pub correction: Option<String>,
 }
 

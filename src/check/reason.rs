@@ -6,9 +6,7 @@ use crate::place::{Level, Place};
 pub fn reason(object: &Object, observation: &Observation) -> Option<&'static str> {
     match (&object.storage.place, object.kind) {
         (Place::OptimizedOut, _) => why_gone(object, observation),
-        (Place::Section(_), _) if object.written.names_section => {
-            Some("its section attribute, and the linker script, put it there")
-        }
+        (Place::Section(_), _) if object.written.names_section => Some("its section attribute leads there"),
         (Place::Section(name), Kind::Function) => (name == ".text").then_some("machine code"),
         (Place::Section(_), Kind::String) => observation
             .layout

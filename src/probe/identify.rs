@@ -80,9 +80,8 @@ impl Runner<'_> {
         let mut probed = result.unwrap_or_else(|problem| {
             let detail =
                 problem.output.as_deref().and_then(|output| output.lines().find(|line| line.contains("error")));
-            let why = detail.map_or(problem.message.clone(), |detail| {
-                format!("the program with probes added {}: {detail}", problem.message)
-            });
+            let why = detail
+                .map_or(problem.message.clone(), |detail| format!("with probes added, {}: {detail}", problem.message));
             // It may work next time: a tool may be installed, or the disk have room.
             Probed { seen: vec![vec![Seen::Unknown(why)]; watches.len()], ..Probed::default() }
         });

@@ -24,8 +24,8 @@ impl Runner<'_> {
         sources: &[Arc<Annotated>],
         units: &[PathBuf],
     ) -> Result<Process, Problem> {
-        let machine =
-            Self::machine_for_unmodified(build).map_err(|why| Problem::new(format!("cannot be run: {why}")))?;
+        let machine = Self::machine_for_unmodified(build)
+            .map_err(|why| Problem::new(format!("the program cannot be run: {why}")))?;
         let linked = self.link(build, machine, objects, Purpose::Measure)?;
         let run = self.execute(build, machine, &linked.path)?;
         let image = Image::parse(&linked.bytes)?;
@@ -35,7 +35,7 @@ impl Runner<'_> {
         });
         let (Some((peak_stack, own_heap, all_heap)), Some(bias)) = (peaks, run.load_bias(&image)) else {
             return Err(Problem::new(format!(
-                "cannot be measured: it {} without returning from `main` or calling `exit`",
+                "the program cannot be measured: it {} without returning from `main` or calling `exit`",
                 run.ending.describe()
             )));
         };

@@ -138,7 +138,10 @@ impl Runner<'_> {
             .find_map(|record| if let Record::Signal(signal) = record { Some(Ending::Signal(*signal)) } else { None });
         let has_started = records.iter().any(|record| matches!(record, Record::Started { .. }));
         if machine != Machine::Native && !has_started && signal.is_none() && finished.ending != Ending::TimedOut {
-            return Err(Problem { output: Some(finished.output), ..Problem::new("does not start under qemu") });
+            return Err(Problem {
+                output: Some(finished.output),
+                ..Problem::new("the program does not start under qemu")
+            });
         }
         Ok(Run {
             ending: signal.unwrap_or(finished.ending),

@@ -26,7 +26,7 @@ pub struct Diagnostic {
     /// As users see it.
     pub file: Option<String>,
     pub line: Option<u32>,
-    pub excerpt: Option<Excerpt>,
+    pub excerpt: Option<Box<Excerpt>>,
     /// For the marked part of the excerpt.
     pub label: Option<String>,
     /// As in `help: ...`.
@@ -90,8 +90,7 @@ impl Diagnostic {
                         .annotation(mark),
                 );
             }
-            // The compiler's message has the position already.
-            (None, Some(path)) if self.output.is_none() && (self.line.is_some() || !self.title.contains(&*path)) => {
+            (None, Some(path)) if self.line.is_some() || !self.title.contains(&*path) => {
                 group = group
                     .element(self.line.into_iter().fold(Origin::path(path), |origin, line| origin.line(line as usize)));
             }

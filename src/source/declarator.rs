@@ -141,13 +141,14 @@ fn declarator(
         let word = code.word(at);
         let mut next = at + 1;
         match code.kind(at)? {
-            Kind::Identifier if is_attribute_word(word) || TYPE_OPERATORS.contains(&word) || word == "_Atomic" => {
-                if code.is(next, b'(') {
-                    has_type |= !is_attribute_word(word);
-                    let mut words = code.inside(next).map(|index| code.word(index));
-                    specifiers.names_section |= words.any(|word| word.trim_matches('_') == "section");
-                    next = code.after(next);
-                }
+            Kind::Identifier
+                if code.is(next, b'(')
+                    && (is_attribute_word(word) || TYPE_OPERATORS.contains(&word) || word == "_Atomic") =>
+            {
+                has_type |= !is_attribute_word(word);
+                let mut words = code.inside(next).map(|index| code.word(index));
+                specifiers.names_section |= words.any(|word| word.trim_matches('_') == "section");
+                next = code.after(next);
             }
             Kind::Identifier if is_tag_word(word) => {
                 next = after_tag(code, at);

@@ -212,7 +212,7 @@ impl Source {
     }
 
     /// The lines around `marked`, and as far as `also_line` if that is close.
-    pub fn excerpt(&self, marked: Range<usize>, also_line: Option<u32>) -> Excerpt {
+    pub fn excerpt(&self, marked: Range<usize>, also_line: Option<u32>) -> Box<Excerpt> {
         let (first, last) = (self.line_of(marked.start), self.line_of(marked.end.saturating_sub(1).max(marked.start)));
         let also = also_line.filter(|line| line.abs_diff(first) <= 3).unwrap_or(first);
         let first_line = first.min(also);
@@ -221,7 +221,7 @@ impl Source {
         let part = |bytes| self.decode(bytes).replace("\r\n", "\n").replace('\r', "\n").replace('\u{feff}', "");
         let (before, inside) = (part(start..marked.start), part(marked.clone()));
         let text = format!("{before}{inside}{}", part(marked.end..end).trim_end());
-        Excerpt { first_line, text, marked: before.len()..before.len() + inside.len() }
+        Box::new(Excerpt { first_line, text, marked: before.len()..before.len() + inside.len() })
     }
 
     /// Points a problem at a comment.

@@ -80,7 +80,7 @@ impl Surveyor<'_> {
                 )?;
                 inputs.push(linked.inputs.clone());
                 self.read_image(&objects, &linked, false)?
-                    .ok_or_else(|| Problem::new("cannot be read after linking"))?
+                    .ok_or_else(|| Problem::new("the image cannot be read after linking"))?
             }
         };
         let observation = &mut built.observation;
@@ -103,9 +103,7 @@ impl Surveyor<'_> {
         if self.wants.process {
             match self.runner().measure(build, &objects.paths, &objects.files, units) {
                 Ok(process) => observation.process = Some(process),
-                Err(problem) => observation
-                    .warnings
-                    .push(Problem { message: format!("the program {}", problem.message), ..problem }),
+                Err(problem) => observation.warnings.push(problem),
             }
         }
         let is_repeatable = !self.wants.process && observation.run != Some(Ok(crate::claim::Ending::TimedOut));
@@ -152,15 +150,17 @@ impl Surveyor<'_> {
             || build.has_flag("-shared")
             || build.has_linker_script();
         if build.deletes_unreachable() && (linked.lacks_entry || !has_own_entry && !image.defines("main")) {
-            return Err(Problem::new("has no entry point, so -flto or --gc-sections would delete all of it")
-                .help("add a `main`, or link one in with `with`"));
+            return Err(Problem::new(
+                "the program has no entry point, so -flto or --gc-sections would delete all of it",
+            )
+            .help("add a `main`, or link one in with `with`"));
         }
         let scope = Scope::Compiled(units, build.level);
         let resolved = image.resolve(&scope)?;
         if let Some(why) =
             image.missing_debug_information().filter(|_| !is_lean && !files[0].source.statements.is_empty())
         {
-            return Err(Problem::new(format!("cannot be read after linking: {why}")));
+            return Err(Problem::new(format!("the image cannot be read after linking: {why}")));
         }
         // With nothing else in it, the linker drops the section of an empty object.
         if is_lean && resolved.objects.iter().any(|object| object.ty.size == Some(0)) {

@@ -2,8 +2,10 @@
 
 mod cell;
 mod examples;
+mod failures;
 mod given;
 mod inputs;
+mod levels;
 mod pointers;
 
 use std::path::{Path, PathBuf};
@@ -11,7 +13,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 pub use examples::{Example, find_examples, is_markdown};
@@ -19,10 +20,9 @@ pub use given::{GivenImage, survey_image};
 
 use crate::bind::{Annotated, Known, Reading};
 use crate::cache::{self, Cache, Key};
-use crate::claim::describe_cells;
 use crate::config::Config;
 use crate::memo::Memo;
-use crate::observation::{Binding, Kind, Object, Observation, Storage};
+use crate::observation::Observation;
 use crate::place::{Cell, Level, Name};
 use crate::probe::Runtimes;
 use crate::problem::Problem;
@@ -142,13 +142,13 @@ impl Surveyor<'_> {
         let scratch = interrupt::scratch_folder()?;
         let started = cache::changed_at(scratch.path()).unwrap_or_default();
         let source = example.source();
-        let mut units = [&[source.path.clone()], &example.with[..]].concat();
+        let mut units = [std::slice::from_ref(&source.path), &example.with].concat();
         if source.block_line.is_some() {
             units[0] = scratch.path().join(source.path.with_extension("c").file_name().unwrap_or_default());
             std::fs::write(&units[0], source.relocated(&source.code.text))?;
         }
-        let results: Vec<_> =
-            survey.cells.par_iter().map(|cell| (self.observe(example, &units, cell), (self.progress)(1)).0).collect();
+        let observe = |cell| self.observe(example, &units, cell);
+        let results: Vec<_> = survey.cells.par_iter().map(observe).inspect(|_| (self.progress)(1)).collect();
         let (mut built, mut failures) = (Vec::new(), Vec::new());
         for (cell, result) in survey.cells.iter().zip(results) {
             match result {
@@ -156,9 +156,9 @@ impl Surveyor<'_> {
                 Err(problem) => failures.push((problem, cell)),
             }
         }
-        survey.errors = merge_failures(failures, &survey.cells, source);
+        survey.errors = failures::merge(failures, &survey.cells, source);
         survey.files.extend(distinct_files(built.iter().flat_map(|built| &built.files[1..])));
-        share_between_levels(&mut built);
+        levels::share(&mut built);
         self.watch_pointers(example, &survey.files, &mut built);
         let inputs = built.iter().map(|built| built.inputs.clone()).collect::<Option<Vec<_>>>();
         survey.observations = built.into_iter().map(|built| built.observation).collect();
@@ -208,11 +208,7 @@ impl Survey {
             .iter()
             .flat_map(|observation| of(observation).into_iter().map(|warning| (warning, observation.cell.as_ref())));
         let merge = |(warning, cells): (Problem, Vec<Option<&Cell>>)| {
-            let cells = if cells.len() >= all.len() {
-                String::new()
-            } else {
-                format!(" ({})", describe_cells(cells.into_iter().flatten(), &all))
-            };
+            let cells = failures::only_in(&cells.into_iter().flatten().collect::<Vec<_>>(), &all);
             Problem { message: warning.message + &cells, file: warning.file.or(file.cloned()), ..warning }
         };
         group_by(keyed).into_iter().map(merge).collect()
@@ -226,91 +222,4 @@ impl Survey {
 
 fn distinct_files<'a>(files: impl Iterator<Item = &'a Arc<Annotated>>) -> Vec<Arc<Annotated>> {
     group_by(files.map(|file| (&file.source.key, file))).into_iter().map(|(_, same)| same[0].clone()).collect()
-}
-
-/// One error for all the cells that fail alike.
-fn merge_failures(failures: Vec<(Problem, &Cell)>, all: &[Cell], source: &Source) -> Vec<Problem> {
-    // `file:line:column: error: text`; a linker's messages hold addresses that differ between cells.
-    let first_error = |problem: &Problem| {
-        problem
-            .output
-            .as_deref()?
-            .lines()
-            .find(|line| line.contains("error: ") && !line.contains("returned 1") && !line.contains("exit code"))
-            .map(str::to_owned)
-    };
-    let position = |line: &str| {
-        let mut parts = line.split(':');
-        Some((files::key(Path::new(parts.next()?)), parts.next()?.parse::<u32>().ok()?))
-    };
-    let sameness =
-        |problem: &Problem| (problem.message.clone(), first_error(problem).map(|line| position(&line).ok_or(line)));
-    let groups = group_by(failures.into_iter().map(|(problem, cell)| (sameness(&problem), (problem, cell))));
-    let merge = |((_, place), group): ((_, Option<Result<(Name, u32), _>>), Vec<(Problem, &Cell)>)| {
-        let problem = group[0].0.clone();
-        let cells = if group.len() == all.len() {
-            String::new()
-        } else {
-            format!(" ({})", describe_cells(group.iter().map(|(_, cell)| *cell), all))
-        };
-        let name = if problem.message.starts_with("does not")
-            || problem.message.starts_with("cannot be")
-            || problem.message.starts_with("has no")
-        {
-            files::shown(&source.path) + " "
-        } else {
-            String::new()
-        };
-        let (file, line) = place
-            .and_then(Result::ok)
-            .map_or((source.key.clone(), source.block_line), |(file, line)| (file, Some(line)));
-        Problem { message: format!("{name}{}{cells}", problem.message), file: Some(file), line, ..problem }
-    };
-    groups.into_iter().map(merge).collect()
-}
-
-/// What one level of a target shows of a declaration holds at the others: its type, its duration, and that
-/// a macro declares it even where the optimiser left no trace of it.
-fn share_between_levels(built: &mut [cell::Built]) {
-    let target = |built: &cell::Built| built.observation.cell.as_ref().map(|cell| cell.target.clone());
-    for levels in built.chunk_by_mut(|left, right| target(left) == target(right) && left.flags == right.flags) {
-        let Some((first, others)) = levels.split_first_mut() else { continue };
-        let key = |binding: &Binding, object: &Object| {
-            (binding.spot.clone(), binding.offset, object.name.clone(), object.twin)
-        };
-        for other in others {
-            let (fullest, observation) = (&first.observation, &mut other.observation);
-            let known: FxHashMap<_, u32> = observation
-                .bindings
-                .iter()
-                .map(|binding| (key(binding, &observation.objects[binding.object as usize]), binding.object))
-                .collect();
-            for binding in &fullest.bindings {
-                let model = &fullest.objects[binding.object as usize];
-                let source = first.files.iter().map(|file| &file.source).find(|source| source.key == binding.spot.file);
-                let is_compiled = source.is_some_and(|source| {
-                    observation.took(&source.key, source.branch_at(binding.offset as usize)) == Some(true)
-                });
-                match known.get(&key(binding, model)).map(|&index| &mut observation.objects[index as usize]) {
-                    Some(object) if object.storage.is_gone() => {
-                        (object.duration, object.ty) = (model.duration.or(object.duration), model.ty)
-                    }
-                    None if model.kind != Kind::String && is_compiled => {
-                        let level = observation.cell.as_ref().map(|cell| cell.level);
-                        observation
-                            .bindings
-                            .push(Binding { object: observation.objects.len() as u32, ..binding.clone() });
-                        observation.objects.push(Object {
-                            storage: Storage::default(),
-                            level,
-                            trace: Default::default(),
-                            ..model.clone()
-                        });
-                    }
-                    _ => {}
-                }
-            }
-            observation.sort();
-        }
-    }
 }

@@ -139,7 +139,7 @@ impl Build<'_> {
     pub fn compile(&self, source: &Path) -> Result<Compiled, Problem> {
         // The compiler's list of headers has no way to spell one.
         if source.as_os_str().as_encoded_bytes().contains(&b'\n') {
-            return Err(Problem::new("cannot be compiled from a path that holds a line break"));
+            return Err(Problem::new("a file cannot be compiled from a path that holds a line break"));
         }
         let object = self.object_name(source);
         let mut arguments = self.arguments();
@@ -153,7 +153,7 @@ impl Build<'_> {
             }
             let may_be_old_style = first.output.contains("[-W") && matches!(first.ending, Ending::Exit(_));
             if !may_be_old_style || !self.compile_with(&arguments, source, &object)?.succeeded() {
-                return Err(failure("does not compile", first));
+                return Err(failure("the file does not compile", first));
             }
         }
         // Plain assembly is not preprocessed, and gets no list.
@@ -185,7 +185,7 @@ impl Build<'_> {
         command.args(self.arguments()).args(["-E", "-x", "c"]).arg(source).args(["-o", "output.i"]);
         match run_tool(command)? {
             finished if finished.succeeded() => Ok(files::read(&self.folder.join("output.i"), LARGEST_IMAGE_MIB)?),
-            finished => Err(failure("cannot be preprocessed", finished)),
+            finished => Err(failure("the file cannot be preprocessed", finished)),
         }
     }
 
@@ -234,7 +234,7 @@ impl Build<'_> {
         let finished = run_tool(command)?;
         if !finished.succeeded() {
             let undefined = undefined_symbols(&finished.output);
-            let problem = failure("does not link", finished);
+            let problem = failure("the program does not link", finished);
             return Err(if undefined.is_empty() {
                 problem
             } else {

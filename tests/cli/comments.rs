@@ -50,7 +50,9 @@ int q(void)
 
 #[test]
 fn ordinary_comments_raise_no_alarm() {
-    let source = r#"#define SIZE 4 /* stack */
+    let source = r#"/* # A lesson about the stack */
+int taught;
+#define SIZE 4 /* stack */
 /* heap */
 #define MORE 8
 struct s {
