@@ -45,7 +45,8 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     let obeyed = |c: char| {
         c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
     };
-    if text.bytes().all(|byte| matches!(byte, b' '..=b'~')) || !text.contains(obeyed) {
+    // No early exit, so that it is vectorised.
+    if text.bytes().fold(true, |plain, byte| plain & matches!(byte, b' '..=b'~')) || !text.contains(obeyed) {
         return text.into();
     }
     let spell = |c: char| if obeyed(c) { c.escape_default().to_string() } else { c.to_string() };

@@ -1,5 +1,7 @@
 //! Every object by cells, with equal cells collapsed.
 
+use rayon::prelude::*;
+
 use crate::check::reason;
 use crate::observation::{Object, Observation, Pointee, Sighting, Storage};
 use crate::place::{Cell, Name, Startup};
@@ -76,23 +78,23 @@ impl<'a> Facts<'a> {
     }
 }
 
-/// In source order, with each pointer's pointee after it.
-pub fn entries<'a>(survey: &'a Survey) -> Vec<Entry<'a>> {
-    if let [observation] = &survey.observations[..]
-        && observation.sightings.is_empty()
-    {
-        let entry = |object| Entry {
-            object,
-            is_pointee: false,
-            variants: [Variant {
-                facts: Facts::of(object, observation),
-                cells: observation.cell.iter().collect(),
-                details: Vec::new(),
-            }]
-            .into(),
-        };
-        return observation.objects.iter().map(entry).collect();
+/// What `digest` makes of each file's entries. Files are taken in parallel, and so are never all in memory.
+pub fn by_file<T: Send>(survey: &Survey, digest: impl Fn(&[Entry]) -> T + Sync) -> Vec<T> {
+    match &survey.observations[..] {
+        [observation] if observation.sightings.is_empty() => {
+            let entry = |object| {
+                let (facts, cells) = (Facts::of(object, observation), observation.cell.iter().collect());
+                Entry { object, is_pointee: false, variants: [Variant { facts, cells, details: Vec::new() }].into() }
+            };
+            let files = observation.objects.par_chunk_by(|left, right| left.file == right.file);
+            files.map(|objects| digest(&objects.iter().map(entry).collect::<Vec<_>>())).collect()
+        }
+        _ => collapse(survey).chunk_by(|left, right| left.object.file == right.object.file).map(digest).collect(),
     }
+}
+
+/// In source order, with each pointer's pointee after it.
+fn collapse<'a>(survey: &'a Survey) -> Vec<Entry<'a>> {
     let mut rows = Vec::new();
     for observation in &survey.observations {
         let cell = observation.cell.as_ref();

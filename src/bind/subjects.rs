@@ -57,6 +57,20 @@ impl Subject {
 pub fn declared_by(source: &Source, statement: usize, bytes: Range<u32>, observations: &[Observation]) -> Vec<Claimed> {
     let spot = source.spot(statement);
     let objects = observations.iter().flat_map(|observation| observation.within(&spot, bytes.clone()));
+    // The locals of a macro or a statement expression on the right of `=` are not what the statement is about.
+    let (code, written) = (&source.code, &source.statements[statement]);
+    let has_own_subject = written.declarators.iter().any(|declarator| declarator.certain)
+        || written.assignments(code).iter().any(|assignment| !code.is(assignment.left.end - 1, b')'));
+    let is_subject = |(offset, object): &(u32, &Object)| {
+        let is_spelled = || {
+            source
+                .declarations_on(source.line_of(*offset as usize), &object.name)
+                .iter()
+                .any(|mention| source.offset_of(mention.token) == *offset as usize)
+        };
+        !has_own_subject || object.function.is_none() || object.kind != Kind::Variable || is_spelled()
+    };
+    let objects = objects.filter(is_subject);
     let claimed = |(offset, name, twin, kind): (u32, &Name, u32, Kind)| {
         let subject = Subject::Declared { spot: spot.clone(), offset, name: name.clone(), twin };
         Claimed { subject, name: name.clone(), kind, statement, offset: offset as usize, demands: Vec::new() }
@@ -245,8 +259,9 @@ impl<'a> Scene<'a> {
             strings.retain(|string| (start..end.unwrap_or(usize::MAX)).contains(&string.offset));
         }
         match strings.is_empty() {
-            true => Err(Problem::new("the claim says `string`, but there is no string literal here")
-                .help("for what a pointer points at, write `-> .rodata`")),
+            true => Err(Problem::new("the claim says `string`, but there is no string literal here").help(
+                "one inside a macro's definition does not count; for what a pointer points at, write `-> .rodata`",
+            )),
             false => Ok(strings),
         }
     }

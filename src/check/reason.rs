@@ -116,10 +116,7 @@ fn why_gone(object: &Object, observation: &Observation) -> Option<&'static str> 
             "nothing reachable uses it, so the compiler or --gc-sections removed it"
         }
         (Kind::Function, _) => "inlined into its callers, or never called",
-        (_, Some(Duration::Static | Duration::Thread)) if is_optimized(object) => {
-            "unused, or its value was folded into the code"
-        }
-        (_, Some(Duration::Static | Duration::Thread)) => "nothing that was compiled uses it",
+        (_, Some(Duration::Static | Duration::Thread)) => "unused, or its value was folded into the code",
         (_, Some(Duration::Automatic)) if is_optimized(object) => "unused, or its value is computed where it is needed",
         (_, Some(Duration::Automatic)) if object.level.is_some() && !is_collected => {
             "no code uses it, so it gets no stack slot even at O0"

@@ -4,14 +4,13 @@ use std::borrow::Cow;
 use std::io::{self, Write};
 
 use anyhow::Result;
-use rayon::prelude::*;
 use serde::ser::SerializeMap;
 use serde_json::json;
 
 use super::json::{self, Stream, target_and_level};
 use super::table::code_span;
-use super::{Format, Out, Problems, Table, to_stdout};
-use crate::analysis::explain::{Entry, Facts, Variant, entries};
+use super::{Format, Out, Problems, Table, to_bytes, to_stdout};
+use crate::analysis::explain::{Entry, Facts, Variant, by_file};
 use crate::claim::describe_cells;
 use crate::files::shown;
 use crate::observation::{Kind, Observation, Process};
@@ -28,20 +27,21 @@ pub fn print(surveys: &[Survey], problems: &Problems, format: Format) -> Result<
 }
 
 fn write_survey(out: &mut Out, survey: &Survey, is_markdown: bool) -> io::Result<()> {
-    let (cells, entries) = (survey.built_cells(), entries(survey));
-    let files: Vec<&[Entry]> = entries.chunk_by(|left, right| left.object.file == right.object.file).collect();
-    let tables: Vec<_> = files.par_iter().map(|entries| table(entries, &cells, is_markdown)).collect();
+    let (cells, is_colored) = (survey.built_cells(), out.is_colored);
     let heading = |out: &mut Out, text: &str| {
         if is_markdown { writeln!(out, "{}\n", code_span(&printable(text))) } else { out.heading(text) }
     };
-    for (entries, table) in files.iter().zip(tables) {
+    let write_file = |out: &mut Out, entries: &[Entry]| {
         let file = entries[0].object.file.as_ref().map_or("(no debug information)".into(), |file| shown(file.as_str()));
-        heading(
-            out,
-            &if let [cell] = &cells[..] { format!("{file} on {} at {}", cell.target, cell.level) } else { file },
-        )?;
+        let cell =
+            if let [cell] = &cells[..] { format!(" on {} at {}", cell.target, cell.level) } else { String::new() };
+        heading(out, &(file + &cell))?;
+        let table = table(entries, &cells, is_markdown);
         if is_markdown { table.write_markdown(out, &["object", "place"]) } else { table.write(out) }?;
-        writeln!(out)?;
+        writeln!(out)
+    };
+    for text in by_file(survey, |entries| to_bytes(is_colored, |out| write_file(out, entries))) {
+        out.write_all(&text?)?;
     }
     for (observation, process) in
         survey.observations.iter().filter_map(|observation| Some((observation, observation.process.as_ref()?)))

@@ -78,6 +78,14 @@ pub fn to_stderr(write: impl FnOnce(&mut Out) -> io::Result<()>) -> Result<()> {
     finish(Out { writer: BufWriter::new(Box::new(io::stderr().lock())), is_colored }, write)
 }
 
+fn to_bytes(is_colored: bool, write: impl FnOnce(&mut Out) -> io::Result<()>) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let mut out = Out { writer: BufWriter::new(Box::new(&mut bytes)), is_colored };
+    write(&mut out).and_then(|()| out.flush())?;
+    drop(out);
+    Ok(bytes)
+}
+
 fn finish(mut out: Out, write: impl FnOnce(&mut Out) -> io::Result<()>) -> Result<()> {
     match write(&mut out).and_then(|()| out.flush()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),

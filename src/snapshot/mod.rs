@@ -109,9 +109,7 @@ impl<'a> Snapshots<'a> {
         };
         let draft = draft_of(path);
         if state != State::Same && (self.bless || self.leaves_drafts) {
-            let source = serde_json::to_string(
-                &self.relative_path(&example.source().path).unwrap_or_default().to_string_lossy(),
-            )?;
+            let source = yaml_string(&self.relative_path(&example.source().path).unwrap_or_default().to_string_lossy());
             let text = format!("---\nsource: {source}\nexpression: {EXPRESSION}\n---\n{}", table.render());
             files::replace(if self.bless { path } else { &draft }, text.as_bytes())?;
             state = if self.bless { State::Blessed } else { state };
@@ -174,6 +172,14 @@ impl<'a> Snapshots<'a> {
             self.config.targets.iter().filter_map(line).collect::<String>().as_bytes(),
         )
     }
+}
+
+/// Unquoted where insta would leave it so, so that accepting a snapshot there changes no more than `--bless` does.
+fn yaml_string(path: &str) -> String {
+    let is_plain = path.starts_with(|c: char| c.is_ascii_alphabetic())
+        && path.contains('.')
+        && path.chars().all(|c| c.is_ascii_alphanumeric() || "/._-".contains(c));
+    if is_plain { path.into() } else { serde_json::Value::from(path).to_string() }
 }
 
 fn draft_of(path: &Path) -> PathBuf {

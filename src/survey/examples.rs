@@ -31,8 +31,13 @@ pub struct Example {
 /// The files under some paths, sorted within each and with no repeats. Folders give those with the extensions.
 pub fn walk(paths: &[PathBuf], extensions: &[&str]) -> (Vec<PathBuf>, Vec<Problem>) {
     let (mut found, mut errors, mut seen) = (Vec::new(), Vec::new(), FxHashSet::default());
-    let is_wanted =
-        |path: &Path| path.extension().is_some_and(|extension| extensions.iter().any(|wanted| extension == *wanted));
+    let is_wanted = |path: &Path| {
+        path.extension().is_some_and(|extension| {
+            extensions
+                .iter()
+                .any(|wanted| extension == *wanted || wanted.len() > 1 && extension.eq_ignore_ascii_case(wanted))
+        })
+    };
     for path in paths {
         let is_entered = |entry: &walkdir::DirEntry| {
             let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");

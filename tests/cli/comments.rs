@@ -86,6 +86,21 @@ int checked; /* .bss */"#;
 }
 
 #[test]
+fn the_locals_of_a_macro_on_the_right_are_no_subjects() {
+    let source = "#define MAX(a, b) ({ int x = (a), y = (b); x > y ? x : y; })
+int most;
+int main(int argc, char **argv) {
+    most = MAX(argc, 2);               /* .bss */
+    int *p = ({ int n = 1; &most; });  /* -> .bss */
+    return *p;
+}";
+    for compiler in ["gcc", "clang"] {
+        let report = all_hold(source, &format!("{ONE_CELL} --cc m64={compiler}"));
+        assert_eq!(values(&report, "checks", &[], "subject"), "most p");
+    }
+}
+
+#[test]
 fn near_misses_are_listed_as_unread() {
     let source = "int a; /* lives in .bss */\nvoid f(void) {\nint b = 1; /* stak */\nint c = b; /* in the stack */\n}\nint d; /* .bss */";
     let project = Project::with_source(source);
