@@ -161,6 +161,10 @@ pub struct Trace {
     pub unit: u32,
     /// The debug information can give its value somewhere.
     pub has_value: bool,
+    /// It belongs to a function of which some code is in the image.
+    pub is_in_live_code: bool,
+    /// Somewhere its value is in memory that a register points to, which may or may not be its own.
+    pub is_behind_pointer: bool,
     /// Its fixed place in a frame: a base register (`None` for the frame base) and an offset.
     pub slot: Option<(Option<u16>, i64)>,
 }

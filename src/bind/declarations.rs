@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::arrange::{Placed, arrange};
-use super::{Annotated, loose, stale};
+use super::{Annotated, escapes, loose, same_line, stale};
 use crate::image::Resolved;
 use crate::observation::{Duration, Initializer, Kind, Object, Observation, Spot, Storage, Written};
 use crate::place::Name;
@@ -43,7 +43,7 @@ impl<'a> Binder<'a> {
             resolved,
             sources,
             origin,
-            placed: Vec::with_capacity(objects.len()),
+            placed: Vec::new(),
             bound: vec![FxHashSet::default(); sources.len()],
             made_by_macro: vec![FxHashSet::default(); sources.len()],
             taken: sources.iter().map(never).collect(),
@@ -53,7 +53,11 @@ impl<'a> Binder<'a> {
             sources.iter().enumerate().map(|(index, file)| (file.source.key.as_str(), index)).collect();
         let relined: Vec<usize> = (0..sources.len()).filter(|&index| sources[index].source.has_line_marks()).collect();
         let mut used = FxHashSet::default();
-        for object in objects {
+        // Where namesakes are taken in order, one that has no storage must not take the place of one that has.
+        let mut objects: Vec<(usize, Object)> = objects.into_iter().enumerate().collect();
+        objects.sort_by_cached_key(|(_, object)| object.column == 0 && object.storage.is_gone());
+        let mut kept = Vec::with_capacity(objects.len());
+        for (position, object) in objects {
             let own = object.file.as_deref().and_then(|file| by_key.get(file).copied());
             let mut placed = Placed { object, spots: Vec::new() };
             let is_bound = own
@@ -65,9 +69,11 @@ impl<'a> Binder<'a> {
             }
             // What the system's headers define is not the user's.
             if is_bound || own.is_some() || origin == Origin::Given {
-                binder.placed.push(placed);
+                kept.push((position, placed));
             }
         }
+        kept.sort_by_cached_key(|(position, _)| *position);
+        binder.placed = kept.into_iter().map(|(_, placed)| placed).collect();
         binder
     }
 
@@ -208,6 +214,8 @@ impl<'a> Binder<'a> {
             self.add_eliminated(index);
         }
         loose::give_out(&mut self.placed, &self.resolved, self.origin);
+        escapes::correct(&mut self.placed, self.sources, &self.resolved);
+        same_line::doubt(&mut self.placed, self.sources, &self.resolved);
         self.placed.extend(strings);
         self.stale.extend(self.sources.iter().filter_map(|file| stale::checksum(&file.source, &self.resolved)));
         let (objects, bindings) = arrange(self.placed, &self.resolved.units, self.origin);

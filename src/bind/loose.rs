@@ -85,21 +85,19 @@ fn settle(objects: &[&Object], symbols: &[usize], loose: &[Loose]) -> Vec<Outcom
     }
     let mut outcomes = vec![Outcome::Gone; objects.len()];
     let mut free = symbols.to_vec();
-    // Every symbol has an owner. So where as many symbols as variables fit each other and lie in one
-    // section, or where a symbol fits one variable alone, the places are certain.
-    while let Some((seeker, symbol)) = (0..objects.len()).find_map(|seeker| {
-        let own = &likely[seeker];
-        let rivals =
-            |of: &[usize]| likely.iter().filter(|other| other.iter().any(|symbol| of.contains(symbol))).count();
-        let is_alike = own.iter().all(|&symbol| loose[symbol].storage.place == loose[own[0]].storage.place);
-        let mut only_its = own.iter().copied().filter(|&symbol| rivals(&[symbol]) == 1);
-        let forced = only_its.next().filter(|_| is_alike || only_its.next().is_none());
-        forced.or(own.first().copied().filter(|_| is_alike && rivals(own) <= own.len())).map(|symbol| (seeker, symbol))
-    }) {
-        outcomes[seeker] = Outcome::Owns(symbol);
-        likely[seeker].clear();
-        likely.iter_mut().chain([&mut free]).for_each(|list| list.retain(|&other| other != symbol));
+    let mut give_forced = |likely: &mut [Vec<usize>]| {
+        while let Some((seeker, symbol)) = forced_pair(likely, loose) {
+            outcomes[seeker] = Outcome::Owns(symbol);
+            likely[seeker].clear();
+            likely.iter_mut().chain([&mut free]).for_each(|list| list.retain(|&other| other != symbol));
+        }
+    };
+    give_forced(&mut likely);
+    // What must have a symbol comes before what was most likely eliminated.
+    for (object, likely) in objects.iter().zip(&mut likely).filter(|(object, _)| !is_always_emitted(object)) {
+        likely.retain(|&symbol| may_survive_unlocated(object, &loose[symbol]));
     }
+    give_forced(&mut likely);
     for (outcome, mut possible) in outcomes.iter_mut().zip(possible) {
         possible.retain(|symbol| free.contains(symbol));
         if *outcome == Outcome::Gone && !possible.is_empty() {
@@ -107,6 +105,33 @@ fn settle(objects: &[&Object], symbols: &[usize], loose: &[Loose]) -> Vec<Outcom
         }
     }
     outcomes
+}
+
+/// Every symbol has an owner. So where as many symbols as variables fit each other and lie in one
+/// section, or where a symbol fits one variable alone, the places are certain.
+fn forced_pair(likely: &[Vec<usize>], loose: &[Loose]) -> Option<(usize, usize)> {
+    likely.iter().enumerate().find_map(|(seeker, own)| {
+        let rivals =
+            |of: &[usize]| likely.iter().filter(|other| other.iter().any(|symbol| of.contains(symbol))).count();
+        let is_alike = own.iter().all(|&symbol| loose[symbol].storage.place == loose[own[0]].storage.place);
+        let mut only_its = own.iter().copied().filter(|&symbol| rivals(&[symbol]) == 1);
+        let forced = only_its.next().filter(|_| is_alike || only_its.next().is_none());
+        forced.or(own.first().copied().filter(|_| is_alike && rivals(own) <= own.len())).map(|symbol| (seeker, symbol))
+    })
+}
+
+/// gcc keeps the unreferenced statics of a live function at O0, and the volatile ones at every level.
+fn is_always_emitted(object: &Object) -> bool {
+    object.trace.is_in_live_code && (object.level == Some(Level::O0) || object.ty.is_volatile)
+}
+
+/// Any other static has a symbol and no location only as an alias of an equal constant, as a thread-local
+/// on ARM, or in a section that something else keeps alive.
+fn may_survive_unlocated(object: &Object, symbol: &Loose) -> bool {
+    object.function.is_none()
+        || object.ty.is_volatile
+        || object.written.names_section
+        || !matches!(symbol.storage.place.as_str(), ".data" | ".bss")
 }
 
 fn may_own(object: &Object, symbol: &Loose) -> bool {
@@ -121,14 +146,15 @@ fn may_own(object: &Object, symbol: &Loose) -> bool {
         symbol.storage.size == Some(size) || object.ty.shape == Shape::Record && symbol.storage.size > Some(size)
     };
     is_from_its_unit
+        && (symbol.is_thread_local || object.duration != Some(Duration::Thread))
         && (symbol.is_function == (object.kind == Kind::Function))
         && function.is_none_or(|function| object.function.as_deref() == Some(function))
         && (object.is_external || object.ty.size.is_none_or(has_its_size))
 }
 
-/// Only what holds at every level counts: the optimiser may drop a value that is never read.
+/// Only what holds at every level counts: the optimiser may drop a value that is never read, unless it is volatile.
 fn suits_initializer(object: &Object, symbol: &Loose) -> bool {
-    let is_literal = object.level == Some(Level::O0) && !object.written.names_section;
+    let is_literal = (object.level == Some(Level::O0) || object.ty.is_volatile) && !object.written.names_section;
     let value_suits = match object.written.initializer {
         Initializer::Absent | Initializer::Zero => symbol.storage.is_zero || object.is_external,
         Initializer::Integer(_) | Initializer::NonZero => {

@@ -3,10 +3,12 @@
 mod arrange;
 mod claims;
 mod declarations;
+mod escapes;
 mod loose;
 mod marks;
 mod pointees;
 mod prose;
+mod same_line;
 mod stale;
 mod strings;
 mod subjects;

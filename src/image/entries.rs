@@ -21,6 +21,7 @@ pub struct Unit {
     pub files: Vec<(Name, Option<[u8; 16]>)>,
     /// Code that link-time optimisation generated for other units.
     pub is_lto: bool,
+    pub is_clang: bool,
 }
 
 #[derive(Default)]
@@ -205,7 +206,8 @@ impl<'a> Walk<'a, '_> {
             array.is_variable_length |= count.is_none();
         } else if tag == gimli::DW_TAG_compile_unit {
             let producer = die.attr_value(gimli::DW_AT_producer).and_then(|value| self.unit.attr_string(value).ok());
-            self.found.unit.level = producer.and_then(|producer| level_of(&producer.to_string_lossy()));
+            let producer = producer.map(|producer| producer.to_string_lossy()).unwrap_or_default();
+            (self.found.unit.level, self.found.unit.is_clang) = (level_of(&producer), producer.contains("clang"));
         }
     }
 }

@@ -21,10 +21,16 @@ pub struct Location {
     pub unreadable: bool,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Address {
     Fixed(u64),
     ThreadOffset(u64),
+}
+
+impl Address {
+    pub fn is_zero(self) -> bool {
+        matches!(self, Self::Fixed(0) | Self::ThreadOffset(0))
+    }
 }
 
 impl Location {
@@ -81,8 +87,8 @@ impl Location {
             [Address { address: offset } | UnsignedConstant { value: offset }, TLS, ..] => {
                 self.addresses.push(self::Address::ThreadOffset(offset));
             }
-            // clang shrinks a two-valued static to one byte, and computes the value from that.
-            [Address { address }] | [Address { address }, Deref { .. }, .., StackValue] => {
+            // clang shrinks a two-valued static to one byte, and computes the value from that. DWARF 3 has no `stack_value`.
+            [Address { address }] | [Address { address }, Deref { .. }, .., StackValue | Plus] => {
                 self.addresses.push(self::Address::Fixed(address));
             }
             [Address { address }, PlusConstant { value }] => {

@@ -17,6 +17,7 @@ use super::{Image, Reader};
 use crate::files::base_name;
 use crate::observation::{Duration, Kind, Object, Storage, Type};
 use crate::place::{Level, Name, Place};
+use crate::words::group_by;
 
 /// Which units to read.
 pub enum Scope<'a> {
@@ -110,8 +111,8 @@ struct Resolver<'a> {
     entries: Vec<&'a Entry<'a>>,
     types: Vec<TypeEntry>,
     frames: OnceCell<Frames>,
-    /// By function, the register through which clang reaches a frame that is both realigned and of varying size.
-    base_pointers: FxHashSet<(usize, u16)>,
+    /// By name, the entries that give 0 as an address.
+    at_zero: OnceCell<FxHashMap<&'a str, Vec<&'a Entry<'a>>>>,
     /// For each function whose code survived linking, its symbols.
     live: FxHashMap<usize, Vec<usize>>,
     taken: Vec<bool>,
@@ -129,7 +130,7 @@ impl<'a> Resolver<'a> {
             entries: units.iter().flat_map(|found| &found.entries).collect(),
             types: units.iter().flat_map(|found| found.types.iter().cloned()).collect(),
             frames: OnceCell::new(),
-            base_pointers: FxHashSet::default(),
+            at_zero: OnceCell::new(),
             live: FxHashMap::default(),
             taken: vec![false; symbols.len()],
             group_units: FxHashMap::default(),
@@ -144,10 +145,6 @@ impl<'a> Resolver<'a> {
         instances.sort_by_key(|(root, _)| root.offset);
         for &(_, function) in instances.iter().filter(|(_, entry)| !entry.code_starts.is_empty()) {
             self.find_code(function);
-        }
-        for (_, entry) in instances.iter().filter(|(root, _)| root.is_aligned) {
-            self.base_pointers
-                .extend(entry.location.based.iter().filter_map(|(register, _)| Some((entry.host?, *register))));
         }
         resolved.objects.reserve(instances.len());
         for group in instances.chunk_by(|left, right| left.0.offset == right.0.offset) {
@@ -232,11 +229,13 @@ impl<'a> Resolver<'a> {
     fn own_symbol(&self, address: u64, unit: u32, is_own: impl Fn(&Symbol) -> bool) -> Option<usize> {
         let symbols = &self.image.symbols;
         let unit = self.units[unit as usize];
+        let is_zero = |symbol: &Symbol| address == if symbol.is_thread_local { symbols.tls_base } else { 0 };
         let from_this_unit = |symbol| {
             symbols.file_of(symbol).is_none_or(|file| is_mixed(file) || base_name(file) == base_name(&unit.file))
         };
         symbols.at(address).find(|&index| {
-            is_own(&symbols.all[index]) && (address != 0 || unit.is_lto || from_this_unit(&symbols.all[index]))
+            is_own(&symbols.all[index])
+                && (!is_zero(&symbols.all[index]) || unit.is_lto || from_this_unit(&symbols.all[index]))
         })
     }
 
@@ -333,19 +332,34 @@ impl<'a> Resolver<'a> {
 
     fn symbol_for(&self, object: &Object, root: &'a Entry<'a>, entry: &Entry, address: Address) -> Option<usize> {
         let (name, is_local) = (self.link_name(root), object.function.is_some());
+        if is_local && address.is_zero() && self.has_namesake_at(root, address) {
+            return None;
+        }
+        let (is_zero, is_clang) = (address.is_zero(), self.units[root.unit as usize].is_clang);
         let (address, is_thread_local) = match address {
             Address::Fixed(address) => (address, false),
             Address::ThreadOffset(offset) => (offset.wrapping_add(self.image.symbols.tls_base), true),
         };
-        let fits = |symbol: &Symbol| !symbol.is_function && symbol.is_thread_local == is_thread_local;
+        // A discarded static is not the global that lies at 0. Link-time optimisation renames those that it exports.
+        let has_its_linkage = |symbol: &Symbol| object.is_external || symbol.group.is_some() || symbol.name != name;
+        let fits = |symbol: &Symbol| {
+            !symbol.is_function && symbol.is_thread_local == is_thread_local && (!is_zero || has_its_linkage(symbol))
+        };
         let is_named = |symbol: &Symbol| match is_local && name == object.name {
-            true => object.kind == Kind::Variable && static_local(symbol.name).is_some_and(|(_, local)| local == name),
+            true => {
+                object.kind == Kind::Variable
+                    && static_local(symbol.name).is_some_and(|(function, local)| {
+                        local == name && function.is_none_or(|function| self.may_be_in(function, root))
+                    })
+            }
+            // gcc's `n.0` is a local, and clang's a piece of `n`.
+            false if is_zero && !is_clang && static_local(symbol.name).is_some() => false,
             false => symbol.name == name || base_of(symbol.name) == name,
         };
         // gcc records no linkage name for a static that `asm("x")` renames.
         let is_renamed = |symbol: &Symbol| {
             let has_no_entry = !self.entries.iter().any(|other| other.name.as_deref() == Some(base_of(symbol.name)));
-            address != 0
+            !is_zero
                 && symbol.group.is_some()
                 && Some(symbol.size) == object.ty.size
                 && !symbol.name.contains('.')
@@ -356,6 +370,27 @@ impl<'a> Resolver<'a> {
                 fits(symbol) && !entry.location.in_register && is_renamed(symbol)
             })
         })
+    }
+
+    /// Discarded locals all point at 0, where one of their namesakes may really be. Its symbol is then left loose.
+    fn has_namesake_at(&self, root: &'a Entry<'a>, address: Address) -> bool {
+        let at_zero = self.at_zero.get_or_init(|| {
+            let is_at_zero = |entry: &&Entry| entry.location.addresses.iter().any(|address| address.is_zero());
+            let named = self.entries.iter().copied().filter(is_at_zero).map(|entry| (self.link_name(entry), entry));
+            group_by(named).into_iter().collect()
+        });
+        at_zero.get(self.link_name(root)).into_iter().flatten().any(|other| {
+            let other_root = self.root(other);
+            other_root.offset != root.offset
+                && other_root.parent.is_some()
+                && other.location.addresses.contains(&address)
+        })
+    }
+
+    /// Whether a local may belong to the function that clang named in a symbol. Equal constants share an address.
+    fn may_be_in(&self, function: &str, local: &Entry) -> bool {
+        let parent = self.entry(local.parent).map_or("", |parent| self.link_name(parent));
+        parent.is_empty() || base_of(parent) == function
     }
 
     fn place_automatic(
@@ -379,14 +414,18 @@ impl<'a> Resolver<'a> {
             let location = &entry.location;
             let is_frame = |(register, over): &(u16, _)| {
                 let frames = self.frames.get_or_init(|| Frames::read(self.image));
-                self.base_pointers.contains(&(host.offset, *register))
-                    || host.code_starts.iter().any(|&start| frames.is_frame_register(start, *register, over))
+                host.code_starts.iter().any(|&start| frames.is_frame_register(start, *register, over))
             };
+            // clang describes no borrowed memory, and reaches a realigned frame through a register of its choice.
+            let is_clang = self.units[entry.unit as usize].is_clang;
             on_stack = on_stack
+                || is_clang && !location.based.is_empty()
                 || location.on_stack
                 || owns_any_memory && (location.indirect || !location.based.is_empty())
                 || location.based.iter().any(is_frame);
             in_register |= location.in_register;
+            object.trace.is_in_live_code = true;
+            object.trace.is_behind_pointer |= !location.based.is_empty();
             object.trace.has_value |= location.has_value;
             object.trace.slot = object.trace.slot.or(location.slot);
             doubt = doubt

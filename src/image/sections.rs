@@ -34,6 +34,9 @@ fn read_from<'a, Elf: FileHeader>(file: &ElfFile<'a, Elf>) -> Result<SectionTabl
         tls_base: segments(elf::PT_TLS).map(|tls| tls.p_vaddr(endian).into()).next().unwrap_or(0),
         ..Default::default()
     };
+    // The gABI leaves physical addresses unspecified, and some linkers write 0 for all. binutils ignores those too.
+    let has_load_addresses = segments(elf::PT_LOAD).count() == 1
+        || segments(elf::PT_LOAD).any(|segment| segment.p_paddr(endian).into() != 0);
     for header in file.elf_section_table().iter() {
         let flags = header.sh_flags(endian);
         if !flags.contains(elf::SHF_ALLOC) {
@@ -48,7 +51,7 @@ fn read_from<'a, Elf: FileHeader>(file: &ElfFile<'a, Elf>) -> Result<SectionTabl
             covers(&in_memory(segment), &addresses)
                 && in_file.as_ref().is_none_or(|bytes| covers(&span(offset, size), bytes))
         });
-        let load = in_file.map(|bytes| match segment {
+        let load = in_file.map(|bytes| match segment.filter(|_| has_load_addresses) {
             Some(segment) => segment.p_paddr(endian).into().wrapping_add(bytes.start - segment.p_offset(endian).into()),
             None => addresses.start,
         });

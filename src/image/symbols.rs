@@ -120,7 +120,8 @@ impl<'a> Image<'a> {
 
 /// ARM, AArch64 and RISC-V mark runs of code and data with `$t`, `$d.1`, `$xrv64i`.
 pub fn is_mapping_symbol(name: &str) -> bool {
-    matches!(name.as_bytes(), [b'$', b'a' | b'd' | b't' | b'x'] | [b'$', b'a' | b'd' | b't' | b'x', b'.' | b'r', ..])
+    matches!(name.as_bytes(), [b'$', b'a' | b'd' | b't' | b'x'] | [b'$', b'a' | b'd' | b't' | b'x', b'.', ..])
+        || name.starts_with("$xrv")
 }
 
 /// gcc's `.LC0`, and clang's `.L.str`, `.L__const.f.x`, `.Lstr` and `.Lswitch.table.f`.

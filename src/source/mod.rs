@@ -1,5 +1,6 @@
 //! C or Markdown to comments, literals and statement extents. Lexical only.
 
+mod addresses;
 mod anchor;
 mod code;
 mod declarator;
@@ -16,6 +17,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
+pub use addresses::AddressTaken;
 pub use anchor::Anchor;
 pub use code::Code;
 pub use declarator::{Declarator, Role, integer, is_declaration_word, looks_like_macro};
@@ -174,6 +176,20 @@ impl Source {
 
     pub fn spot(&self, statement: usize) -> crate::observation::Spot {
         crate::observation::Spot { statement: statement as u32, file: self.key.clone() }
+    }
+
+    /// Whether a statement holds this identifier.
+    pub fn mentions(&self, statement: usize, name: &str) -> bool {
+        self.statements[statement].tokens.clone().any(|token| self.code.word(token) == name)
+    }
+
+    /// The names that it `#define`s.
+    pub fn macro_names(&self) -> impl Iterator<Item = &str> {
+        self.preprocessor_lines.iter().filter_map(|line| {
+            let text = self.code.text[line.clone()].utf8_chunks().next()?.valid();
+            let mut words = text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty());
+            words.next().filter(|&directive| directive == "define").and(words.next())
+        })
     }
 
     pub fn has_line_marks(&self) -> bool {
