@@ -265,8 +265,12 @@ impl<'a> Binder<'a> {
                     let (statement, declarator) = (&source.statements[mention.statement], source.declarator(mention));
                     let is_taken = self.may_have_taken(index, mention.statement);
                     let Placed { object, spots } = &mut self.placed[at];
-                    let only_refers =
-                        declarator.initializer.is_none() && !statement.specifiers.is_static && !statement.is_function();
+                    // A macro such as `STATIC` may stand for the keyword.
+                    let is_static = statement.specifiers.is_static
+                        || statement.specifiers.opaque
+                            && (statement.tokens.start..mention.token)
+                                .any(|at| source.code.word(at).contains("STATIC"));
+                    let only_refers = declarator.initializer.is_none() && !is_static && !statement.is_function();
                     let is_same = is_in_unit
                         || object.is_external
                             && only_refers

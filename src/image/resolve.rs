@@ -233,10 +233,11 @@ impl<'a> Resolver<'a> {
         let from_this_unit = |symbol| {
             symbols.file_of(symbol).is_none_or(|file| is_mixed(file) || base_name(file) == base_name(&unit.file))
         };
-        symbols.at(address).find(|&index| {
-            is_own(&symbols.all[index])
-                && (!is_zero(&symbols.all[index]) || unit.is_lto || from_this_unit(&symbols.all[index]))
-        })
+        // Merged constants put namesakes from several files at one address.
+        let own = || symbols.at(address).filter(|&index| is_own(&symbols.all[index]));
+        own()
+            .find(|&index| from_this_unit(&symbols.all[index]))
+            .or_else(|| own().find(|&index| unit.is_lto || !is_zero(&symbols.all[index])))
     }
 
     fn take(&mut self, symbol: usize, unit: u32) {
@@ -326,7 +327,10 @@ impl<'a> Resolver<'a> {
         let size = |symbol: &Symbol| Some(symbol.size).filter(|&size| size > 0).or(object.ty.size).or(Some(0));
         match Storage::of_pieces(symbols.map(|symbol| image.storage_at(symbol.section, symbol.address, size(symbol)))) {
             Some(storage) => object.storage = storage,
-            None => self.place_automatic(object, instances, doubt),
+            None => match instances.clone().find_map(|entry| self.merged_constant(object, entry)) {
+                Some(storage) => (object.storage, object.duration) = (storage, Some(Duration::Static)),
+                None => self.place_automatic(object, instances, doubt),
+            },
         }
     }
 
@@ -346,12 +350,7 @@ impl<'a> Resolver<'a> {
             !symbol.is_function && symbol.is_thread_local == is_thread_local && (!is_zero || has_its_linkage(symbol))
         };
         let is_named = |symbol: &Symbol| match is_local && name == object.name {
-            true => {
-                object.kind == Kind::Variable
-                    && static_local(symbol.name).is_some_and(|(function, local)| {
-                        local == name && function.is_none_or(|function| self.may_be_in(function, root))
-                    })
-            }
+            true => object.kind == Kind::Variable && static_local(symbol.name).is_some_and(|(_, local)| local == name),
             // gcc's `n.0` is a local, and clang's a piece of `n`.
             false if is_zero && !is_clang && static_local(symbol.name).is_some() => false,
             false => symbol.name == name || base_of(symbol.name) == name,
@@ -387,10 +386,15 @@ impl<'a> Resolver<'a> {
         })
     }
 
-    /// Whether a local may belong to the function that clang named in a symbol. Equal constants share an address.
-    fn may_be_in(&self, function: &str, local: &Entry) -> bool {
-        let parent = self.entry(local.parent).map_or("", |parent| self.link_name(parent));
-        parent.is_empty() || base_of(parent) == function
+    /// clang keeps one of several equal constants, with its symbol, and gives the others its address.
+    fn merged_constant(&self, object: &Object, entry: &Entry) -> Option<Storage> {
+        let [Address::Fixed(address @ 1..)] = entry.location.addresses[..] else { return None };
+        let index = self.image.section_at(address).filter(|_| self.units[entry.unit as usize].is_clang)?;
+        let section = &self.image.sections[index as usize];
+        let is_read_only = !section.is_writable || section.name == ".data.rel.ro";
+        // What it was merged with may be a string, which has no symbol.
+        let is_in_use = section.name == ".rodata" || self.image.symbols.at(address).next().is_some();
+        (is_read_only && is_in_use).then(|| self.image.storage_at(index, address, object.ty.size))
     }
 
     fn place_automatic(

@@ -12,7 +12,7 @@ const GONE: &str = "optimized-out";
 #[derive(Default)]
 pub struct Tally {
     pub agreed: usize,
-    /// Automatic variables of which the witness knows only that they are in no section, as varplace agrees.
+    /// The witness knows only that an automatic variable is in no section, or that a constant may have been merged.
     pub agreed_in_part: usize,
     pub unknown: Vec<String>,
     pub disagreed: Vec<String>,
@@ -48,6 +48,7 @@ pub struct Comparison<'a> {
     pub twin: &'a Twin,
     pub sizes: &'a [u64],
     pub is_optimized: bool,
+    pub merges_constants: bool,
 }
 
 impl Comparison<'_> {
@@ -70,8 +71,15 @@ impl Comparison<'_> {
             let neighbours = index.saturating_sub(1)..self.program.objects.len().min(index + 2);
             let on_its_line: Vec<usize> =
                 neighbours.filter(|&other| key(&self.program.objects[other]) == key(object)).collect();
-            if on_its_line.len() > 1 && found.len() == on_its_line.len() {
-                found = vec![found[usize::from(on_its_line[0] != index)]];
+            if let [left, right] = on_its_line[..] {
+                let has_storage =
+                    |object| matches!(self.expected(object), Expected::Exactly(copies) if !copies.is_empty());
+                match found.len() {
+                    2 => found = vec![found[usize::from(index == right)]],
+                    // Only one of the two is listed, which must be the one that has storage.
+                    _ if has_storage(left + right - index) => found.clear(),
+                    _ => {}
+                }
             }
             let expected = self.expected(index);
             let describe = || {
@@ -90,6 +98,9 @@ impl Comparison<'_> {
                     tally.disagreed.push(describe())
                 }
                 Expected::Exactly(copies) if are_same(copies, &stored) => tally.agreed += 1,
+                Expected::Exactly(copies) if stored.len() > copies.len() && self.may_be_merged(object, &stored) => {
+                    tally.agreed_in_part += 1
+                }
                 Expected::NoSection if stored.iter().all(|(place, _)| !place.starts_with('.')) => {
                     tally.agreed_in_part += 1
                 }
@@ -97,6 +108,17 @@ impl Comparison<'_> {
             }
         }
         tally
+    }
+
+    /// A constant that clang merged with an equal one has storage, but no symbol.
+    fn may_be_merged(&self, object: &Object, stored: &[Storage]) -> bool {
+        let is_constant = |(place, size): &Storage| {
+            [".rodata", ".data.rel.ro"].contains(place) && *size == object.ty.map(|ty| self.sizes[ty])
+        };
+        self.merges_constants
+            && object.class == Class::Static
+            && object.usage != Usage::Unreferenced
+            && stored.iter().all(is_constant)
     }
 
     fn was_printed_in(&self, object: usize, stored: &[Storage]) -> bool {

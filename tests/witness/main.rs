@@ -74,7 +74,10 @@ fn check(seed: u64, compiler: &Compiler, support: &Support) -> Tally {
     let with_support =
         if flags.contains("-fuse-ld") { format!("--with '{}'", support.object_file()) } else { String::new() };
     let explained = project.run(&format!("{command} {with_support} --format json"));
-    let comparison = Comparison { program: &program, twin: &twin, sizes: &support.sizes, is_optimized: level != "O0" };
+    let is_optimized = level != "O0";
+    let merges_constants = is_optimized && compiler.command == "clang";
+    let comparison =
+        Comparison { program: &program, twin: &twin, sizes: &support.sizes, is_optimized, merges_constants };
     let mut tally = comparison.tally(&explained.json());
     if explained.status != Some(0) {
         tally.disagreed = vec![format!("varplace failed: {}", explained.json()["errors"])];
