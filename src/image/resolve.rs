@@ -233,11 +233,12 @@ impl<'a> Resolver<'a> {
         let from_this_unit = |symbol| {
             symbols.file_of(symbol).is_none_or(|file| is_mixed(file) || base_name(file) == base_name(&unit.file))
         };
-        // Merged constants put namesakes from several files at one address.
-        let own = || symbols.at(address).filter(|&index| is_own(&symbols.all[index]));
-        own()
-            .find(|&index| from_this_unit(&symbols.all[index]))
-            .or_else(|| own().find(|&index| unit.is_lto || !is_zero(&symbols.all[index])))
+        let may_be_own = |symbol| is_own(symbol) && (!is_zero(symbol) || unit.is_lto || from_this_unit(symbol));
+        // Merged constants put several namesakes at one address.
+        symbols
+            .at(address)
+            .filter(|&index| may_be_own(&symbols.all[index]))
+            .min_by_key(|&index| (!from_this_unit(&symbols.all[index]), self.taken[index]))
     }
 
     fn take(&mut self, symbol: usize, unit: u32) {
@@ -298,10 +299,11 @@ impl<'a> Resolver<'a> {
         let image = self.image;
         let mut symbols = smallvec::SmallVec::<[usize; 1]>::new();
         let mut doubt = None;
+        let start_of = |symbol: usize| image.symbols.all[symbol].address;
         for entry in instances.clone() {
             for &address in &entry.location.addresses {
                 match (self.symbol_for(object, root, entry, address), address) {
-                    (Some(symbol), _) if symbols.contains(&symbol) => {}
+                    (Some(symbol), _) if symbols.iter().any(|&known| start_of(known) == start_of(symbol)) => {}
                     (Some(symbol), _) => {
                         self.take(symbol, entry.unit);
                         symbols.push(symbol);
@@ -392,8 +394,9 @@ impl<'a> Resolver<'a> {
         let index = self.image.section_at(address).filter(|_| self.units[entry.unit as usize].is_clang)?;
         let section = &self.image.sections[index as usize];
         let is_read_only = !section.is_writable || section.name == ".data.rel.ro";
-        // What it was merged with may be a string, which has no symbol.
-        let is_in_use = section.name == ".rodata" || self.image.symbols.at(address).next().is_some();
+        // What it was merged with may be a string or an initialiser, which has no symbol.
+        let is_in_use = matches!(section.name.as_str(), ".rodata" | ".data.rel.ro")
+            || self.image.symbols.at(address).next().is_some();
         (is_read_only && is_in_use).then(|| self.image.storage_at(index, address, object.ty.size))
     }
 

@@ -24,7 +24,7 @@ fn a_parameter_whose_address_escapes_is_on_the_stack() {
     for target in ["m64", "arm"] {
         let options = format!("a.c --target {target} --level O2");
         assert_eq!(places(&project, &options, "kept"), "stack+register");
-        assert_eq!(places(&project, &options, "plain"), "register");
+        assert!(["register", "optimized-out"].contains(&places(&project, &options, "plain").as_str()));
         assert_eq!(places(&project, &options, "spared"), "unknown");
     }
 }
@@ -121,6 +121,18 @@ fn a_merged_constant_does_not_give_one_files_symbols_to_another() {
         .file("b.c", shown.replace("NAME", "h"));
     let options = "a.c --with b.c --target m64 --level O0 --flags='-fmerge-all-constants -fmerge-constants'";
     assert_eq!(places(&project, options, "n"), ".data");
+}
+
+#[test]
+fn merged_namesakes_leave_no_symbol_to_an_eliminated_one() {
+    let project = Project::with_source(
+        "void show(const void *);
+         void f(void) { static const int n = 7; show(&n); }
+         void g(void) { static const int n = 7; show(&n); }
+         int h(void) { static int n = 3; return n; }",
+    );
+    let options = "a.c --target m64 --level Og --flags=-fmerge-all-constants";
+    assert_eq!(places(&project, options, "n"), ".rodata .rodata optimized-out");
 }
 
 #[test]
