@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::subjects::{Claimed, Scene};
 use super::{Annotated, Mark};
-use crate::claim::{Claim, Comment, STANDARD_SECTIONS, Term, Wanted};
+use crate::claim::{Claim, Comment, STANDARD_SECTIONS, Term, Wanted, looks_like_region};
 use crate::observation::Observation;
 use crate::place::Name;
 use crate::problem::Problem;
@@ -31,6 +31,8 @@ pub struct Claims {
     pub claims: Vec<BoundClaim>,
     pub unread: Vec<Unread>,
     pub errors: Vec<Problem>,
+    /// Some of the unread comments seem to name regions, and none are known.
+    pub lack_map: bool,
 }
 
 /// The names that the configuration gives.
@@ -77,7 +79,8 @@ pub fn read_claims(files: &[Arc<Annotated>], observations: &[Observation], known
                 Ok(Read::Claim(subjects)) => {
                     claims.claims.push(BoundClaim { file: file.clone(), mark: index, subjects })
                 }
-                Ok(Read::Unread) => {
+                Ok(read @ (Read::Unread | Read::NeedsMap)) => {
+                    claims.lack_map |= matches!(read, Read::NeedsMap);
                     let line = source.line_of(source.comments[mark.comment].span.start);
                     claims.unread.push(Unread {
                         file: source.key.clone(),
@@ -95,6 +98,8 @@ pub fn read_claims(files: &[Arc<Annotated>], observations: &[Observation], known
 enum Read {
     Nothing,
     Unread,
+    /// It would be a claim if the image's regions were known.
+    NeedsMap,
     Claim(Vec<Claimed>),
 }
 
@@ -119,8 +124,17 @@ impl Reader<'_> {
                 return Err(Problem::new(format!("cannot read this claim: {}", error.message)).help(&error.help));
             }
             Comment::Unread if is_compiled => return Ok(Read::Unread),
+            Comment::MayMentionRegion(names)
+                if is_compiled && names.iter().any(|name| self.regions.contains(&name.as_str())) =>
+            {
+                return Ok(Read::Unread);
+            }
             Comment::IfRegion(_) if !regions().any(|name| self.regions.contains(&name.as_str())) => {
                 let is_near = regions().any(|name| one_slip_from(name, self.regions.iter().copied()).is_some());
+                let is_given = self.observations.iter().any(|build| build.cell.is_none());
+                if is_compiled && is_given && self.regions.is_empty() && regions().any(|name| looks_like_region(name)) {
+                    return Ok(Read::NeedsMap);
+                }
                 return Ok(if is_near && is_compiled { Read::Unread } else { Read::Nothing });
             }
             Comment::Claim { claim, .. } | Comment::IfRegion(claim) => claim,

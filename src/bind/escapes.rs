@@ -103,7 +103,13 @@ impl<'a> Functions<'a> {
         let functions = placed.iter().map(|placed| &placed.object).filter(|object| object.kind == Kind::Function);
         Self {
             defined: functions.map(|function| (function.name.as_str(), !function.storage.is_gone())).collect(),
-            inlined: resolved.inlined.iter().map(|(name, _)| Name::as_str(name)).collect(),
+            inlined: resolved
+                .functions
+                .hosts
+                .iter()
+                .filter(|(name, hosts)| hosts.iter().any(|host| host != *name))
+                .map(|(name, _)| Name::as_str(name))
+                .collect(),
             macros: sources.iter().flat_map(|file| file.source.macro_names()).chain(BUILT_IN).collect(),
         }
     }

@@ -115,13 +115,19 @@ fn mark(source: &Source, comment: usize, reading: Reading) -> Mark {
     };
     let never = anchor == Anchor::Never || !statements.is_empty() && statements.iter().all(is_prototype);
     let declares = statements.iter().any(|statement| !statement.declarators.is_empty());
+    let is_type = |statement: &crate::source::Statement| {
+        statement.specifiers.is_typedef || ["struct", "union", "enum"].contains(&code.word(statement.tokens.start))
+    };
+    let is_type_only = !declares && statements.first().is_some_and(is_type);
     let meaning = match recognize(&body, &Surroundings { names: &names, firmware: reading.firmware }) {
         kept @ (Comment::Directive(_)
         | Comment::Claim { explicit: true, .. }
         | Comment::Invalid { explicit: true, .. }) => kept,
         _ if never => Comment::Ordinary,
+        // A heading such as `Stack`, on the type of that name.
+        Comment::Claim { .. } | Comment::Invalid { .. } if is_type_only && !body.contains('.') => Comment::Ordinary,
         // A Markdown heading starts an example's lesson.
-        Comment::Unread if !declares || body.starts_with("# ") => Comment::Ordinary,
+        Comment::Unread | Comment::MayMentionRegion(_) if !declares || body.starts_with("# ") => Comment::Ordinary,
         other => other,
     };
     Mark { comment, anchor: if never { Anchor::Never } else { anchor }, meaning, is_prose: false }

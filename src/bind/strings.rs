@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Annotated;
 use super::arrange::Placed;
-use crate::image::StoredString;
+use crate::image::{Functions, StoredString};
 use crate::observation::{Duration, Kind, Object, Storage};
 use crate::place::{Level, Name};
 use crate::source::{Encoding, Literal, Preprocessed, Source};
@@ -14,8 +14,7 @@ use crate::source::{Encoding, Literal, Preprocessed, Source};
 pub struct Strings<'a> {
     /// By their text without trailing zeros. The error says why they cannot be seen.
     stored: Result<FxHashMap<&'a [u8], Vec<&'a StoredString>>, &'a str>,
-    /// For each function, those that hold an inlined copy of it.
-    hosts: FxHashMap<&'a str, Vec<&'a str>>,
+    functions: &'a Functions,
     /// For each text, the functions and variables in whose source a literal spells it.
     spellers: FxHashMap<Vec<u8>, FxHashSet<&'a str>>,
     sources: &'a [Arc<Annotated>],
@@ -33,17 +32,15 @@ fn contains(haystack: &[u8], needle: &[u8]) -> bool {
 impl<'a> Strings<'a> {
     pub fn new(
         stored: Result<&'a [StoredString], &'a str>,
-        inlined: &'a FxHashSet<(Name, Name)>,
+        functions: &'a Functions,
         sources: &'a [Arc<Annotated>],
         encoding: Encoding,
     ) -> Self {
         let by_text = |stored: &'a [StoredString]| {
             crate::words::group_by(stored.iter().map(|string| (trimmed(&string.bytes), string)))
         };
-        let hosts = crate::words::group_by(inlined.iter().map(|(function, host)| (function.as_str(), host.as_str())));
         let stored = stored.map(|stored| by_text(stored).into_iter().collect());
-        let mut strings =
-            Self { stored, hosts: hosts.into_iter().collect(), spellers: FxHashMap::default(), sources, encoding };
+        let mut strings = Self { stored, functions, spellers: FxHashMap::default(), sources, encoding };
         for source in sources.iter().map(|file| &file.source) {
             for statement in 0..source.statements.len() {
                 for literal in source.literals(statement) {
@@ -65,7 +62,8 @@ impl<'a> Strings<'a> {
     /// The functions whose code holds a literal, and the variable that it initialises.
     fn owners(&self, source: &'a Source, statement: usize, literal: &Literal) -> Vec<&'a str> {
         let function = source.function_name(statement);
-        let hosts = function.and_then(|function| self.hosts.get(function)).into_iter().flatten().copied();
+        let hosts =
+            function.and_then(|function| self.functions.hosts.get(function)).into_iter().flatten().map(Name::as_str);
         let declarators = &source.statements[statement].declarators;
         let declarator =
             declarators[..declarators.partition_point(|declarator| declarator.name < literal.tokens.start)].last();
@@ -111,7 +109,9 @@ impl<'a> Strings<'a> {
             !self.spellers.get(form).is_some_and(|spellers| spellers.contains(user))
                 && !self.sources.iter().any(|file| in_macro(&file.source))
         };
-        with_user(&|_, user| owners.contains(&user)).or_else(|| with_user(&is_unexplained))
+        // The code of a function that was merged with an equal one is that one's.
+        let is_folded = owners.iter().any(|owner| self.functions.folded.contains(*owner));
+        with_user(&|_, user| is_folded || owners.contains(&user)).or_else(|| with_user(&is_unexplained))
     }
 
     /// Whether a longer constant holds this text, as when a macro joins it to other literals.

@@ -123,6 +123,15 @@ impl<'a> Scene<'a> {
                 .map(move |assignment| (statement, assignment))
         });
         scene.assigned = assignments.map(|(statement, assignment)| scene.assigned_by(statement, &assignment)).collect();
+        // After `p = a; p = b;` only the last one counts.
+        if source.statements[scene.statements.clone()].iter().all(|statement| {
+            statement.form != Form::Control && source.code.word(statement.tokens.start.saturating_sub(1)) != "else"
+        }) {
+            scene.assigned = group_by(scene.assigned.drain(..).map(|claimed| (claimed.name.clone(), claimed)))
+                .into_iter()
+                .filter_map(|(_, mut same)| same.pop())
+                .collect();
+        }
         scene
     }
 
@@ -188,7 +197,9 @@ impl<'a> Scene<'a> {
             other => matches!(other, Term::Place(Referent::Pointee, _)),
         });
         let has_data = !variables.is_empty() || !self.assigned.is_empty() || self.is_shared && !parameters.is_empty();
-        if !(functions.is_empty() || is_for_data && has_data) {
+        let is_static = |variable: &Claimed| self.source.statements[variable.statement].specifiers.is_static;
+        let names_code = claim.terms().flat_map(Term::sections).any(|name| name == ".text");
+        if !(functions.is_empty() || is_for_data && has_data || !names_code && variables.iter().any(is_static)) {
             functions
         } else if referent == Referent::Pointee && !self.assigned.is_empty() {
             // In `char *p; p = f();` the pointer has its value after the assignment.
@@ -221,7 +232,13 @@ impl<'a> Scene<'a> {
         }
         // Beside a declaration, a name from elsewhere is far more likely a slip than meant.
         let in_scope = || {
-            let statement = self.statements.clone().last().filter(|_| !self.declares_variables())?;
+            let statement = self.statements.clone().last()?;
+            let written = &self.source.statements[statement];
+            let is_argument = written.declarators.is_empty()
+                && written.tokens.clone().any(|token| self.source.code.word(token) == name);
+            if self.declares_variables() && !is_argument {
+                return None;
+            }
             let offset = self.source.offset_of(self.source.statements[statement].tokens.start);
             Some(vec![Claimed {
                 subject: self.lookup(name, statement)?,
@@ -305,6 +322,15 @@ impl<'a> Scene<'a> {
         };
         if claimed.asks(Aspect::Place(Referent::Pointee)) && is_no_pointer() {
             return Err(claimed.not_a_pointer());
+        }
+        let is_ambiguous = |pair: &&[Demand]| {
+            pair[0].clause == pair[1].clause
+                && pair[0].aspect.referent() == Referent::Pointee
+                && matches!(pair[1].aspect, Aspect::Region | Aspect::Load | Aspect::Startup)
+        };
+        if let Some(pair) = claimed.demands.windows(2).find(is_ambiguous) {
+            let message = format!("`{}` would be about the pointer itself, not about what it points at", pair[1].term);
+            return Err(Problem::new(message).help("write it before the `->`, or on the variable that is pointed at"));
         }
         let positives: Vec<&Demand> = claimed.demands.iter().filter(|demand| !demand.term.is_negated()).collect();
         for (index, later) in positives.iter().enumerate() {

@@ -156,11 +156,27 @@ impl Checker<'_> {
         for claim in &claims.claims {
             self.check_claim(claim, &survey.observations, &mut checked);
         }
+        if claims.lack_map {
+            let problem =
+                Problem::new("some comments seem to name memory regions, and were not checked: no regions are known");
+            checked
+                .warnings
+                .push(problem.help("pass this build's map with --map, or give [region.NAME] in varplace.toml"));
+        }
         if let Some(example) = example {
             self.check_runs(example, survey, &mut checked);
-            // Its directives leave it no cell in this run.
-            checked.claims += usize::from(survey.cells.is_empty() && example.file.has_claims());
-            checked.never_checked += usize::from(survey.cells.is_empty() && example.file.has_claims());
+            if survey.cells.is_empty() && example.file.has_claims() {
+                let count = example
+                    .file
+                    .marks
+                    .iter()
+                    .filter(|mark| matches!(mark.meaning, crate::claim::Comment::Claim { .. }))
+                    .count()
+                    + example.runs.len();
+                (checked.claims, checked.never_checked) = (count, count);
+                let message = "its claims were never checked: its `targets` and `levels` leave it no cell in this run";
+                checked.warnings.push(Problem::new(message).in_file(&example.source().key));
+            }
         }
         self.check_rules(&survey.observations, &mut checked);
         let file = example.map(|example| &example.source().key);

@@ -72,11 +72,19 @@ pub fn corrected(checker: &Checker, claim: &BoundClaim, observations: &[Observat
                 .iter()
                 .filter(|demand| demand.aspect == aspect)
                 .map(|demand| (demand.term.clone(), demand.condition.clone()));
-            terms.extend(
-                if is_wrong { true_terms(checker, aspect, source, &group, observations) } else { kept.collect() }
-                    .into_iter()
-                    .filter(|_| has_referent),
-            );
+            // A clause about cells that this run left out may well be true.
+            let is_untried = |(_, condition): &(Term, Condition)| {
+                observations.iter().all(|build| build.cell.as_ref().is_some_and(|cell| !condition.selects(cell)))
+            };
+            if has_referent && is_wrong {
+                terms.extend(
+                    true_terms(checker, aspect, source, &group, observations)
+                        .into_iter()
+                        .chain(kept.filter(is_untried)),
+                );
+            } else if has_referent {
+                terms.extend(kept);
+            }
         }
         // Nothing is true of where a null pointer points, but the pointer itself is somewhere.
         if terms.is_empty() {

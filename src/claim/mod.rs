@@ -12,7 +12,7 @@ use std::fmt;
 pub use condition::{Condition, describe_cells, rectangles};
 pub use directive::{Directive, Ending};
 pub use parse::{NOTE_DASHES, SyntaxError, parse, parse_condition};
-pub use recognize::{Comment, Surroundings, body_of, recognize};
+pub use recognize::{Comment, Surroundings, body_of, looks_like_region, recognize};
 pub use vocabulary::{STANDARD_SECTIONS, Wanted};
 
 use crate::place::{Name, Startup};

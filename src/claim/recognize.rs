@@ -18,6 +18,8 @@ pub enum Comment {
     },
     /// A claim if the build has a region that it names; `in ms` is none.
     IfRegion(Claim),
+    /// Unread if the build has one of these regions, and else ordinary.
+    MayMentionRegion(Vec<Name>),
     Directive(Directive),
     Invalid {
         error: SyntaxError,
@@ -91,8 +93,20 @@ pub fn recognize(body: &str, around: &Surroundings) -> Comment {
             Comment::Unread
         }
         _ if mentions_place(&words, around.firmware) => Comment::Unread,
-        _ => Comment::Ordinary,
+        (_, [word]) if looks_like_region(word) => Comment::MayMentionRegion(vec![(*word).into()]),
+        _ => {
+            let after_preposition =
+                words.windows(2).filter(|pair| ["in", "from"].contains(&pair[0].to_lowercase().as_str()));
+            let names: Vec<Name> =
+                after_preposition.map(|pair| pair[1]).filter(|word| looks_like_region(word)).map(Name::from).collect();
+            if names.is_empty() { Comment::Ordinary } else { Comment::MayMentionRegion(names) }
+        }
     }
+}
+
+/// Linker scripts mostly name regions in capitals.
+pub fn looks_like_region(word: &str) -> bool {
+    word.len() > 2 && word.starts_with(|c: char| c.is_ascii_uppercase()) && !word.contains(char::is_lowercase)
 }
 
 fn after_prefix(body: &str) -> Option<&str> {

@@ -26,7 +26,7 @@ pub use lines::LineTable;
 pub use map::LinkMap;
 pub use pointers::PointerValue;
 pub use references::{References, StoredString};
-pub use resolve::{Loose, Owners, Resolved, Scope};
+pub use resolve::{Functions, Loose, Owners, Resolved, Scope};
 pub use startup::Boundaries;
 pub use symbols::{Symbol, base_of};
 

@@ -41,10 +41,24 @@ pub struct Resolved {
     /// An object with no location is `optimized-out` here, until the loose symbols are given out.
     pub objects: Vec<Object>,
     pub loose: Vec<Loose>,
-    /// Each function, with a function that holds an inlined copy of it.
-    pub inlined: FxHashSet<(Name, Name)>,
+    pub functions: Functions,
     /// Variables that a unit declares `extern`.
     pub declared_variables: Vec<Name>,
+}
+
+/// What became of each function's code, by its name in the source.
+#[derive(Clone, Default)]
+pub struct Functions {
+    /// For each, the functions that hold a copy of its code: itself, and those into which it was inlined.
+    pub hosts: FxHashMap<Name, FxHashSet<Name>>,
+    /// Those that have a symbol and no code of their own, as the compiler merged them with an equal one.
+    pub folded: FxHashSet<Name>,
+}
+
+impl Functions {
+    pub fn has_code(&self, function: &str) -> bool {
+        self.hosts.contains_key(function)
+    }
 }
 
 /// A symbol to which no debug entry leads.
@@ -158,8 +172,12 @@ impl<'a> Resolver<'a> {
                 continue;
             }
             if root.kind == Kind::Function {
-                let hosts = instances().filter(|entry| entry.is_inlined).filter_map(|entry| self.name_of(entry.host?));
-                resolved.inlined.extend(hosts.map(|host| (object.name.clone(), host)));
+                let has_code = |entry: &&Entry| entry.is_inlined || self.live.contains_key(&entry.offset);
+                let host_of =
+                    |entry: &Entry| self.name_of(entry.host.filter(|_| entry.is_inlined).unwrap_or(entry.offset));
+                for host in instances().filter(has_code).filter_map(host_of) {
+                    resolved.functions.hosts.entry(object.name.clone()).or_default().insert(host);
+                }
                 self.place_function(&mut object, root, instances());
             } else {
                 self.place_variable(&mut object, root, instances());
@@ -167,6 +185,12 @@ impl<'a> Resolver<'a> {
             resolved.objects.push(object);
         }
         resolved.loose = self.loose_symbols();
+        let placed =
+            resolved.objects.iter().filter(|object| object.kind == Kind::Function && !object.storage.is_gone());
+        let with_symbol = placed
+            .map(|function| &function.name)
+            .chain(resolved.loose.iter().filter(|loose| loose.is_function).map(|loose| &loose.symbol));
+        resolved.functions.folded = with_symbol.filter(|name| !resolved.functions.has_code(name)).cloned().collect();
         resolved.units = self.units.into_iter().cloned().collect();
         resolved
     }
@@ -359,12 +383,12 @@ impl<'a> Resolver<'a> {
         };
         // gcc records no linkage name for a static that `asm("x")` renames.
         let is_renamed = |symbol: &Symbol| {
-            let has_no_entry = !self.entries.iter().any(|other| other.name.as_deref() == Some(base_of(symbol.name)));
+            let has_no_entry = || !self.entries.iter().any(|other| other.name.as_deref() == Some(base_of(symbol.name)));
             !is_zero
                 && symbol.group.is_some()
                 && Some(symbol.size) == object.ty.size
                 && !symbol.name.contains('.')
-                && has_no_entry
+                && has_no_entry()
         };
         self.own_symbol(address, entry.unit, |symbol| fits(symbol) && is_named(symbol)).or_else(|| {
             self.own_symbol(address, entry.unit, |symbol| {

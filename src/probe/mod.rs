@@ -3,6 +3,7 @@
 //! A probe call changes placement, so a probe only ever says *which* object a pointer points at.
 //! Where that object lives comes from the unmodified build.
 
+mod allocation;
 mod evidence;
 mod identify;
 mod instrument;
@@ -10,7 +11,8 @@ mod measure;
 mod runner;
 mod settle;
 
+pub use allocation::{Allocations, is_allocator};
 pub use identify::{Probed, Seen};
 pub use instrument::Watch;
 pub use runner::{Runner, Runtimes};
-pub use settle::{Unmodified, is_allocator};
+pub use settle::Unmodified;

@@ -1,35 +1,31 @@
 //! From what a probe saw, to where that lives in one unmodified build.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use std::sync::Arc;
 
-use super::runner::ALLOCATORS;
-use super::{Seen, Watch};
+use rustc_hash::FxHashMap;
+
+use super::{Allocations, Seen, Watch};
+use crate::bind::Annotated;
 use crate::image::{StoredString, base_of};
 use crate::observation::{Duration, Identity, Kind, Observation, Pointee, Storage};
-use crate::place::{Name, Place};
+use crate::place::Place;
 
 /// What an unmodified build shows beyond its objects. Both are `None` if its object code cannot be read.
 #[derive(Default)]
 pub struct Unmodified {
     pub strings: Option<Vec<StoredString>>,
-    /// The lines on which it still calls an allocator.
-    pub allocations: Option<FxHashSet<(Name, u32)>>,
+    pub allocations: Option<Allocations>,
 }
 
 const NO_OBJECT_CODE: &str = "the linker kept no object code in which to follow the optimiser";
 
-pub fn is_allocator(symbol: &str) -> bool {
-    ALLOCATORS.contains(&symbol.trim_start_matches('_'))
-}
-
 impl Unmodified {
-    /// `is_own_call` says whether a line of a file belongs to the watched statement's function.
     pub fn settle(
         &self,
         observation: &Observation,
         watches: &[Watch],
         seen: &[Vec<Seen>],
-        is_own_call: impl Fn(&Watch, &Name, u32) -> bool,
+        files: &[Arc<Annotated>],
     ) -> Vec<Vec<Pointee>> {
         let by_identity: FxHashMap<Identity, u32> =
             (0..).zip(&observation.objects).map(|(index, object)| (object.identity(), index)).collect();
@@ -44,10 +40,16 @@ impl Unmodified {
                 Storage::at(if is_kept { place } else { Place::OptimizedOut }, size)
             };
             match seen {
-                Seen::Object(identity) => by_identity.get(identity).map_or_else(
-                    || Pointee::Unknown(format!("it points at `{}`, of which this build has no record", identity.name)),
-                    |&index| Pointee::Object(index),
-                ),
+                Seen::Object(identity) => match by_identity.get(identity) {
+                    // Without optimisation, what the program points at exists.
+                    Some(&index) if is_optimized || !observation.objects[index as usize].storage.is_gone() => {
+                        Pointee::Object(index)
+                    }
+                    _ => Pointee::Unknown(format!(
+                        "it points at `{}`, whose place this build does not record",
+                        identity.name
+                    )),
+                },
                 Seen::Anonymous(name, size) => {
                     let alike = observation.objects.iter().filter(|object| {
                         object.kind == Kind::Anonymous && base_of(&object.name) == name && object.storage.size == *size
@@ -77,14 +79,20 @@ impl Unmodified {
                     None => Pointee::Unknown(NO_OBJECT_CODE.into()),
                 },
                 Seen::Heap { size, call } => {
-                    let is_kept = match (call.as_ref().filter(|_| is_optimized), &self.allocations) {
-                        (None, _) => true,
-                        (Some(_), None) => return Pointee::Unknown(NO_OBJECT_CODE.into()),
-                        // A helper may have been inlined twice, and lost its call in only one place.
-                        (Some(call), Some(kept)) => {
-                            kept.contains(call) && (is_computed || is_own_call(watch, &call.0, call.1))
-                        }
-                    };
+                    let is_kept =
+                        match (call.as_ref().filter(|_| is_optimized), &self.allocations) {
+                            (None, _) => true,
+                            (Some(_), None) => return Pointee::Unknown(NO_OBJECT_CODE.into()),
+                            (Some(call), Some(allocations)) => {
+                                match allocations.keeps(call, watch, pointer, is_computed, files) {
+                                    Some(is_kept) => is_kept,
+                                    None => return Pointee::Unknown(
+                                        "the optimiser either deleted this allocation or merged it with an equal one"
+                                            .into(),
+                                    ),
+                                }
+                            }
+                        };
                     unnamed("a heap block", Duration::Allocated, kept_if(is_kept, Place::Heap, Some(*size)))
                 }
                 Seen::UnnamedStack => {

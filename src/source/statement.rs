@@ -118,7 +118,7 @@ impl Walker<'_> {
             {
                 return self.function(start..code.after(at), body);
             }
-            if at == after_head && !is_jump && ends_bare_macro(code, start, at) {
+            if at == after_head && !is_jump && ends_bare_macro(code, start, at, self.function.is_some()) {
                 return self.push(Form::BareMacro, start..at, Default::default());
             }
             match word {
@@ -194,20 +194,26 @@ fn old_style_body(code: &Code, list: usize) -> Option<usize> {
 }
 
 /// Whether `NAME` or `NAME(...)`, which ends before `next`, stands alone with no `;`.
-fn ends_bare_macro(code: &Code, start: usize, next: usize) -> bool {
+fn ends_bare_macro(code: &Code, start: usize, next: usize, in_function: bool) -> bool {
     let (head, word) = (code.word(start), code.word(next));
-    if !code.is_identifier(start) || !code.is_identifier(next) || is_declaration_word(head) || is_attribute_word(head) {
+    if !code.is_identifier(start) || is_declaration_word(head) || is_attribute_word(head) {
         return false;
     }
     let gap = &code.text[code.tokens[next - 1].span.end..code.tokens[next].span.start];
-    let starts_statement = CONTROL_WORDS.contains(&word) || JUMP_WORDS.contains(&word);
     let is_call = next > start + 1;
     // In `TYPE(x)\n name;` the macro is the type.
-    let then_only_name = !is_declaration_word(word) && matches!(code.word(next + 1), ";" | "[" | ",");
-    starts_statement
-        || gap.iter().any(|byte| matches!(byte, b'\n' | b'\r'))
-            && !then_only_name
-            && (is_call || declarator::looks_like_macro(head) && is_declaration_word(word))
+    let then_only_name = !is_declaration_word(word) && matches!(code.word(next + 1), ";" | ",");
+    let starts_another = match code.is_identifier(next) {
+        true if in_function => !then_only_name,
+        true => is_declaration_word(word) || is_call && !then_only_name && !code.is(next + 1, b'['),
+        false => in_function && matches!(word, "*" | "++" | "--"),
+    };
+    let is_macro = is_call
+        || head.starts_with(|c: char| c.is_ascii_uppercase())
+            && (declarator::looks_like_macro(head) || head.contains('_'));
+    CONTROL_WORDS.contains(&word)
+        || JUMP_WORDS.contains(&word)
+        || is_macro && starts_another && gap.iter().any(|byte| matches!(byte, b'\n' | b'\r'))
 }
 
 fn starts_declaration(code: &Code, start: usize) -> bool {

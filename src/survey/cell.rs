@@ -11,7 +11,7 @@ use crate::image::{Image, References, Scope};
 use crate::interrupt;
 use crate::observation::{Object, Observation};
 use crate::place::{Cell, Name};
-use crate::probe::{Runner, Unmodified, is_allocator};
+use crate::probe::{Allocations, Runner, Unmodified, is_allocator};
 use crate::problem::Problem;
 use crate::source::{Preprocessed, Source};
 use crate::toolchain::{Build, Link, Linked};
@@ -194,7 +194,7 @@ impl Surveyor<'_> {
                 .as_ref()
                 .map(|references| &references.strings[..])
                 .ok_or("the linker kept no object code in which to follow its relocations");
-            let strings = Strings::new(stored, &binder.resolved().inlined, files, encoding);
+            let strings = Strings::new(stored, &binder.resolved().functions, files, encoding);
             if preprocessed.is_none()
                 && string_statements.iter().any(|&(source, statement)| needs_expansion(&strings, source, statement))
             {
@@ -204,6 +204,7 @@ impl Surveyor<'_> {
                 strings.of_statement(source, statement, preprocessed.as_ref(), Some(build.level))
             }));
         }
+        let functions = if needs_references { binder.resolved().functions.clone() } else { Default::default() };
         let mut observation = binder.finish(literals);
         let no_references = References::default();
         let known = references.as_ref().unwrap_or(&no_references);
@@ -223,6 +224,7 @@ impl Surveyor<'_> {
         self.describe_memory(&mut observation, &image, objects, linked, references.as_ref());
         let allocations =
             references.as_ref().map(|references| allocation_lines(&image, &scope, references)).transpose()?;
+        let allocations = allocations.map(|calls| Allocations { calls, functions });
         let unmodified = Unmodified { strings: references.map(|references| references.strings), allocations };
         Ok(Some(Built {
             observation,

@@ -71,10 +71,10 @@ pub fn survey_image(given: &GivenImage) -> Result<Survey> {
             distinct(file.claimed_statements(Some(about))).into_iter().map(|statement| (&file.source, statement))
         })
     };
-    let (encoding, no_inlining) = (encoding_of(&image, &[]), FxHashSet::default());
+    let (encoding, no_functions) = (encoding_of(&image, &[]), Default::default());
     let strings = Strings::new(
         Err("an image does not show which code uses which string; only a build by varplace does"),
-        &no_inlining,
+        &no_functions,
         &[],
         encoding,
     );

@@ -9,7 +9,7 @@ use super::{Example, Survey, Surveyor, inputs};
 use crate::bind::{Annotated, Known, Subject, read_claims};
 use crate::claim::{Aspect, Referent};
 use crate::observation::{Observation, Shape, Sighting};
-use crate::place::{Cell, Level, Name};
+use crate::place::{Cell, Level};
 use crate::probe::{Probed, Seen, Watch};
 use crate::words::{distinct, group_by};
 use crate::{claim, interrupt};
@@ -75,18 +75,8 @@ impl Surveyor<'_> {
     }
 
     fn record(&self, example: &Example, built: &mut Built, watches: &[Watch], probed: &Probed) {
-        let is_own_call = |watch: &Watch, file: &Name, line: u32| {
-            built.files.iter().map(|file| &file.source).any(|source| {
-                let function_of = |statement: usize| source.statements[statement].function;
-                source.key == *file
-                    && watch.spot.file == *file
-                    && source
-                        .statements_in(source.line_span(line))
-                        .any(|call| function_of(call) == function_of(watch.spot.statement as usize))
-            })
-        };
         let observation = &mut built.observation;
-        let pointees = built.unmodified.settle(observation, watches, &probed.seen, is_own_call);
+        let pointees = built.unmodified.settle(observation, watches, &probed.seen, &built.files);
         let sighting = |(watch, pointees): (&Watch, _)| Sighting {
             spot: watch.spot.clone(),
             pointer: watch.pointer.clone(),

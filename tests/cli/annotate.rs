@@ -105,6 +105,14 @@ extern int elsewhere;",
 }
 
 #[test]
+fn a_narrowed_run_keeps_the_clauses_that_it_did_not_try() {
+    let project = Project::with_source(
+        "static int t[] = {1, 2}; /* .bss; .rodata when optimized */\nint f(int i) { return t[i & 1]; }",
+    );
+    project.run("annotate a.c --target m64 --level O0").exits(0).says("/* .data; .rodata when optimized */");
+}
+
+#[test]
 fn write_keeps_every_other_byte_the_permissions_and_a_link() {
     let before = b"\xef\xbb\xbfint a;\r\nint b = 1; /* .bss -- \xc8\xab\xbe\xd6 */\r\nint c; // \xb1\xe4\xc1\xbf";
     let after = b"\xef\xbb\xbfint a;     /* .bss */\r\nint b = 1; /* .data -- \xc8\xab\xbe\xd6 */\r\n/* .bss */\r\nint c; // \xb1\xe4\xc1\xbf";

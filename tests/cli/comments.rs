@@ -101,6 +101,35 @@ int main(int argc, char **argv) {
 }
 
 #[test]
+fn statement_macros_with_no_semicolon_declare_nothing() {
+    let source = "#define ENTER depth++;
+#define Py_LEAVE() depth--;
+#define SWAP(a, b) { int *t = a; a = b; b = t; }
+int depth, zero, one = 1;
+/* Stack */
+typedef struct { int top; } Stack;
+int main(void) {
+    int *p, *q = &one;
+    ENTER
+    zero = 1;              /* .bss */
+    Py_LEAVE()
+    p = &zero;             /* stack -> .bss */
+    ENTER
+    *p = 2;
+    SWAP(p, q)             /* p: -> .data */
+    p = &one; p = &zero;   /* -> .bss */
+    return 0;
+}";
+    assert_eq!(values(&all_hold(source, ONE_CELL), "checks", &[], "subject"), "p zero");
+}
+
+#[test]
+fn a_static_on_a_function_headers_line_is_the_subject() {
+    let source = "void f(void) { static char s[8] __attribute__((section(\".fast\"))); /* not .fast */\n}";
+    verify_once(source).exits(1).says("where `s` is");
+}
+
+#[test]
 fn near_misses_are_listed_as_unread() {
     let source = "int a; /* lives in .bss */\nvoid f(void) {\nint b = 1; /* stak */\nint c = b; /* in the stack */\n}\nint d; /* .bss */";
     let project = Project::with_source(source);

@@ -218,6 +218,18 @@ int main(void) {
 }
 
 #[test]
+fn a_comment_about_a_region_is_never_passed_over_in_silence() {
+    let source = "int a = 1; /* .data */\nint b; /* not in CCM */\nint c; /* in CCM, clered */\nint d; /* must be in CCM */\nint e; /* speed in RPM */\nint main(void) { return a + b + c + d + e; }";
+    let project = built(source);
+    assert_eq!(values(&project.json(VERIFY), "unread", &[], "line"), "4 5");
+    project.run("verify --elf a.elf").says("no regions are known").says("a.c:3: not in CCM");
+    built("int x, *p = &x; /* p: -> .bss, not in CCM */\nint main(void) { return *p; }")
+        .run(VERIFY)
+        .exits(2)
+        .says("about the pointer itself");
+}
+
+#[test]
 fn conditions_follow_what_the_image_shows() {
     let project = built(
         "static int t[2] = {1, 2}; /* .data; .rodata when optimized */\nlong w; /* .bss, 8 bytes; 4 bytes on arm */\nint main(int i) { return t[i & 1] + w; }",

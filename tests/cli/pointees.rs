@@ -174,6 +174,33 @@ int main(int argc, char **argv) {
 }
 
 #[test]
+fn merged_code_is_not_taken_for_a_deleted_allocation() {
+    let source = "#include <stdlib.h>
+void *volatile sink;
+__attribute__((noinline)) char *one(void) { return malloc(8); }
+__attribute__((noinline)) char *equal(void) { return malloc(8); }
+int main(int argc, char **argv) {
+    char *first = one(), *second = equal(), *branch; /* first: heap; second: heap */
+    sink = first; sink = second;
+    char *deleted = malloc(1), *kept = malloc(2);    /* heap */
+    sink = kept; free(deleted);
+    switch (argc) {
+    case 2: branch = malloc(argc); sink = branch; break;
+    case 1: branch = malloc(argc); /* heap */
+        sink = branch; break;
+    case 7: branch = malloc(argc); sink = branch; break;
+    }
+    return 0;
+}";
+    let report = Project::with_source(source).json("verify a.c --level Os --target m64");
+    assert_eq!(
+        ["first", "second", "deleted", "kept"].map(|subject| verdicts(&report, subject, &[])),
+        ["held", "held", "elided", "held"]
+    );
+    assert!(["held", "unknown"].contains(&verdicts(&report, "branch", &[]).as_str()));
+}
+
+#[test]
 fn a_function_that_is_only_named_malloc_gives_its_pool() {
     let source = "static char pool[4096];\nvoid *malloc(__SIZE_TYPE__ n) { return pool; }\nint main(void) {\n    char *p = malloc(4); /* -> .bss */\n    return !p;\n}";
     all_hold(source, "--level O0");

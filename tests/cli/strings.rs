@@ -78,6 +78,12 @@ int main(void) {
 }
 
 #[test]
+fn a_function_that_was_merged_with_an_equal_one_keeps_its_literal() {
+    let source = "void use(const void *);\nvoid one(void) { use(\"same\"); }\nvoid two(void) { use(\"same\"); } /* .rodata string */";
+    all_hold(source, "--strict");
+}
+
+#[test]
 fn static_pointers() {
     let source = r#"int zero, one = 1, last[2] = {1, 2};
 const int fixed = 1;

@@ -68,7 +68,7 @@ fn read_passage(source: &Source, passage: &mut [Mark]) {
             }
             _ if matches!(whole, Reading::Claim(_)) => mark.meaning = Comment::Ordinary,
             (_, Comment::Invalid { .. }) => {}
-            (Reading::Ordinary, Comment::IfRegion(_)) => {}
+            (Reading::Ordinary, Comment::IfRegion(_) | Comment::MayMentionRegion(_)) => {}
             // One word is a slip of the pen, such as `stak`.
             (Reading::Ordinary, Comment::Unread) if body.is_ascii() && !body.contains(' ') => {}
             (Reading::Ordinary, _) => mark.meaning = Comment::Ordinary,

@@ -19,7 +19,7 @@ fn read(text: &str) -> String {
         Comment::Claim { claim, .. } | Comment::IfRegion(claim) => format!("strict {claim}"),
         Comment::Invalid { .. } => "error".into(),
         Comment::Directive(_) => "directive".into(),
-        Comment::Unread | Comment::Ordinary => UNREAD.into(),
+        Comment::Unread | Comment::Ordinary | Comment::MayMentionRegion(_) => UNREAD.into(),
     });
     join(shown, " | ")
 }
