@@ -19,7 +19,7 @@ fn a_parameter_whose_address_escapes_is_on_the_stack() {
          int always(int kept) { show(1, &kept); return 0; }
          static inline void triple(int *pointer) { *pointer *= 3; }
          int seen_through(int plain) { triple(&plain); return plain; }
-         int never(int spared) { if (0) show(1, &spared); return spared * 3; }",
+         int never(int spared) { if (0) show(1, &spared); return spared * 5; }",
     );
     for target in ["m64", "arm"] {
         let options = format!("a.c --target {target} --level O2");

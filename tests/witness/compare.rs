@@ -77,7 +77,7 @@ impl Comparison<'_> {
                 match found.len() {
                     2 => found = vec![found[usize::from(index == right)]],
                     // Only one of the two is listed, which must be the one that has storage.
-                    _ if has_storage(left + right - index) => found.clear(),
+                    _ if has_storage(left + right - index) => found.retain(|(place, _)| *place == "unknown"),
                     _ => {}
                 }
             }

@@ -259,7 +259,7 @@ impl Generator<'_> {
             Usage::Read => format!("sink = (long){scalar};"),
             Usage::Written => format!("{scalar} = 0;"),
             // A variable that only ever takes two values invites clang to shrink it.
-            Usage::Updated if object % 3 == 0 => format!("sink = (long){scalar}; {scalar} = 0;"),
+            Usage::Updated if object.is_multiple_of(3) => format!("sink = (long){scalar}; {scalar} = 0;"),
             Usage::Updated => format!("sink = (long){scalar}; {scalar} += pick;"),
             Usage::Shown => format!("show({object}, &{name});"),
         }
