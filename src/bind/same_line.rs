@@ -53,7 +53,6 @@ fn is_order_certain(source: &Source, line: u32, objects: &[&Object]) -> bool {
         found == 0 || found == specifiers().filter(|specifiers| specifiers.is_static == is_static).count()
     };
     declarations.len() + macro_calls < 2
-        || stored().next().is_none()
         || macro_calls == 0
             && specifiers().all(|specifiers| !specifiers.opaque)
             && is_all_or_none(true)

@@ -69,6 +69,16 @@ fn clang_namesakes_on_one_line_are_placed_in_order_or_not_at_all() {
 }
 
 #[test]
+fn a_clang_local_with_no_location_is_unknown_beside_a_macro_that_declares_a_namesake() {
+    let project = Project::with_source(
+        "#define DECLARE(declaration) declaration
+         void show(void *);
+         void f(void) { { static char n[6] = {1}; } { DECLARE(char n[6]); show(&n); } }",
+    );
+    assert!(!places(&project, &format!("{CLANG} --level Os"), "n").contains("optimized-out"));
+}
+
+#[test]
 fn a_constant_that_clang_merged_lies_where_its_equal_does() {
     let project = Project::with_source(
         "int f(int i) { static const int table[4] = {5, 1, 7, 2}; return table[i]; }
