@@ -19,7 +19,7 @@ fn a_parameter_whose_address_escapes_is_on_the_stack() {
          int always(int kept) { show(1, &kept); return 0; }
          static inline void triple(int *pointer) { *pointer *= 3; }
          int seen_through(int plain) { triple(&plain); return plain; }
-         int never(int spared) { if (0) show(1, &spared); return spared * 3; }",
+         int never(int spared) { if (0) show(1, &spared); return spared * 5; }",
     );
     for target in ["m64", "arm"] {
         let options = format!("a.c --target {target} --level O2");
@@ -66,6 +66,16 @@ fn clang_namesakes_on_one_line_are_placed_in_order_or_not_at_all() {
     assert_eq!(places(&project, &options, "both"), ".data .bss");
     assert_eq!(places(&project, &options, "one"), "unknown unknown");
     assert_eq!(places(&project, &options, "hidden"), "unknown unknown");
+}
+
+#[test]
+fn a_clang_local_with_no_location_is_unknown_beside_a_macro_that_declares_a_namesake() {
+    let project = Project::with_source(
+        "#define DECLARE(declaration) declaration
+         void show(void *);
+         void f(void) { { static char n[6] = {1}; } { DECLARE(char n[6]); show(&n); } }",
+    );
+    assert!(!places(&project, &format!("{CLANG} --level Os"), "n").contains("optimized-out"));
 }
 
 #[test]
