@@ -158,6 +158,8 @@ pub struct Storage {
 /// Facts that serve only while the image is at hand.
 #[derive(Clone, Debug, Default)]
 pub struct Trace {
+    /// The statements that declare or hold it, and its offset in each.
+    pub spots: Vec<(Spot, u32)>,
     pub unit: u32,
     /// The debug information can give its value somewhere.
     pub has_value: bool,

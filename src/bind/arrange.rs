@@ -4,86 +4,86 @@ use rustc_hash::FxHashMap;
 
 use super::Origin;
 use crate::image::Unit;
-use crate::observation::{Binding, Kind, Object, Spot, Storage};
+use crate::observation::{Binding, Kind, Object, Storage};
 use crate::place::{Name, Place};
-use crate::words::group_by;
+use crate::words::{distinct, group_by};
 
-/// An object with the statements that declare or hold it, and its offset in each.
-pub struct Placed {
-    pub object: Object,
-    pub spots: Vec<(Spot, u32)>,
-}
-
-pub fn arrange(placed: Vec<Placed>, units: &[Unit], origin: Origin) -> (Vec<Object>, Vec<Binding>) {
-    let mut files: Vec<&Option<Name>> = placed.iter().map(|placed| &placed.object.file).collect();
-    files.dedup();
-    files.sort_by_key(|file| (file.is_none(), *file));
-    files.dedup();
-    let ranks: FxHashMap<_, usize> = files.into_iter().zip(0..).collect();
-    // What has no line comes last in its file, and keeps the order of its addresses.
-    let position = |(index, Placed { object, .. }): (usize, &Placed)| {
-        (ranks[&object.file], object.line.wrapping_sub(1), object.offset, object.column, index)
+/// Works in place: an image may have a great many objects, nearly all in order already.
+pub fn arrange(objects: &mut Vec<Object>, units: &[Unit], origin: Origin) -> Vec<Binding> {
+    let files = objects.chunk_by(|left, right| left.file == right.file).map(|run| run[0].file.clone());
+    let ranks: FxHashMap<Option<Name>, usize> =
+        distinct(files.filter(Option::is_some).chain([None])).into_iter().zip(0..).collect();
+    let mut last = (None, ranks[&None]);
+    objects.sort_by_cached_key(|object| {
+        if object.file != last.0 {
+            last = (object.file.clone(), ranks[&object.file]);
+        }
+        // What has no line comes last in its file, and keeps the order of its addresses.
+        (last.1, object.line.wrapping_sub(1), object.offset, object.column)
+    });
+    let is_together = |left: &Object, right: &Object| {
+        left.line > 0
+            && (left.line, left.offset, left.column, &left.file)
+                == (right.line, right.offset, right.column, &right.file)
     };
-    let mut order: Vec<_> = placed.iter().enumerate().map(position).collect();
-    order.sort_unstable();
-    let mut placed: Vec<Option<Placed>> = placed.into_iter().map(Some).collect();
-    let (mut objects, mut bindings) = (Vec::with_capacity(placed.len()), Vec::new());
-    let mut emit = |Placed { mut object, spots }: Placed, has_copies: bool| {
+    let note_unit = |object: &mut Object| {
         let unit = units.get(object.trace.unit as usize).map(|unit| &unit.file);
-        let is_copy = !object.is_external
+        if !object.is_external
             && object.has_static_storage()
             && object.line > 0
             && !object.storage.is_gone()
-            && unit != object.file.as_ref();
-        object.copy_in = unit.filter(|_| is_copy && (has_copies || origin == Origin::Given)).cloned();
-        bindings.extend(spots.into_iter().map(|(spot, offset)| Binding { spot, offset, object: objects.len() as u32 }));
-        objects.push(object);
+            && unit != object.file.as_ref()
+        {
+            object.copy_in = unit.cloned();
+        }
     };
-    for together in order.chunk_by(|left, right| {
-        left.1 != u32::MAX && (left.0, left.1, left.2, left.3) == (right.0, right.1, right.2, right.3)
-    }) {
-        let together = together.iter().filter_map(|position| placed[position.4].take());
-        if together.size_hint().1 == Some(1) {
-            together.for_each(|alone| emit(alone, false));
-            continue;
+    for together in objects.chunk_by_mut(is_together).filter(|together| together.len() > 1) {
+        let mut merged = Vec::new();
+        for mut copies in copies_of_each(together.iter_mut().map(std::mem::take)).map(merge) {
+            if copies.len() > 1 {
+                copies.iter_mut().for_each(note_unit);
+            }
+            merged.append(&mut copies);
         }
-        for copies in copies_of_each(together) {
-            let merged = merge(copies);
-            let has_copies = merged.len() > 1;
-            merged.into_iter().for_each(|copy| emit(copy, has_copies));
-        }
+        together.iter_mut().zip(merged).for_each(|(slot, object)| *slot = object);
     }
-    number_namesakes(&mut objects);
-    (objects, bindings)
+    // The slots that merging left over.
+    objects.retain(|object| !object.name.is_empty());
+    number_namesakes(objects);
+    let mut bindings = Vec::new();
+    for (index, object) in (0..).zip(objects) {
+        if origin == Origin::Given {
+            note_unit(object);
+        }
+        bindings.extend(object.trace.spots.drain(..).map(|(spot, offset)| Binding { spot, offset, object: index }));
+    }
+    bindings
 }
 
 /// Splits the objects of one source position into declarations, each with its copy from every unit.
-fn copies_of_each(together: impl Iterator<Item = Placed>) -> impl Iterator<Item = Vec<Placed>> {
+fn copies_of_each(together: impl Iterator<Item = Object>) -> impl Iterator<Item = Vec<Object>> {
     let mut seen = FxHashMap::default();
-    let keyed = together.map(|mut placed| {
-        let object = &mut placed.object;
+    let keyed = together.map(|mut object| {
         let count = seen.entry((object.trace.unit, object.function.clone(), object.name.clone())).or_insert(0);
         object.twin += std::mem::replace(count, *count + 1);
-        ((object.function.clone(), object.name.clone(), object.twin), placed)
+        ((object.function.clone(), object.name.clone(), object.twin), object)
     });
     group_by(keyed).into_iter().map(|(_, copies)| copies)
 }
 
-fn merge(mut copies: Vec<Placed>) -> Vec<Placed> {
-    let spots = crate::words::distinct(copies.iter().flat_map(|copy| copy.spots.clone()));
-    copies.iter_mut().for_each(|copy| copy.spots = spots.clone());
-    let used = |uses: fn(&Place) -> bool| copies.iter().any(|copy| uses(&copy.object.storage.place));
+fn merge(mut copies: Vec<Object>) -> Vec<Object> {
+    let spots = distinct(copies.iter().flat_map(|copy| copy.trace.spots.clone()));
+    copies.iter_mut().for_each(|copy| copy.trace.spots = spots.clone());
+    let used = |uses: fn(&Place) -> bool| copies.iter().any(|copy| uses(&copy.storage.place));
     let automatic = Place::automatic(used(Place::uses_stack), used(Place::uses_register));
-    let is_fixed =
-        |copy: &Placed| copy.object.storage.place.is_section() || copy.object.storage.place == Place::Unknown;
+    let is_fixed = |copy: &Object| copy.storage.place.is_section() || copy.storage.place == Place::Unknown;
     if copies.iter().any(is_fixed) {
         copies.retain(is_fixed);
-        copies.dedup_by(|later, first| later.object.storage == first.object.storage && later.object.is_external);
+        copies.dedup_by(|later, first| later.storage == first.storage && later.is_external);
     } else {
-        let duration = copies.iter().find_map(|copy| copy.object.duration);
+        let duration = copies.iter().find_map(|copy| copy.duration);
         copies.truncate(1);
-        let object = &mut copies[0].object;
-        (object.storage, object.duration) = (Storage::at(automatic, object.ty.size), duration);
+        (copies[0].storage, copies[0].duration) = (Storage::at(automatic, copies[0].ty.size), duration);
     }
     copies
 }

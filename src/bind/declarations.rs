@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::arrange::{Placed, arrange};
+use super::arrange::arrange;
 use super::{Annotated, escapes, loose, same_line, stale};
 use crate::image::Resolved;
 use crate::observation::{Duration, Initializer, Kind, Object, Observation, Spot, Storage, Written};
@@ -24,7 +24,7 @@ pub struct Binder<'a> {
     resolved: Resolved,
     sources: &'a [Arc<Annotated>],
     origin: Origin,
-    placed: Vec<Placed>,
+    objects: Vec<Object>,
     /// For each source, its declarators that have an object.
     bound: Vec<FxHashSet<(usize, usize)>>,
     /// For each source, the statements with an object whose name their tokens do not show.
@@ -36,14 +36,14 @@ pub struct Binder<'a> {
 
 impl<'a> Binder<'a> {
     pub fn new(mut resolved: Resolved, sources: &'a [Arc<Annotated>], origin: Origin) -> Self {
-        let objects = std::mem::take(&mut resolved.objects);
+        let mut objects = std::mem::take(&mut resolved.objects);
         let never =
             |file: &Arc<Annotated>| file.source.branches.iter().map(|branch| branch.never.then_some(false)).collect();
         let mut binder = Self {
             resolved,
             sources,
             origin,
-            placed: Vec::new(),
+            objects: Vec::new(),
             bound: vec![FxHashSet::default(); sources.len()],
             made_by_macro: vec![FxHashSet::default(); sources.len()],
             taken: sources.iter().map(never).collect(),
@@ -54,33 +54,29 @@ impl<'a> Binder<'a> {
         let relined: Vec<usize> = (0..sources.len()).filter(|&index| sources[index].source.has_line_marks()).collect();
         let mut used = FxHashSet::default();
         // Where namesakes are taken in order, one that has no storage must not take the place of one that has.
-        let mut objects: Vec<(usize, Object)> = objects.into_iter().enumerate().collect();
-        objects.sort_by_cached_key(|(_, object)| object.column == 0 && object.storage.is_gone());
-        let mut kept = Vec::with_capacity(objects.len());
-        for (position, object) in objects {
+        let is_late = |object: &Object| object.column == 0 && object.storage.is_gone();
+        let (late, early): (Vec<usize>, Vec<usize>) =
+            (0..objects.len()).filter(|_| !sources.is_empty()).partition(|&at| is_late(&objects[at]));
+        for at in early.into_iter().chain(late) {
+            let object = &mut objects[at];
             let own = object.file.as_deref().and_then(|file| by_key.get(file).copied());
-            let mut placed = Placed { object, spots: Vec::new() };
-            let is_bound = own
-                .into_iter()
-                .chain(relined.iter().copied())
-                .any(|index| binder.locate(index, &mut placed, &mut used));
+            let is_bound =
+                own.into_iter().chain(relined.iter().copied()).any(|index| binder.locate(index, object, &mut used));
             if let Some(index) = own.filter(|_| !is_bound && origin == Origin::Given) {
-                binder.stale.extend(stale::misplaced(&sources[index].source, &placed.object));
-            }
-            // What the system's headers define is not the user's.
-            if is_bound || own.is_some() || origin == Origin::Given {
-                kept.push((position, placed));
+                binder.stale.extend(stale::misplaced(&sources[index].source, object));
             }
         }
-        kept.sort_by_cached_key(|(position, _)| *position);
-        binder.placed = kept.into_iter().map(|(_, placed)| placed).collect();
+        // What the system's headers define is not the user's.
+        objects.retain(|object| {
+            origin == Origin::Given || object.file.as_deref().is_some_and(|file| by_key.contains_key(file))
+        });
+        binder.objects = objects;
         binder
     }
 
     /// Finds an object's declaration in one source, by its position.
-    fn locate(&mut self, index: usize, placed: &mut Placed, used: &mut FxHashSet<(usize, u32, Mention)>) -> bool {
+    fn locate(&mut self, index: usize, object: &mut Object, used: &mut FxHashSet<(usize, u32, Mention)>) -> bool {
         let source = &self.sources[index].source;
-        let object = &mut placed.object;
         let lines = source.physical_lines(object.file.as_deref().unwrap_or_default(), object.line);
         let at_column = |line: u32| source.line_span(line).start + object.column.saturating_sub(1) as usize;
         let unit = object.trace.unit;
@@ -101,7 +97,7 @@ impl<'a> Binder<'a> {
         let namesakes = lines.iter().flat_map(|&line| source.declarations_on(line, &object.name));
         let statement = if let Some(&mention) = namesakes.filter(suits).min_by_key(rank) {
             used.insert((index, unit, mention));
-            self.attach(index, mention, placed);
+            self.attach(index, mention, object);
             mention.statement
         } else {
             let found = lines.iter().find_map(|&line| Some((macro_call(source, line, at_column(line))?, line)));
@@ -115,13 +111,13 @@ impl<'a> Binder<'a> {
             object.duration = object.duration.or(specifiers.is_static.then_some(Duration::Static));
             self.made_by_macro[index].insert(statement);
             let start = source.line_span(line).start.max(source.offset_of(source.statements[statement].tokens.start));
-            placed.spots.push((source.spot(statement), start as u32));
+            object.trace.spots.push((source.spot(statement), start as u32));
             statement
         };
-        if placed.object.function.as_deref() == Some("") {
-            placed.object.function = source.function_name(statement).map(Name::from);
+        if object.function.as_deref() == Some("") {
+            object.function = source.function_name(statement).map(Name::from);
         }
-        let innermost = source.branch_at(placed.object.offset as usize);
+        let innermost = source.branch_at(object.offset as usize);
         for branch in std::iter::successors(innermost, |&branch| source.branches[branch].parent) {
             self.taken[index][branch] = Some(true);
         }
@@ -129,10 +125,9 @@ impl<'a> Binder<'a> {
     }
 
     /// Gives an object what its declarator says.
-    fn attach(&mut self, index: usize, mention: Mention, placed: &mut Placed) {
+    fn attach(&mut self, index: usize, mention: Mention, object: &mut Object) {
         let source = &self.sources[index].source;
         let (statement, declarator) = (&source.statements[mention.statement], source.declarator(mention));
-        let object = &mut placed.object;
         let line = if declarator.role == Role::Parameter { mention.line } else { source.first_line(mention.statement) };
         (object.file, object.line, object.offset) =
             (Some(source.key.clone()), line, source.offset_of(mention.token) as u32);
@@ -170,7 +165,7 @@ impl<'a> Binder<'a> {
         for mention in neighbours.filter(|other| **other == mention || object.kind == Kind::Parameter && is_twin(other))
         {
             self.bound[index].insert((mention.statement, mention.declarator));
-            placed.spots.push(spot_of(source, *mention));
+            object.trace.spots.push(spot_of(source, *mention));
         }
     }
 
@@ -208,17 +203,18 @@ impl<'a> Binder<'a> {
     }
 
     /// `strings` are further objects, each with its statement.
-    pub fn finish(mut self, strings: Vec<Placed>) -> Observation {
+    pub fn finish(mut self, strings: Vec<Object>) -> Observation {
         self.attach_redeclarations();
         for index in 0..self.sources.len() {
             self.add_eliminated(index);
         }
-        loose::give_out(&mut self.placed, &self.resolved, self.origin);
-        escapes::correct(&mut self.placed, self.sources, &self.resolved);
-        same_line::doubt(&mut self.placed, self.sources, &self.resolved);
-        self.placed.extend(strings);
+        loose::give_out(&mut self.objects, &self.resolved, self.origin);
+        escapes::correct(&mut self.objects, self.sources, &self.resolved);
+        same_line::doubt(&mut self.objects, self.sources, &self.resolved);
+        self.objects.extend(strings);
         self.stale.extend(self.sources.iter().filter_map(|file| stale::checksum(&file.source, &self.resolved)));
-        let (objects, bindings) = arrange(self.placed, &self.resolved.units, self.origin);
+        let mut objects = self.objects;
+        let bindings = arrange(&mut objects, &self.resolved.units, self.origin);
         let mut branches = Vec::new();
         for (file, taken) in self.sources.iter().zip(self.taken) {
             branches
@@ -250,13 +246,15 @@ impl<'a> Binder<'a> {
                 }
             }
         }
+        if declarers.is_empty() {
+            return;
+        }
         // A unit's own static hides a global of the same name.
-        let mut order: Vec<usize> =
-            (0..self.placed.len()).filter(|&at| self.placed[at].object.function.is_none()).collect();
-        order.retain(|&at| declarers.contains_key(self.placed[at].object.name.as_str()));
-        order.sort_by_key(|&at| self.placed[at].object.is_external);
+        let mut order: Vec<usize> = (0..self.objects.len()).filter(|&at| self.objects[at].function.is_none()).collect();
+        order.retain(|&at| declarers.contains_key(self.objects[at].name.as_str()));
+        order.sort_by_key(|&at| self.objects[at].is_external);
         for at in order {
-            let Placed { object, .. } = &self.placed[at];
+            let object = &self.objects[at];
             let (name, unit) = (object.name.clone(), &self.resolved.units[object.trace.unit as usize]);
             for &index in &declarers[name.as_str()] {
                 let source = &self.sources[index].source;
@@ -264,7 +262,7 @@ impl<'a> Binder<'a> {
                 for &mention in source.linked_declarations_of(&name) {
                     let (statement, declarator) = (&source.statements[mention.statement], source.declarator(mention));
                     let is_taken = self.may_have_taken(index, mention.statement);
-                    let Placed { object, spots } = &mut self.placed[at];
+                    let object = &mut self.objects[at];
                     // A macro such as `STATIC` may stand for the keyword.
                     let is_static = statement.specifiers.is_static
                         || statement.specifiers.opaque
@@ -280,7 +278,7 @@ impl<'a> Binder<'a> {
                         && (object.kind == Kind::Function) == (declarator.role == Role::Function)
                         && self.bound[index].insert((mention.statement, mention.declarator))
                     {
-                        spots.push(spot_of(source, mention));
+                        object.trace.spots.push(spot_of(source, mention));
                         if declarator.initializer.is_some() {
                             object.written.initializer = declarator.initial_value(&source.code);
                         }
@@ -354,21 +352,20 @@ impl<'a> Binder<'a> {
                     object.storage =
                         Storage::unknown("it is only declared here; link in the file that defines it, with `with`");
                 } else if self.origin == Origin::Given
-                    && self.placed.iter().any(|other| stale::stands_at(&other.object, source, declarator.name))
+                    && self.objects.iter().any(|other| stale::stands_at(other, source, declarator.name))
                 {
                     object.storage = Storage::unknown(
                         "the image has another name on this line; rebuild it if the source has changed",
                     );
                 }
-                let mut placed = Placed { object, spots: Vec::new() };
                 let mention = Mention {
                     statement: at,
                     declarator: position,
                     token: declarator.name,
                     line: source.line_of(offset),
                 };
-                self.attach(index, mention, &mut placed);
-                self.placed.push(placed);
+                self.attach(index, mention, &mut object);
+                self.objects.push(object);
             }
         }
     }

@@ -8,7 +8,6 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Annotated;
-use super::arrange::Placed;
 use crate::image::Resolved;
 use crate::observation::{Duration, Kind, Object, Storage};
 use crate::place::{Name, Place};
@@ -29,13 +28,16 @@ enum Reach {
     Escapes,
 }
 
-pub fn correct(placed: &mut [Placed], sources: &[Arc<Annotated>], resolved: &Resolved) {
-    let functions = Functions::new(placed, sources, resolved);
+pub fn correct(objects: &mut [Object], sources: &[Arc<Annotated>], resolved: &Resolved) {
+    if sources.is_empty() {
+        return;
+    }
+    let functions = Functions::new(objects, sources, resolved);
     let sources: FxHashMap<&str, &Source> =
         sources.iter().map(|file| (file.source.key.as_str(), &file.source)).collect();
-    let suspects = placed.iter().enumerate().filter(|(_, placed)| may_hide_slot(&placed.object, resolved, &functions));
+    let suspects = objects.iter().enumerate().filter(|(_, object)| may_hide_slot(object, resolved, &functions));
     let mut corrections = Vec::new();
-    for (file, suspects) in group_by(suspects.map(|(index, placed)| (placed.object.file.as_deref(), index))) {
+    for (file, suspects) in group_by(suspects.map(|(index, object)| (object.file.as_deref(), index))) {
         let Some(source) = file.and_then(|file| sources.get(file)) else { continue };
         let keyed = source
             .addresses_taken()
@@ -43,7 +45,8 @@ pub fn correct(placed: &mut [Placed], sources: &[Arc<Annotated>], resolved: &Res
             .map(|taken| ((source.function_name(taken.statement), taken.name), taken));
         let taken: FxHashMap<_, Vec<AddressTaken>> = group_by(keyed).into_iter().collect();
         for index in suspects {
-            let Placed { object, spots } = &placed[index];
+            let object = &objects[index];
+            let spots = &object.trace.spots;
             let is_from_macro = !source
                 .code
                 .text
@@ -66,7 +69,7 @@ pub fn correct(placed: &mut [Placed], sources: &[Arc<Annotated>], resolved: &Res
         }
     }
     for (index, storage) in corrections {
-        placed[index].object.storage = storage;
+        objects[index].storage = storage;
     }
 }
 
@@ -99,8 +102,8 @@ struct Functions<'a> {
 }
 
 impl<'a> Functions<'a> {
-    fn new(placed: &'a [Placed], sources: &'a [Arc<Annotated>], resolved: &'a Resolved) -> Self {
-        let functions = placed.iter().map(|placed| &placed.object).filter(|object| object.kind == Kind::Function);
+    fn new(objects: &'a [Object], sources: &'a [Arc<Annotated>], resolved: &'a Resolved) -> Self {
+        let functions = objects.iter().filter(|object| object.kind == Kind::Function);
         Self {
             defined: functions.map(|function| (function.name.as_str(), !function.storage.is_gone())).collect(),
             inlined: resolved

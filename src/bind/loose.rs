@@ -6,12 +6,11 @@
 use rustc_hash::FxHashMap;
 
 use super::Origin;
-use super::arrange::Placed;
 use crate::image::{Loose, Owners, Resolved, base_of};
 use crate::observation::{Duration, Initializer, Kind, Object, Shape, Storage};
 use crate::place::{Level, Name, Place};
 
-pub fn give_out(placed: &mut Vec<Placed>, resolved: &Resolved, origin: Origin) {
+pub fn give_out(placed: &mut Vec<Object>, resolved: &Resolved, origin: Origin) {
     let loose = &resolved.loose;
     let mut symbols_by_name = FxHashMap::<(bool, Name), Vec<usize>>::default();
     for (index, symbol) in loose.iter().enumerate() {
@@ -19,7 +18,7 @@ pub fn give_out(placed: &mut Vec<Placed>, resolved: &Resolved, origin: Origin) {
         symbols_by_name.entry((is_local, name.into())).or_default().push(index);
     }
     let mut seekers = FxHashMap::<&[usize], Vec<usize>>::default();
-    for (index, Placed { object, .. }) in placed.iter().enumerate() {
+    for (index, object) in placed.iter().enumerate() {
         let is_unplaced = object.storage.is_gone() || object.is_external && object.storage.place == Place::Unknown;
         if is_unplaced
             && object.duration != Some(Duration::Automatic)
@@ -30,10 +29,10 @@ pub fn give_out(placed: &mut Vec<Placed>, resolved: &Resolved, origin: Origin) {
     }
     let mut is_given = vec![false; loose.len()];
     for (symbols, seekers) in seekers {
-        let objects: Vec<&Object> = seekers.iter().map(|&index| &placed[index].object).collect();
+        let objects: Vec<&Object> = seekers.iter().map(|&index| &placed[index]).collect();
         let outcomes = settle(&objects, symbols, loose);
         for (index, outcome) in seekers.into_iter().zip(outcomes) {
-            let object = &mut placed[index].object;
+            let object = &mut placed[index];
             match outcome {
                 Outcome::Gone => {}
                 Outcome::Owns(symbol) => {
@@ -58,10 +57,7 @@ pub fn give_out(placed: &mut Vec<Placed>, resolved: &Resolved, origin: Origin) {
         }
     }
     let rest = loose.iter().zip(is_given).filter(|(symbol, is_given)| !is_given && symbol.storage.size > Some(0));
-    placed.extend(
-        rest.filter_map(|(symbol, _)| unowned(symbol, resolved, origin))
-            .map(|object| Placed { object, spots: Vec::new() }),
-    );
+    placed.extend(rest.filter_map(|(symbol, _)| unowned(symbol, resolved, origin)));
 }
 
 #[derive(Clone, PartialEq)]

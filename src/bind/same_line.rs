@@ -7,16 +7,15 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::Annotated;
-use super::arrange::Placed;
 use crate::image::Resolved;
 use crate::observation::{Kind, Object, Storage};
 use crate::source::{Form, Source, looks_like_macro};
 use crate::words::group_by;
 
-pub fn doubt(placed: &mut [Placed], sources: &[Arc<Annotated>], resolved: &Resolved) {
+pub fn doubt(placed: &mut [Object], sources: &[Arc<Annotated>], resolved: &Resolved) {
     let sources: FxHashMap<&str, &Source> =
         sources.iter().map(|file| (file.source.key.as_str(), &file.source)).collect();
-    let locals = placed.iter().enumerate().filter_map(|(index, Placed { object, .. })| {
+    let locals = placed.iter().enumerate().filter_map(|(index, object)| {
         resolved.units.get(object.trace.unit as usize).filter(|unit| unit.is_clang)?;
         let source = sources
             .get(object.file.as_deref()?)
@@ -25,13 +24,13 @@ pub fn doubt(placed: &mut [Placed], sources: &[Arc<Annotated>], resolved: &Resol
     });
     let mut doubtful = Vec::new();
     for ((_, file, line, _), namesakes) in group_by(locals) {
-        let objects: Vec<&Object> = namesakes.iter().map(|&index| &placed[index].object).collect();
+        let objects: Vec<&Object> = namesakes.iter().map(|&index| &placed[index]).collect();
         if !is_order_certain(sources[file.as_str()], line, &objects) {
             doubtful.extend(namesakes);
         }
     }
     for index in doubtful {
-        placed[index].object.storage =
+        placed[index].storage =
             Storage::unknown("clang does not tell it from a namesake on the same line; give each a line of its own");
     }
 }

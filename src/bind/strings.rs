@@ -5,9 +5,8 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Annotated;
-use super::arrange::Placed;
 use crate::image::{Functions, StoredString};
-use crate::observation::{Duration, Kind, Object, Storage};
+use crate::observation::{Duration, Kind, Object, Storage, Trace};
 use crate::place::{Level, Name};
 use crate::source::{Encoding, Literal, Preprocessed, Source};
 
@@ -130,7 +129,7 @@ impl<'a> Strings<'a> {
         statement: usize,
         expanded: Option<&Preprocessed>,
         level: Option<Level>,
-    ) -> Vec<Placed> {
+    ) -> Vec<Object> {
         let mut seen = FxHashMap::default();
         let object = |literal: Literal| {
             let owners = self.owners(source, statement, &literal);
@@ -162,7 +161,8 @@ impl<'a> Strings<'a> {
                 storage,
                 ..Object::default()
             };
-            Placed { spots: vec![(source.spot(statement), object.offset)], object }
+            let spots = vec![(source.spot(statement), object.offset)];
+            Object { trace: Trace { spots, ..Trace::default() }, ..object }
         };
         source.literals(statement).into_iter().map(object).collect()
     }

@@ -1,6 +1,7 @@
 //! Debug entries and symbols, together, to objects.
 
-use std::cell::OnceCell;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use anyhow::{Context, Result};
 use gimli::UnitRef;
@@ -114,40 +115,45 @@ impl Image<'_> {
         let mut resolver = Resolver::new(self, &units);
         // varplace's own links discard none.
         resolver.has_local_symbols |= matches!(scope, Scope::Compiled(..));
-        Ok(resolver.run())
+        let resolved = resolver.run();
+        units.into_par_iter().with_min_len(64).for_each(drop);
+        Ok(resolved)
     }
 }
+
+const UNTAKEN: u32 = u32::MAX;
 
 struct Resolver<'a> {
     image: &'a Image<'a>,
     units: Vec<&'a Unit>,
-    /// Sorted by offset, as `types` is.
+    /// Sorted by offset.
     entries: Vec<&'a Entry<'a>>,
-    types: Vec<TypeEntry>,
-    frames: OnceCell<Frames>,
+    /// For each unit that has any, sorted by offset.
+    types: Vec<&'a [TypeEntry]>,
+    frames: OnceLock<Frames>,
     /// By name, the entries that give 0 as an address.
-    at_zero: OnceCell<FxHashMap<&'a str, Vec<&'a Entry<'a>>>>,
+    at_zero: OnceLock<FxHashMap<&'a str, Vec<&'a Entry<'a>>>>,
     /// For each function whose code survived linking, its symbols.
     live: FxHashMap<usize, Vec<usize>>,
-    taken: Vec<bool>,
-    /// The unit of each group of local symbols, where an address has proved it.
-    group_units: FxHashMap<u32, u32>,
+    /// For each symbol, the unit whose debug entry leads to it, or [`UNTAKEN`].
+    taken_by: Vec<AtomicU32>,
     has_local_symbols: bool,
 }
 
 impl<'a> Resolver<'a> {
     fn new(image: &'a Image<'a>, units: &'a [UnitEntries<'a>]) -> Self {
         let symbols = &image.symbols.all;
+        let mut entries = Vec::with_capacity(units.iter().map(|found| found.entries.len()).sum());
+        entries.extend(units.iter().flat_map(|found| &found.entries));
         Self {
             image,
             units: units.iter().map(|found| &found.unit).collect(),
-            entries: units.iter().flat_map(|found| &found.entries).collect(),
-            types: units.iter().flat_map(|found| found.types.iter().cloned()).collect(),
-            frames: OnceCell::new(),
-            at_zero: OnceCell::new(),
+            entries,
+            types: units.iter().map(|found| &found.types[..]).filter(|types| !types.is_empty()).collect(),
+            frames: OnceLock::new(),
+            at_zero: OnceLock::new(),
             live: FxHashMap::default(),
-            taken: vec![false; symbols.len()],
-            group_units: FxHashMap::default(),
+            taken_by: symbols.iter().map(|_| UNTAKEN.into()).collect(),
             has_local_symbols: symbols.iter().any(|symbol| symbol.group.is_some() && symbol.size > 0),
         }
     }
@@ -160,15 +166,33 @@ impl<'a> Resolver<'a> {
         for &(_, function) in instances.iter().filter(|(_, entry)| !entry.code_starts.is_empty()) {
             self.find_code(function);
         }
-        resolved.objects.reserve(instances.len());
-        for group in instances.chunk_by(|left, right| left.0.offset == right.0.offset) {
+        let groups: Vec<_> = instances.chunk_by(|left, right| left.0.offset == right.0.offset).collect();
+        // A global has a symbol of its own name, so nothing depends on the order in which these are placed.
+        let is_plain = |group: &[(&Entry, &Entry)]| matches!(group, [(root, _)] if root.kind == Kind::Variable && root.is_external && !root.is_declaration);
+        // One with no name stands for no object, and is dropped below.
+        let declared = groups.par_iter().with_min_len(4096).map(|group| {
+            let (root, entry) = group[0];
+            let mut object = self.declare(root).unwrap_or_default();
+            if is_plain(group) && !object.name.is_empty() {
+                self.place_variable(&mut object, root, std::iter::once(entry));
+            }
+            object
+        });
+        // With room for the symbols that have no entry, so that adding those moves nothing.
+        resolved.objects.reserve(groups.len() + self.taken_by.len());
+        resolved.objects.par_extend(declared);
+        for (group, object) in groups
+            .iter()
+            .zip(&mut resolved.objects)
+            .filter(|(group, object)| !is_plain(group) && !object.name.is_empty())
+        {
             let root = group[0].0;
-            let Some(mut object) = self.declare(root) else { continue };
             let instances = || group.iter().map(|&(_, entry)| entry);
             if root.is_declaration
                 && instances().all(|entry| entry.location.addresses.is_empty() && entry.code_starts.is_empty())
             {
-                resolved.declared_variables.extend((root.kind == Kind::Variable).then_some(object.name));
+                let name = std::mem::take(&mut object.name);
+                resolved.declared_variables.extend((root.kind == Kind::Variable).then_some(name));
                 continue;
             }
             if root.kind == Kind::Function {
@@ -178,12 +202,12 @@ impl<'a> Resolver<'a> {
                 for host in instances().filter(has_code).filter_map(host_of) {
                     resolved.functions.hosts.entry(object.name.clone()).or_default().insert(host);
                 }
-                self.place_function(&mut object, root, instances());
+                self.place_function(object, root, instances());
             } else {
-                self.place_variable(&mut object, root, instances());
+                self.place_variable(object, root, instances());
             }
-            resolved.objects.push(object);
         }
+        resolved.objects.retain(|object| !object.name.is_empty());
         resolved.loose = self.loose_symbols();
         let placed =
             resolved.objects.iter().filter(|object| object.kind == Kind::Function && !object.storage.is_gone());
@@ -259,17 +283,17 @@ impl<'a> Resolver<'a> {
         };
         let may_be_own = |symbol| is_own(symbol) && (!is_zero(symbol) || unit.is_lto || from_this_unit(symbol));
         // Merged constants put several namesakes at one address.
-        symbols
-            .at(address)
-            .filter(|&index| may_be_own(&symbols.all[index]))
-            .min_by_key(|&index| (!from_this_unit(&symbols.all[index]), self.taken[index]))
+        let rank = |index: usize| (!from_this_unit(&symbols.all[index]), self.taker(index).is_some());
+        let own = symbols.at(address).filter(|&index| may_be_own(&symbols.all[index]));
+        own.reduce(|best, other| if rank(other) < rank(best) { other } else { best })
     }
 
-    fn take(&mut self, symbol: usize, unit: u32) {
-        self.taken[symbol] = true;
-        if let Some(group) = self.image.symbols.all[symbol].group {
-            self.group_units.insert(group, unit);
-        }
+    fn take(&self, symbol: usize, unit: u32) {
+        self.taken_by[symbol].fetch_min(unit, Ordering::Relaxed);
+    }
+
+    fn taker(&self, symbol: usize) -> Option<u32> {
+        Some(self.taken_by[symbol].load(Ordering::Relaxed)).filter(|&unit| unit != UNTAKEN)
     }
 
     fn find_code(&mut self, function: &'a Entry<'a>) {
@@ -287,12 +311,7 @@ impl<'a> Resolver<'a> {
         !self.has_local_symbols && address != 0 && self.image.section_at(address).is_some()
     }
 
-    fn place_function(
-        &mut self,
-        object: &mut Object,
-        root: &'a Entry<'a>,
-        instances: impl Iterator<Item = &'a Entry<'a>>,
-    ) {
+    fn place_function(&self, object: &mut Object, root: &'a Entry<'a>, instances: impl Iterator<Item = &'a Entry<'a>>) {
         let all = &self.image.symbols.all;
         let live: Vec<&Vec<usize>> = instances.filter_map(|entry| self.live.get(&entry.offset)).collect();
         let is_part = |&symbol: &usize| all[symbol].name.split('.').any(|suffix| suffix == "cold" || suffix == "part");
@@ -308,14 +327,14 @@ impl<'a> Resolver<'a> {
         };
     }
 
-    fn global_symbol(&mut self, object: &Object, root: &'a Entry<'a>) -> Option<usize> {
+    fn global_symbol(&self, object: &Object, root: &'a Entry<'a>) -> Option<usize> {
         let symbol = self.image.symbols.global(self.link_name(root)).filter(|_| object.is_external)?;
-        self.taken[symbol] = true;
+        self.take(symbol, root.unit);
         Some(symbol)
     }
 
     fn place_variable(
-        &mut self,
+        &self,
         object: &mut Object,
         root: &'a Entry<'a>,
         instances: impl Iterator<Item = &'a Entry<'a>> + Clone,
@@ -471,32 +490,38 @@ impl<'a> Resolver<'a> {
 
     fn loose_symbols(&self) -> Vec<Loose> {
         let symbols = &self.image.symbols;
-        let proven: FxHashSet<u32> = self.group_units.values().copied().collect();
+        // The unit of each group of local symbols, where an address has proved it.
+        let group_units: FxHashMap<u32, u32> = symbols
+            .all
+            .iter()
+            .enumerate()
+            .filter_map(|(index, symbol)| Some((symbol.group?, self.taker(index)?)))
+            .collect();
+        let proven: FxHashSet<u32> = group_units.values().copied().collect();
         let mut unproven = FxHashMap::<&str, Vec<u32>>::default();
         for (index, unit) in (0..).zip(&self.units).filter(|(index, _)| !proven.contains(index)) {
             unproven.entry(base_name(&unit.file)).or_default().push(index);
         }
         let has_lto = self.units.iter().any(|unit| unit.is_lto) || symbols.groups.contains(&"ld-temp.o");
-        let owners = |symbol: &Symbol| match (
-            symbols.file_of(symbol),
-            symbol.group.and_then(|group| self.group_units.get(&group)),
-        ) {
-            // A static that another partition uses is made global under a new name.
-            _ if symbol.name.contains(".lto_priv.") || symbol.name.contains(".llvm.") => Owners::AnyUnit,
-            _ if symbol.group.is_none() => Owners::Global,
-            (None, _) => Owners::AnyUnit,
-            (Some(file), _) if is_mixed(file) => {
-                if has_lto {
-                    Owners::AnyUnit
-                } else {
-                    Owners::Global
+        let owners =
+            |symbol: &Symbol| match (symbols.file_of(symbol), symbol.group.and_then(|group| group_units.get(&group))) {
+                // A static that another partition uses is made global under a new name.
+                _ if symbol.name.contains(".lto_priv.") || symbol.name.contains(".llvm.") => Owners::AnyUnit,
+                _ if symbol.group.is_none() => Owners::Global,
+                (None, _) => Owners::AnyUnit,
+                (Some(file), _) if is_mixed(file) => {
+                    if has_lto {
+                        Owners::AnyUnit
+                    } else {
+                        Owners::Global
+                    }
                 }
-            }
-            (_, Some(&unit)) if self.units[unit as usize].is_lto => Owners::AnyUnit,
-            (_, Some(&unit)) => Owners::Units(vec![unit]),
-            (Some(file), None) => Owners::Units(unproven.get(base_name(file)).cloned().unwrap_or_default()),
-        };
-        let untaken = symbols.all.iter().zip(&self.taken).filter(|(_, taken)| !**taken).map(|(symbol, _)| symbol);
+                (_, Some(&unit)) if self.units[unit as usize].is_lto => Owners::AnyUnit,
+                (_, Some(&unit)) => Owners::Units(vec![unit]),
+                (Some(file), None) => Owners::Units(unproven.get(base_name(file)).cloned().unwrap_or_default()),
+            };
+        let untaken =
+            symbols.all.iter().enumerate().filter(|(index, _)| self.taker(*index).is_none()).map(|(_, symbol)| symbol);
         let tables = symbols.labels.iter().filter(|label| label.name.starts_with(".Lswitch"));
         let loose = |symbol: &Symbol| Loose {
             symbol: symbol.name.into(),

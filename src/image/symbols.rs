@@ -29,6 +29,8 @@ pub struct Symbols<'a> {
     /// The name of each file symbol.
     pub groups: Vec<&'a str>,
     pub tls_base: u64,
+    /// Those of `all`, close together for searching.
+    addresses: Vec<u64>,
     globals: FxHashMap<&'a str, u32>,
     /// Symbols outside `all`, and local ones of no size, as linker scripts define.
     values: FxHashMap<&'a str, u64>,
@@ -37,6 +39,7 @@ pub struct Symbols<'a> {
 impl<'a> Symbols<'a> {
     pub fn read(elf: &object::File<'a>, table: &SectionTable) -> Result<Self> {
         let mut symbols = Self { tls_base: table.tls_base, ..Self::default() };
+        symbols.all.reserve(elf.symbols().count());
         // The lowest bit of a function's address selects the instruction set there.
         let has_mode_bit = matches!(elf.architecture(), Architecture::Arm | Architecture::Mips);
         for entry in elf.symbols() {
@@ -69,10 +72,12 @@ impl<'a> Symbols<'a> {
                 false => symbols.all.push(symbol),
             }
         }
-        symbols.all.sort_by_key(|symbol| symbol.address);
+        symbols.all.sort_by_cached_key(|symbol| symbol.address);
         symbols.labels.sort_by_key(|symbol| symbol.address);
+        symbols.addresses = symbols.all.iter().map(|symbol| symbol.address).collect();
         let globals = symbols.all.iter().enumerate().filter(|(_, symbol)| symbol.group.is_none());
-        symbols.globals = globals.map(|(index, symbol)| (symbol.name, index as u32)).collect();
+        symbols.globals.reserve(symbols.all.len());
+        symbols.globals.extend(globals.map(|(index, symbol)| (symbol.name, index as u32)));
         Ok(symbols)
     }
 
@@ -86,8 +91,8 @@ impl<'a> Symbols<'a> {
 
     /// The indices of the symbols that start at an address.
     pub fn at(&self, address: u64) -> impl Iterator<Item = usize> {
-        let first = self.all.partition_point(|symbol| symbol.address < address);
-        (first..self.all.len()).take_while(move |&index| self.all[index].address == address)
+        let first = self.addresses.partition_point(|&start| start < address);
+        (first..self.all.len()).take_while(move |&index| self.addresses[index] == address)
     }
 
     pub fn file_of(&self, symbol: &Symbol) -> Option<&'a str> {

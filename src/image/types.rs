@@ -19,10 +19,13 @@ pub struct TypeEntry {
     pub is_variable_length: bool,
 }
 
-/// `entries` are sorted by offset.
-pub fn describe(entries: &[TypeEntry], start: Option<usize>, pointer_size: u64) -> Type {
-    let find =
-        |offset: Option<usize>| Some(&entries[entries.binary_search_by_key(&offset?, |entry| entry.offset).ok()?]);
+/// `units` holds each unit's types, and all are sorted by offset.
+pub fn describe(units: &[&[TypeEntry]], start: Option<usize>, pointer_size: u64) -> Type {
+    let find = |offset: Option<usize>| {
+        let offset = offset?;
+        let entries = units[..units.partition_point(|entries| entries[0].offset <= offset)].last()?;
+        Some(&entries[entries.binary_search_by_key(&offset, |entry| entry.offset).ok()?])
+    };
     let mut ty = Type::default();
     let (mut is_array, mut length) = (false, Some(1u64));
     for entry in std::iter::successors(find(start), |entry| find(entry.inner)).take(LONGEST_CHAIN) {

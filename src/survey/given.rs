@@ -44,7 +44,9 @@ pub fn survey_image(given: &GivenImage) -> Result<Survey> {
     let image = Image::parse(&bytes).with_context(cannot_use)?;
     let mut resolved = resolve(&image).with_context(cannot_use)?;
     let map = read_map(given, &image)?;
-    resolved.objects.iter_mut().for_each(|object| object.level = given.level.or(object.level));
+    if given.level.is_some() {
+        resolved.objects.iter_mut().for_each(|object| object.level = given.level);
+    }
     let mut survey = Survey::default();
     let mut warnings = Vec::new();
     let paths = source_paths(given, &mut resolved, &mut survey.errors);
@@ -173,11 +175,10 @@ fn source_paths(given: &GivenImage, resolved: &mut Resolved, errors: &mut Vec<Pr
         .units
         .iter_mut()
         .flat_map(|unit| std::iter::once(&mut unit.file).chain(unit.files.iter_mut().map(|(file, _)| file)));
-    for file in in_units
-        .chain(resolved.objects.iter_mut().filter_map(|object| object.file.as_mut()))
-        .filter(|_| !moved.is_empty())
-    {
-        *file = moved.get(file).unwrap_or(file).clone();
+    if !moved.is_empty() {
+        for file in in_units.chain(resolved.objects.iter_mut().filter_map(|object| object.file.as_mut())) {
+            *file = moved.get(file).unwrap_or(file).clone();
+        }
     }
     let recorded: FxHashSet<Name> = named(resolved).into_iter().collect();
     let mut paths: Vec<(PathBuf, bool)> = match given.sources {
