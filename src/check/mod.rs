@@ -15,7 +15,7 @@ pub use truth::{corrected, true_claim};
 use evidence::Evidence;
 
 use crate::bind::{BoundClaim, Claimed, Claims, Known, Unread, read_claims};
-use crate::claim::{Aspect, Claim, Ending};
+use crate::claim::{Aspect, Claim, Comment, Ending};
 use crate::config::Rule;
 use crate::observation::Observation;
 use crate::place::{Cell, Name};
@@ -165,14 +165,11 @@ impl Checker<'_> {
         }
         if let Some(example) = example {
             self.check_runs(example, survey, &mut checked);
+            checked.warnings.extend(misplaced_directives(survey, example));
             if survey.cells.is_empty() && example.file.has_claims() {
-                let count = example
-                    .file
-                    .marks
-                    .iter()
-                    .filter(|mark| matches!(mark.meaning, crate::claim::Comment::Claim { .. }))
-                    .count()
-                    + example.runs.len();
+                let count =
+                    example.file.marks.iter().filter(|mark| matches!(mark.meaning, Comment::Claim { .. })).count()
+                        + example.runs.len();
                 (checked.claims, checked.never_checked) = (count, count);
                 let message = "its claims were never checked: its `targets` and `levels` leave it no cell in this run";
                 checked.warnings.push(Problem::new(message).in_file(&example.source().key));
@@ -327,4 +324,18 @@ impl Checker<'_> {
             checked.findings.push(Finding { file: Some(source.key.clone()), line: Some(line), excerpt, ..finding });
         }
     }
+}
+
+/// A linked file's directives serve it as an example of its own; a header's would serve nothing.
+fn misplaced_directives<'a>(survey: &'a Survey, example: &'a Example) -> impl Iterator<Item = Problem> {
+    survey.files[1..].iter().filter(|file| !example.with.contains(&file.source.path)).flat_map(|header| {
+        let directives = header.marks.iter().filter(|mark| matches!(mark.meaning, Comment::Directive(_)));
+        directives.map(|mark| {
+            header.source.at_comment(
+                mark.comment,
+                Problem::new("a directive in an included file has no effect")
+                    .help("move it to the file that is compiled"),
+            )
+        })
+    })
 }

@@ -47,6 +47,12 @@ pub struct Boundaries {
     pub cleared: Vec<(String, String)>,
 }
 
+impl Boundaries {
+    pub fn symbols(&self) -> impl Iterator<Item = &str> {
+        self.copied.iter().chain(&self.cleared).flat_map(|(start, end)| [start.as_str(), end.as_str()])
+    }
+}
+
 impl Image<'_> {
     pub fn layout(&self, regions: Vec<Region>, boundaries: &Boundaries) -> Layout {
         let mut layout =

@@ -106,6 +106,10 @@ pub fn survey_image(given: &GivenImage) -> Result<Survey> {
             warnings.push(Problem::new("it was saved after the image was built; its declarations still match, but rebuild if more than comments changed").in_file(&file.source.key));
         }
     }
+    let undefined = given.memory.boundaries.symbols().filter(|symbol| !image.defines(symbol));
+    warnings.extend(
+        undefined.map(|symbol| Problem::new(format!("[startup] names `{symbol}`, which the image does not define"))),
+    );
     observation.warnings = warnings;
     if given.wants_account {
         let is_users = |file: &str| !file.contains(".a(") && !files::base_name(file).contains("crt");

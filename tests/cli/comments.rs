@@ -238,6 +238,13 @@ fn the_users_headers_count_and_the_systems_do_not() {
 }
 
 #[test]
+fn a_directive_in_a_header_is_pointed_out() {
+    let project =
+        Project::with_source("#include \"h.h\"\nint x; /* .bss */").file("h.h", "/* varplace: flags -fcommon */");
+    project.run(&format!("verify a.c {ONE_CELL}")).exits(0).says("h.h:1").says("has no effect");
+}
+
+#[test]
 fn directives_shape_the_build() {
     let project = Project::new()
         .file("src/a.c", "/* varplace: targets m64 arm */\n/* varplace: levels O0, O2 */\n/* varplace: flags -DV=1 on arm -- a note */\n/* varplace: with lib/b.c */\n#ifndef V\n#define V 0\n#endif\nint v = V; /* .bss; .data on arm */\nextern int b; /* .data */\nint f(void) { return b; }")

@@ -166,6 +166,8 @@ fn boundary_symbols_in_other_spellings() {
     renamed(["__data_region_start", "__data_region_end", "__bss_start", "__bss_end"]).run(VERIFY).exits(0);
     let own = renamed(["from", "to", "zero_from", "zero_to"]);
     own.run(VERIFY).exits(1).says("2 unknown").says("[startup]").never_says("warning");
+    own.write("varplace.toml", "[startup]\ncopied = [['from', 'too']]");
+    own.run(VERIFY).exits(1).says("[startup] names `too`");
     own.file("varplace.toml", "[startup]\ncopied = [['from', 'to']]\ncleared = [['zero_from', 'zero_to']]")
         .run(VERIFY)
         .exits(0);

@@ -6,7 +6,7 @@ use varplace::toolchain::setup;
 use crate::step;
 
 /// What the tests need beyond the built-in targets.
-const PACKAGES: [&str; 7] = ["binutils", "clang", "lld", "gcc-riscv64-unknown-elf", "chromium", "cppcheck", "git"];
+const PACKAGES: [&str; 6] = ["binutils", "clang", "lld", "gcc-riscv64-unknown-elf", "chromium", "cppcheck"];
 
 const RUNTIME: &str = "src/probe/runtime";
 
