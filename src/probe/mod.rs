@@ -10,9 +10,11 @@ mod instrument;
 mod measure;
 mod runner;
 mod settle;
+mod watch;
 
 pub use allocation::{Allocations, is_allocator};
-pub use identify::{Probed, Seen};
+pub use identify::Seen;
 pub use instrument::Watch;
 pub use runner::{Runner, Runtimes};
 pub use settle::Unmodified;
+pub use watch::Probed;

@@ -205,6 +205,6 @@ fn learn(driver: &Driver, target: &Target, plan: &str, scratch: &Path) -> Result
 }
 
 fn first_error(finished: &Finished) -> String {
-    let line = finished.output.lines().find(|line| line.contains("error")).or_else(|| finished.output.lines().next());
+    let line = finished.output.lines().find(|line| line.contains("error:")).or_else(|| finished.output.lines().next());
     line.map_or_else(|| format!("the compiler {}", finished.ending.describe()), str::to_owned)
 }

@@ -81,6 +81,17 @@ fn a_missing_toolchain_is_left_out_unless_it_was_named() {
 }
 
 #[test]
+fn a_toolchain_that_lacks_headers_is_reported_in_the_compilers_words() {
+    let project = Project::with_source(SOURCE).file("varplace.toml", "[target.m32]\nflags = ['-include', 'absent.h']");
+    project
+        .run("doctor --target m32")
+        .exits(2)
+        .says("absent.h: No such file")
+        .says("gcc-multilib")
+        .never_says("Configured with");
+}
+
+#[test]
 fn setup_says_what_it_will_install_and_removes_nothing() {
     let project = Project::with_source(SOURCE);
     for tool in ["apt-get", "sudo"] {

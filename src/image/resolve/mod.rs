@@ -1,5 +1,9 @@
 //! Debug entries and symbols, together, to objects.
 
+mod automatics;
+mod loose;
+mod statics;
+
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering};
 
@@ -8,17 +12,18 @@ use gimli::UnitRef;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::entries::{self, Entry, Unit, UnitEntries};
-use super::frames::Frames;
-use super::lines::FileKeys;
-use super::location::{Address, stack_pointer};
-use super::symbols::{Symbol, base_of, static_local};
-use super::types::{self, LONGEST_CHAIN, TypeEntry};
-use super::{Image, Reader};
+use crate::image::entries::{self, Entry, Unit, UnitEntries};
+use crate::image::frames::Frames;
+use crate::image::lines::FileKeys;
+use crate::image::location::stack_pointer;
+use crate::image::symbols::{Symbol, base_of};
+use crate::image::types::{self, LONGEST_CHAIN, TypeEntry};
+use crate::image::{Image, Reader};
+pub use loose::{Loose, Owners};
+
 use crate::files::base_name;
 use crate::observation::{Duration, Kind, Object, Storage, Type};
-use crate::place::{Level, Name, Place};
-use crate::words::group_by;
+use crate::place::{Level, Name};
 
 /// Which units to read.
 pub enum Scope<'a> {
@@ -28,10 +33,10 @@ pub enum Scope<'a> {
 }
 
 impl Scope<'_> {
-    pub(super) fn takes(&self, unit: UnitRef<Reader>) -> bool {
+    pub(in crate::image) fn takes(&self, unit: UnitRef<Reader>) -> bool {
         let Self::Compiled(files, _) = self else { return true };
         let name = unit.name.map_or(&[][..], |name| name.slice());
-        let path = super::lines::join_path([unit.comp_dir, unit.name]);
+        let path = crate::image::lines::join_path([unit.comp_dir, unit.name]);
         name == b"<artificial>" || files.iter().any(|file| *file == path || file.as_os_str().as_encoded_bytes() == name)
     }
 }
@@ -59,35 +64,6 @@ pub struct Functions {
 impl Functions {
     pub fn has_code(&self, function: &str) -> bool {
         self.hosts.contains_key(function)
-    }
-}
-
-/// A symbol to which no debug entry leads.
-#[derive(Clone, Debug)]
-pub struct Loose {
-    pub symbol: Name,
-    pub owners: Owners,
-    pub storage: Storage,
-    /// Its initial value, if it fits an integer.
-    pub value: Option<u64>,
-    pub is_function: bool,
-    pub is_thread_local: bool,
-}
-
-/// The units that a symbol may have come from.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Owners {
-    Global,
-    /// Link-time optimisation has mixed them.
-    AnyUnit,
-    /// None, for a library without debug information.
-    Units(Vec<u32>),
-}
-
-impl Loose {
-    /// The function, where the symbol shows it, and the name of the static local that it would belong to.
-    pub fn static_local(&self) -> Option<(Option<&str>, &str)> {
-        static_local(&self.symbol).filter(|_| !self.is_function)
     }
 }
 
@@ -331,207 +307,6 @@ impl<'a> Resolver<'a> {
         let symbol = self.image.symbols.global(self.link_name(root)).filter(|_| object.is_external)?;
         self.take(symbol, root.unit);
         Some(symbol)
-    }
-
-    fn place_variable(
-        &self,
-        object: &mut Object,
-        root: &'a Entry<'a>,
-        instances: impl Iterator<Item = &'a Entry<'a>> + Clone,
-    ) {
-        let image = self.image;
-        let mut symbols = smallvec::SmallVec::<[usize; 1]>::new();
-        let mut doubt = None;
-        let start_of = |symbol: usize| image.symbols.all[symbol].address;
-        for entry in instances.clone() {
-            for &address in &entry.location.addresses {
-                match (self.symbol_for(object, root, entry, address), address) {
-                    (Some(symbol), _) if symbols.iter().any(|&known| start_of(known) == start_of(symbol)) => {}
-                    (Some(symbol), _) => {
-                        self.take(symbol, entry.unit);
-                        symbols.push(symbol);
-                    }
-                    (None, Address::Fixed(address)) if self.lost_its_symbol(address) => doubt = Some(NO_LOCAL_SYMBOLS),
-                    (None, Address::Fixed(_)) => {}
-                    (None, Address::ThreadOffset(_)) => object.duration = Some(Duration::Thread),
-                }
-            }
-        }
-        if symbols.is_empty() {
-            symbols.extend(self.global_symbol(object, root));
-        }
-        let symbols = symbols.iter().map(|&symbol| &image.symbols.all[symbol]);
-        if let Some(first) = symbols.clone().next() {
-            object.duration = Some(if first.is_thread_local { Duration::Thread } else { Duration::Static });
-            if let Some((Some(function), _)) =
-                static_local(first.name).filter(|_| object.function.as_deref() == Some(""))
-            {
-                object.function = Some(function.into());
-            }
-        }
-        let size = |symbol: &Symbol| Some(symbol.size).filter(|&size| size > 0).or(object.ty.size).or(Some(0));
-        match Storage::of_pieces(symbols.map(|symbol| image.storage_at(symbol.section, symbol.address, size(symbol)))) {
-            Some(storage) => object.storage = storage,
-            None => match instances.clone().find_map(|entry| self.merged_constant(object, entry)) {
-                Some(storage) => (object.storage, object.duration) = (storage, Some(Duration::Static)),
-                None => self.place_automatic(object, instances, doubt),
-            },
-        }
-    }
-
-    fn symbol_for(&self, object: &Object, root: &'a Entry<'a>, entry: &Entry, address: Address) -> Option<usize> {
-        let (name, is_local) = (self.link_name(root), object.function.is_some());
-        if is_local && address.is_zero() && self.has_namesake_at(root, address) {
-            return None;
-        }
-        let (is_zero, is_clang) = (address.is_zero(), self.units[root.unit as usize].is_clang);
-        let (address, is_thread_local) = match address {
-            Address::Fixed(address) => (address, false),
-            Address::ThreadOffset(offset) => (offset.wrapping_add(self.image.symbols.tls_base), true),
-        };
-        // A discarded static is not the global that lies at 0. Link-time optimisation renames those that it exports.
-        let has_its_linkage = |symbol: &Symbol| object.is_external || symbol.group.is_some() || symbol.name != name;
-        let fits = |symbol: &Symbol| {
-            !symbol.is_function && symbol.is_thread_local == is_thread_local && (!is_zero || has_its_linkage(symbol))
-        };
-        let is_named = |symbol: &Symbol| match is_local && name == object.name {
-            true => object.kind == Kind::Variable && static_local(symbol.name).is_some_and(|(_, local)| local == name),
-            // gcc's `n.0` is a local, and clang's a piece of `n`.
-            false if is_zero && !is_clang && static_local(symbol.name).is_some() => false,
-            false => symbol.name == name || base_of(symbol.name) == name,
-        };
-        // gcc records no linkage name for a static that `asm("x")` renames.
-        let is_renamed = |symbol: &Symbol| {
-            let has_no_entry = || !self.entries.iter().any(|other| other.name.as_deref() == Some(base_of(symbol.name)));
-            !is_zero
-                && symbol.group.is_some()
-                && Some(symbol.size) == object.ty.size
-                && !symbol.name.contains('.')
-                && has_no_entry()
-        };
-        self.own_symbol(address, entry.unit, |symbol| fits(symbol) && is_named(symbol)).or_else(|| {
-            self.own_symbol(address, entry.unit, |symbol| {
-                fits(symbol) && !entry.location.in_register && is_renamed(symbol)
-            })
-        })
-    }
-
-    /// Discarded locals all point at 0, where one of their namesakes may really be. Its symbol is then left loose.
-    fn has_namesake_at(&self, root: &'a Entry<'a>, address: Address) -> bool {
-        let at_zero = self.at_zero.get_or_init(|| {
-            let is_at_zero = |entry: &&Entry| entry.location.addresses.iter().any(|address| address.is_zero());
-            let named = self.entries.iter().copied().filter(is_at_zero).map(|entry| (self.link_name(entry), entry));
-            group_by(named).into_iter().collect()
-        });
-        at_zero.get(self.link_name(root)).into_iter().flatten().any(|other| {
-            let other_root = self.root(other);
-            other_root.offset != root.offset
-                && other_root.parent.is_some()
-                && other.location.addresses.contains(&address)
-        })
-    }
-
-    /// clang keeps one of several equal constants, with its symbol, and gives the others its address.
-    fn merged_constant(&self, object: &Object, entry: &Entry) -> Option<Storage> {
-        let [Address::Fixed(address @ 1..)] = entry.location.addresses[..] else { return None };
-        let index = self.image.section_at(address).filter(|_| self.units[entry.unit as usize].is_clang)?;
-        let section = &self.image.sections[index as usize];
-        let is_read_only = !section.is_writable || section.name == ".data.rel.ro";
-        // What it was merged with may be a string or an initialiser, which has no symbol.
-        let is_in_use = matches!(section.name.as_str(), ".rodata" | ".data.rel.ro")
-            || self.image.symbols.at(address).next().is_some();
-        (is_read_only && is_in_use).then(|| self.image.storage_at(index, address, object.ty.size))
-    }
-
-    fn place_automatic(
-        &self,
-        object: &mut Object,
-        instances: impl Iterator<Item = &'a Entry<'a>>,
-        mut doubt: Option<&str>,
-    ) {
-        let (mut on_stack, mut in_register) = (false, false);
-        // In optimised code, memory behind a pointer is borrowed, unless the variable cannot have a plain slot.
-        let owns_any_memory =
-            object.level == Some(Level::O0) || object.ty.is_variable_length || object.ty.is_over_aligned;
-        for entry in instances {
-            let Some(host) = self.entry(entry.host) else {
-                in_register |= entry.location.in_register;
-                continue;
-            };
-            if !self.live.contains_key(&host.offset) {
-                continue;
-            }
-            let location = &entry.location;
-            let is_frame = |(register, over): &(u16, _)| {
-                let frames = self.frames.get_or_init(|| Frames::read(self.image));
-                host.code_starts.iter().any(|&start| frames.is_frame_register(start, *register, over))
-            };
-            // clang describes no borrowed memory, and reaches a realigned frame through a register of its choice.
-            let is_clang = self.units[entry.unit as usize].is_clang;
-            on_stack = on_stack
-                || is_clang && !location.based.is_empty()
-                || location.on_stack
-                || owns_any_memory && (location.indirect || !location.based.is_empty())
-                || location.based.iter().any(is_frame);
-            in_register |= location.in_register;
-            object.trace.is_in_live_code = true;
-            object.trace.is_behind_pointer |= !location.based.is_empty();
-            object.trace.has_value |= location.has_value;
-            object.trace.slot = object.trace.slot.or(location.slot);
-            doubt = doubt
-                .or(location.unreadable.then_some("its location uses a DWARF operation that varplace cannot read"));
-        }
-        if on_stack || in_register {
-            object.duration.get_or_insert(Duration::Automatic);
-        }
-        object.storage = doubt
-            .map_or_else(|| Storage::at(Place::automatic(on_stack, in_register), object.ty.size), Storage::unknown);
-    }
-
-    fn loose_symbols(&self) -> Vec<Loose> {
-        let symbols = &self.image.symbols;
-        // The unit of each group of local symbols, where an address has proved it.
-        let group_units: FxHashMap<u32, u32> = symbols
-            .all
-            .iter()
-            .enumerate()
-            .filter_map(|(index, symbol)| Some((symbol.group?, self.taker(index)?)))
-            .collect();
-        let proven: FxHashSet<u32> = group_units.values().copied().collect();
-        let mut unproven = FxHashMap::<&str, Vec<u32>>::default();
-        for (index, unit) in (0..).zip(&self.units).filter(|(index, _)| !proven.contains(index)) {
-            unproven.entry(base_name(&unit.file)).or_default().push(index);
-        }
-        let has_lto = self.units.iter().any(|unit| unit.is_lto) || symbols.groups.contains(&"ld-temp.o");
-        let owners =
-            |symbol: &Symbol| match (symbols.file_of(symbol), symbol.group.and_then(|group| group_units.get(&group))) {
-                // A static that another partition uses is made global under a new name.
-                _ if symbol.name.contains(".lto_priv.") || symbol.name.contains(".llvm.") => Owners::AnyUnit,
-                _ if symbol.group.is_none() => Owners::Global,
-                (None, _) => Owners::AnyUnit,
-                (Some(file), _) if is_mixed(file) => {
-                    if has_lto {
-                        Owners::AnyUnit
-                    } else {
-                        Owners::Global
-                    }
-                }
-                (_, Some(&unit)) if self.units[unit as usize].is_lto => Owners::AnyUnit,
-                (_, Some(&unit)) => Owners::Units(vec![unit]),
-                (Some(file), None) => Owners::Units(unproven.get(base_name(file)).cloned().unwrap_or_default()),
-            };
-        let untaken =
-            symbols.all.iter().enumerate().filter(|(index, _)| self.taker(*index).is_none()).map(|(_, symbol)| symbol);
-        let tables = symbols.labels.iter().filter(|label| label.name.starts_with(".Lswitch"));
-        let loose = |symbol: &Symbol| Loose {
-            symbol: symbol.name.into(),
-            owners: owners(symbol),
-            storage: self.image.storage_of(symbol),
-            value: self.image.integer_at(symbol.section, symbol.address, symbol.size),
-            is_function: symbol.is_function,
-            is_thread_local: symbol.is_thread_local,
-        };
-        untaken.chain(tables).map(loose).collect()
     }
 }
 
