@@ -3,12 +3,13 @@
 //! An unreferenced static local at O0 has storage and a symbol such as `n.3`, but no location, and
 //! the suffixes of namesakes come in no dependable order. Size and initial value tell them apart.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Origin;
 use crate::image::{Loose, Owners, Resolved, base_of};
 use crate::observation::{Duration, Initializer, Kind, Object, Shape, Storage};
 use crate::place::{Level, Name, Place};
+use crate::words::group_by;
 
 pub fn give_out(placed: &mut Vec<Object>, resolved: &Resolved, origin: Origin) {
     let loose = &resolved.loose;
@@ -46,6 +47,7 @@ pub fn give_out(placed: &mut Vec<Object>, resolved: &Resolved, origin: Origin) {
                     let names = crate::words::join(
                         candidates
                             .iter()
+                            .take(4)
                             .map(|&symbol| format!("{} in {}", loose[symbol].symbol, loose[symbol].storage.place)),
                         ", ",
                     );
@@ -67,7 +69,7 @@ enum Outcome {
     Doubtful(Vec<usize>),
 }
 
-/// Matches variables and symbols that all have one name.
+/// Matches variables and symbols that all have one name. `symbols` are in ascending order.
 fn settle(objects: &[&Object], symbols: &[usize], loose: &[Loose]) -> Vec<Outcome> {
     let possible: Vec<Vec<usize>> = objects
         .iter()
@@ -80,12 +82,15 @@ fn settle(objects: &[&Object], symbols: &[usize], loose: &[Loose]) -> Vec<Outcom
         likely.retain(|symbol| suits_initializer(object, &loose[*symbol]) && (!value_tells || has_value(symbol)));
     }
     let mut outcomes = vec![Outcome::Gone; objects.len()];
-    let mut free = symbols.to_vec();
+    let mut given = FxHashSet::default();
     let mut give_forced = |likely: &mut [Vec<usize>]| {
-        while let Some((seeker, symbol)) = forced_pair(likely, loose) {
-            outcomes[seeker] = Outcome::Owns(symbol);
-            likely[seeker].clear();
-            likely.iter_mut().chain([&mut free]).for_each(|list| list.retain(|&other| other != symbol));
+        while let Some(pairs) = forced_pairs(likely, loose) {
+            for (seeker, symbol) in pairs {
+                outcomes[seeker] = Outcome::Owns(symbol);
+                likely[seeker].clear();
+                given.insert(symbol);
+            }
+            likely.iter_mut().for_each(|list| list.retain(|symbol| !given.contains(symbol)));
         }
     };
     give_forced(&mut likely);
@@ -95,7 +100,7 @@ fn settle(objects: &[&Object], symbols: &[usize], loose: &[Loose]) -> Vec<Outcom
     }
     give_forced(&mut likely);
     for (outcome, mut possible) in outcomes.iter_mut().zip(possible) {
-        possible.retain(|symbol| free.contains(symbol));
+        possible.retain(|symbol| !given.contains(symbol));
         if *outcome == Outcome::Gone && !possible.is_empty() {
             *outcome = Outcome::Doubtful(possible);
         }
@@ -105,14 +110,25 @@ fn settle(objects: &[&Object], symbols: &[usize], loose: &[Loose]) -> Vec<Outcom
 
 /// Every symbol has an owner. So where as many symbols as variables fit each other and lie in one
 /// section, or where a symbol fits one variable alone, the places are certain.
-fn forced_pair(likely: &[Vec<usize>], loose: &[Loose]) -> Option<(usize, usize)> {
-    likely.iter().enumerate().find_map(|(seeker, own)| {
-        let rivals =
-            |of: &[usize]| likely.iter().filter(|other| other.iter().any(|symbol| of.contains(symbol))).count();
+fn forced_pairs(likely: &[Vec<usize>], loose: &[Loose]) -> Option<Vec<(usize, usize)>> {
+    // Variables that fit the same symbols are settled together.
+    let classes = group_by(likely.iter().zip(0..).filter(|(own, _)| !own.is_empty()));
+    let mut claimants = FxHashMap::<usize, usize>::default();
+    for (own, seekers) in &classes {
+        own.iter().for_each(|&symbol| *claimants.entry(symbol).or_default() += seekers.len());
+    }
+    classes.iter().find_map(|(own, seekers)| {
         let is_alike = own.iter().all(|&symbol| loose[symbol].storage.place == loose[own[0]].storage.place);
-        let mut only_its = own.iter().copied().filter(|&symbol| rivals(&[symbol]) == 1);
-        let forced = only_its.next().filter(|_| is_alike || only_its.next().is_none());
-        forced.or(own.first().copied().filter(|_| is_alike && rivals(own) <= own.len())).map(|symbol| (seeker, symbol))
+        let mut choice = own.to_vec();
+        choice.sort_by_key(|symbol| claimants[symbol]);
+        let only_its = choice.iter().take_while(|symbol| claimants[symbol] == 1).count();
+        let rivals = || {
+            let overlapping =
+                classes.iter().filter(|(other, _)| other.iter().any(|symbol| own.binary_search(symbol).is_ok()));
+            overlapping.map(|(_, seekers)| seekers.len()).sum::<usize>()
+        };
+        let is_forced = only_its == 1 || is_alike && (only_its > 0 || rivals() <= own.len());
+        is_forced.then(|| seekers.iter().copied().zip(choice).collect())
     })
 }
 

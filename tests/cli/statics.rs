@@ -38,6 +38,14 @@ void g(void) { static int c = ONE; }  /* .data */";
 }
 
 #[test]
+fn a_thousand_unreferenced_namesakes() {
+    let function = |index: usize| {
+        format!("void f{index}(void) {{ static int n = {}; }} /* {} */\n", index % 2, [".bss", ".data"][index % 2])
+    };
+    all_hold(&(0..1000).map(function).collect::<String>(), "--target m64 --level O0");
+}
+
+#[test]
 fn same_named_statics_and_shadowing() {
     let source = "void use(const void *);
 int n = 1;                                     /* .data */
