@@ -130,6 +130,17 @@ pub struct Written {
     pub initializer: Initializer,
     pub names_section: bool,
     pub is_register: bool,
+    pub confirmed: Confirmed,
+}
+
+/// How far the image is known to reflect a declaration as it now stands.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Confirmed {
+    Nothing,
+    Place,
+    PlaceAndSize,
+    #[default]
+    Everything,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -163,8 +174,10 @@ pub struct Trace {
     pub unit: u32,
     /// The debug information can give its value somewhere.
     pub has_value: bool,
-    /// It belongs to a function of which some code is in the image.
+    /// It is, or belongs to, a function of which the debug information shows some code in the image.
     pub is_in_live_code: bool,
+    /// For a function, a hash of its code.
+    pub code_digest: Option<u64>,
     /// Somewhere its value is in memory that a register points to, which may or may not be its own.
     pub is_behind_pointer: bool,
     /// Its fixed place in a frame: a base register (`None` for the frame base) and an offset.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::arrange::arrange;
-use super::{Annotated, escapes, loose, same_line, stale};
+use super::{Annotated, escapes, folded, loose, same_line, stale};
 use crate::image::Resolved;
 use crate::observation::{Duration, Initializer, Kind, Object, Observation, Spot, Storage, Written};
 use crate::place::Name;
@@ -141,6 +141,7 @@ impl<'a> Binder<'a> {
                 },
                 names_section: specifiers.names_section,
                 is_register: specifiers.is_register,
+                ..Written::default()
             };
             object.duration = match (object.duration, specifiers.duration(statement.at_file_scope())) {
                 // A const local that the compiler keeps in a section is still automatic; a macro may hide `static`.
@@ -210,6 +211,7 @@ impl<'a> Binder<'a> {
         }
         loose::give_out(&mut self.objects, &self.resolved, self.origin);
         escapes::correct(&mut self.objects, self.sources, &self.resolved);
+        folded::follow_originals(&mut self.objects, &self.resolved);
         same_line::doubt(&mut self.objects, self.sources, &self.resolved);
         self.objects.extend(strings);
         self.stale.extend(self.sources.iter().filter_map(|file| stale::checksum(&file.source, &self.resolved)));

@@ -3,7 +3,9 @@
 mod arrange;
 mod claims;
 mod declarations;
+mod edited;
 mod escapes;
+mod folded;
 mod loose;
 mod marks;
 mod pointees;
@@ -15,6 +17,7 @@ mod subjects;
 
 pub use claims::{BoundClaim, Claims, Known, Unread, read_claims};
 pub use declarations::{Binder, Origin};
+pub use edited::confirm_edited;
 pub use marks::{Annotated, Mark, Reading};
 pub use pointees::{Clues, Target, encoding_of, static_pointees, target_of};
 pub use strings::{Strings, needs_expansion};

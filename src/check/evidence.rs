@@ -1,8 +1,8 @@
 //! What one build shows of one subject.
 
 use crate::bind::{Claimed, Subject};
-use crate::claim::Referent;
-use crate::observation::{Duration, Object, Observation, Pointee, Sighting, Storage};
+use crate::claim::{Aspect, Referent};
+use crate::observation::{Confirmed, Duration, Object, Observation, Pointee, Sighting, Storage};
 use crate::place::Level;
 use crate::source::Source;
 
@@ -15,6 +15,7 @@ pub struct Evidence<'a> {
     sightings: &'a [Sighting],
     /// Why nothing can be said of it at all.
     doubt: Option<String>,
+    confirmed: Confirmed,
     is_expression: bool,
 }
 
@@ -38,9 +39,11 @@ pub struct Memory<'a> {
 impl<'a> Evidence<'a> {
     pub fn of(claimed: &Claimed, source: &Source, observation: &'a Observation) -> Self {
         let stale = observation.stale.iter().find(|(file, _)| *file == source.key);
+        let objects = claimed.subject.objects(observation);
         Self {
             observation,
-            objects: claimed.subject.objects(observation),
+            confirmed: objects.iter().map(|object| object.written.confirmed).min().unwrap_or_default(),
+            objects,
             sightings: observation.sightings_of(&source.spot(claimed.statement), &claimed.name),
             doubt: stale
                 .map(|(_, how)| format!("the source has changed since the image was built ({how}); rebuild the image")),
@@ -49,7 +52,18 @@ impl<'a> Evidence<'a> {
     }
 
     pub fn of_object(object: &'a Object, observation: &'a Observation) -> Self {
-        Self { observation, objects: vec![object], sightings: &[], doubt: None, is_expression: false }
+        let confirmed = Confirmed::Everything;
+        Self { observation, objects: vec![object], sightings: &[], doubt: None, confirmed, is_expression: false }
+    }
+
+    /// Whether the image is known to reflect the text on which this aspect depends.
+    pub fn is_current(&self, aspect: Aspect) -> bool {
+        self.confirmed
+            >= match aspect {
+                _ if aspect.referent() != Referent::Object => Confirmed::Everything,
+                Aspect::Size(_) => Confirmed::PlaceAndSize,
+                _ => Confirmed::Place,
+            }
     }
 
     pub fn level(&self) -> Option<Level> {

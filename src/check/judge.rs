@@ -81,10 +81,14 @@ impl Checker<'_> {
     /// `None` if there is no term, or if this build does not have the subject.
     pub(super) fn judge(&self, aspect: Aspect, terms: &[&Term], evidence: &Evidence) -> Option<Outcome> {
         let things = evidence.things(aspect.referent());
-        let judgements: Vec<(Judgement, &Thing)> = things
-            .iter()
-            .flat_map(|thing| terms.iter().map(move |term| (judge_thing(term, thing, evidence), thing)))
-            .collect();
+        let judge = |term: &Term, thing: &Thing| match judge_thing(term, thing, evidence) {
+            Judgement { verdict: Verdict::Held | Verdict::Elided, .. } if !evidence.is_current(aspect) => unknown(
+                "the image agrees, but the source was saved after it was built, and this declaration may have changed; rebuild the image",
+            ),
+            judgement => judgement,
+        };
+        let judgements: Vec<(Judgement, &Thing)> =
+            things.iter().flat_map(|thing| terms.iter().map(move |term| (judge(term, thing), thing))).collect();
         let verdict = judgements.iter().map(|(judgement, _)| judgement.verdict).max()?;
         let mut deciding = judgements.iter().filter(|(judgement, _)| judgement.verdict == verdict);
         let found = match &judgements[..] {

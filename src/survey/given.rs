@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 
 use super::Survey;
 use super::examples::walk;
-use crate::bind::{Annotated, Binder, Origin, Reading, Strings, encoding_of, static_pointees};
+use crate::bind::{Annotated, Binder, Origin, Reading, Strings, confirm_edited, encoding_of, static_pointees};
 use crate::claim::Referent;
 use crate::config::Memory;
 use crate::files;
@@ -49,6 +49,9 @@ pub fn survey_image(given: &GivenImage) -> Result<Survey> {
     }
     let mut survey = Survey::default();
     let mut warnings = Vec::new();
+    // A checksum says more than a file's time, and the time of a copy says nothing.
+    let recorded = resolved.units.iter().flat_map(|unit| &unit.files);
+    let dated: FxHashSet<Name> = recorded.filter(|(_, sum)| sum.is_none()).map(|(file, _)| file.clone()).collect();
     let paths = source_paths(given, &mut resolved, &mut survey.errors);
     let read = |(path, _): &(PathBuf, bool)| Annotated::new(Source::read(path, given.reading.encoding)?, given.reading);
     for ((path, is_in_image), file) in paths.iter().zip(paths.par_iter().map(read).collect::<Vec<_>>()) {
@@ -67,6 +70,10 @@ pub fn survey_image(given: &GivenImage) -> Result<Survey> {
         }
     }
     let files = &survey.files;
+    let modified = |path: &Path| std::fs::metadata(path).and_then(|file| file.modified()).ok();
+    let is_edited = |source: &&Source| dated.contains(&source.key) && modified(&source.path) > modified(given.path);
+    let edited: Vec<&Source> =
+        files.iter().filter(|file| file.has_claims()).map(|file| &file.source).filter(is_edited).collect();
     let binder = Binder::new(resolved, files, Origin::Given);
     let statements = |about| {
         files.iter().flat_map(move |file| {
@@ -98,13 +105,11 @@ pub fn survey_image(given: &GivenImage) -> Result<Survey> {
         Architecture::Arm => Some(ARM_TARGET.into()),
         _ => None,
     };
-    let modified = |path: &Path| std::fs::metadata(path).and_then(|file| file.modified()).ok();
-    for file in files.iter().filter(|file| {
-        given.sources.is_empty() && file.has_claims() && modified(&file.source.path) > modified(given.path)
-    }) {
-        if observation.stale.iter().all(|(stale, _)| *stale != file.source.key) {
-            warnings.push(Problem::new("it was saved after the image was built; its declarations still match, but rebuild if more than comments changed").in_file(&file.source.key));
-        }
+    confirm_edited(&mut observation, edited.iter().copied());
+    let is_stale = |source: &Source| observation.stale.iter().any(|(stale, _)| *stale == source.key);
+    for source in edited.into_iter().filter(|source| !is_stale(source)) {
+        let message = "it was saved after the image was built; rebuild if more than comments changed";
+        warnings.push(Problem::new(message).in_file(&source.key));
     }
     let undefined = given.memory.boundaries.symbols().filter(|symbol| !image.defines(symbol));
     warnings.extend(

@@ -100,3 +100,39 @@ int i(int x) { volatile int w = x; use(0); return w * 7; } /* x: not register */
         ["held", "held", "failed"]
     );
 }
+
+#[test]
+fn a_function_that_was_merged_with_an_equal_one_keeps_its_frame() {
+    let source = "void use(const void *);
+#define APART static __attribute__((noinline))
+int first(int n) { char buffer[64]; use(buffer); return buffer[n]; }  /* buffer: stack */
+int copied(int n) { char line[64]; use(line); return line[n]; }       /* line: stack, 64 bytes; n: stack or register */
+APART int second(int n) { int a = n, b = 7; use(&a); return a + b; }  /* a: stack; b: stack; optimized-out when optimized */
+APART int aliased(int n) { int a = n, b = 7; use(&a); return a + b; } /* a: stack; b: stack; optimized-out when optimized */
+void idle(void) { int one = 1; }
+void also_idle(void) { int two = 2, three = 3; }                      /* stack; optimized-out when optimized */
+int main(void) { int kept; use(&kept); return second(kept) + aliased(kept); }";
+    let project = Project::with_source(source);
+    let merges = project.shell("gcc -O2 -c a.c -fdump-ipa-icf-details=stdout");
+    assert_eq!(merges.matches("Unified;").count(), 3, "{merges}");
+    all_hold(source, "--strict");
+    all_hold(source, "--strict --target m64 --cc m64=clang --flags '-ffunction-sections -fuse-ld=lld -Wl,--icf=all'");
+}
+
+#[test]
+fn a_merged_functions_variable_with_no_sure_counterpart_is_unknown() {
+    let source = "void use(const void *);
+int first(int n) { int kept = n, folded = 7; use(&kept); return kept + folded; }
+int second(int n) { int seven = 7, slot = n; use(&slot); return slot + seven; } /* slot: not stack */";
+    let report = Project::with_source(source).json("verify a.c --level O2");
+    assert_eq!(verdicts(&report, "slot", &[]), "unknown");
+}
+
+#[test]
+fn an_overridden_weak_function_borrows_nothing_from_the_strong_one() {
+    let weak = "/* varplace: with strong.c */
+void use(const void *);
+__attribute__((weak)) void hook(void) { int slot; use(&slot); } /* slot: optimized-out */";
+    let strong = "void use(const void *);\nvoid hook(void) { int slot; use(&slot); }";
+    Project::with_source(weak).file("strong.c", strong).run("verify a.c --strict").exits(0).says("18 held");
+}

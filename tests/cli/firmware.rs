@@ -269,6 +269,63 @@ fn a_changed_source_never_holds() {
 }
 
 #[test]
+fn an_edit_that_moves_no_line_never_holds() {
+    let source = "#include <stdint.h>
+#define POOL __attribute__((section(\".dma_pool\")))
+#define CCM __attribute__((section(\".ccmram\")))
+#define START 0
+#define COUNT 16
+uint32_t typed = 1;
+uint16_t table[8];
+char pooled[8] POOL;
+char named[8] __attribute__((section(\".noinit\")));
+int zero;
+int *pointer = &zero;
+static int quiet[4] = {1, 2, 3, 4};
+void work(void) {}
+int main(void) { return quiet[zero]; }";
+    let edits = [
+        ("uint32_t typed = 1;", "const uint32_t typed = 1; /* .data */"),
+        ("uint32_t typed = 1;", "uint32_t typed = START; /* .data */"),
+        ("uint16_t table[8];", "uint32_t table[8]; /* varplace: 16 bytes */"),
+        ("table[8];", "table[COUNT]; /* varplace: 16 bytes */"),
+        ("pooled[8] POOL;", "pooled[8]; /* .dma_pool */"),
+        ("pooled[8] POOL;", "pooled[8] CCM; /* .dma_pool */"),
+        ("named[8] __attribute__((section(\".noinit\")));", "named[8]; /* .noinit */"),
+        ("\".noinit\")));", "\".ccmram\"))); /* .noinit */"),
+        ("int zero;", "int zero CCM; /* .bss */"),
+        ("int zero;", "int zero = -1; /* .bss */"),
+        ("= &zero;", "= quiet; /* varplace: -> .bss */"),
+        ("4};\nvoid work(void) {}", "4}; /* .rodata */\nvoid work(void) { quiet[zero]++; }"),
+        ("void work(void) {}", "CCM void work(void) {} /* .text */"),
+    ];
+    let project = built(source);
+    project.shell("touch -d -1minute a.elf");
+    for (old, new) in edits {
+        project.write("a.c", format!("{KEEP}{source}"));
+        project.edit("a.c", old, new);
+        for sources in ["", "."] {
+            let report = project.json(&format!("{VERIFY} {sources}"));
+            assert_eq!(values(&report, "checks", &[], "verdict"), "unknown", "{new}: {report}");
+        }
+    }
+    let comments = [
+        ("typed = 1;", ".data, 4 bytes"),
+        ("table[8];", ".bss in RAM, 16 bytes"),
+        ("\".noinit\")));", ".noinit"),
+        ("= &zero;", ".data, 4 bytes"),
+        ("work(void) {}", ".text"),
+    ];
+    project.write("a.c", format!("{KEEP}{source}"));
+    comments.iter().for_each(|(code, claim)| project.edit("a.c", code, &format!("{code} /* {claim} */")));
+    project.run(VERIFY).exits(0).says("9 held");
+    project.edit("a.c", "POOL;", "POOL; /* .dma_pool */");
+    project.run(VERIFY).exits(1).says("rebuild the image");
+    link(&project, "");
+    project.run(VERIFY).exits(0).says("10 held").never_says("saved after");
+}
+
+#[test]
 fn sources_are_found_where_they_are_now() {
     let project = Project::new()
         .file(

@@ -4,13 +4,14 @@ mod automatics;
 mod loose;
 mod statics;
 
+use std::hash::BuildHasher;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use anyhow::{Context, Result};
 use gimli::UnitRef;
 use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::image::entries::{self, Entry, Unit, UnitEntries};
 use crate::image::frames::Frames;
@@ -178,6 +179,7 @@ impl<'a> Resolver<'a> {
                 for host in instances().filter(has_code).filter_map(host_of) {
                     resolved.functions.hosts.entry(object.name.clone()).or_default().insert(host);
                 }
+                object.trace.is_in_live_code = instances().any(|entry| has_code(&entry));
                 self.place_function(object, root, instances());
             } else {
                 self.place_variable(object, root, instances());
@@ -301,6 +303,10 @@ impl<'a> Resolver<'a> {
             None if symbols_were_discarded => Storage::unknown(NO_LOCAL_SYMBOLS),
             None => Storage::default(),
         };
+        object.trace.code_digest = whole.first().map(|&symbol| &all[symbol]).and_then(|symbol| {
+            let code = self.image.bytes_from(symbol.section, symbol.address).get(..symbol.size as usize)?;
+            Some(FxBuildHasher.hash_one(code))
+        });
     }
 
     fn global_symbol(&self, object: &Object, root: &'a Entry<'a>) -> Option<usize> {
