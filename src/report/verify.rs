@@ -19,6 +19,9 @@ use crate::place::{Cell, Level, Name};
 use crate::snapshot::{Comparison, State};
 use crate::words::{count_of, distinct, group_by, join, printable};
 
+/// In characters. A function's documentation may fill a screen.
+const LONGEST_QUOTE: usize = 120;
+
 #[derive(Default)]
 pub struct Report {
     pub files: usize,
@@ -106,7 +109,13 @@ impl Report {
     }
 
     fn text(&self, out: &mut Out) -> io::Result<()> {
-        let quote = |comment: &Unread| format!("{}:{}: {}", shown(comment.file.as_str()), comment.line, comment.text);
+        let quote = |comment: &Unread| {
+            let text = match comment.text.char_indices().nth(LONGEST_QUOTE) {
+                Some((end, _)) => format!("{}...", &comment.text[..end]),
+                None => comment.text.clone(),
+            };
+            format!("{}:{}: {text}", shown(comment.file.as_str()), comment.line)
+        };
         let readings = distinct(self.results.iter().flat_map(|checked| &checked.readings));
         let lists: [(&str, Vec<String>); 2] = [
             (

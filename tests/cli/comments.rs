@@ -130,6 +130,18 @@ fn a_static_on_a_function_headers_line_is_the_subject() {
 }
 
 #[test]
+fn a_long_unread_comment_is_cut_short_in_text_only() {
+    let project = Project::with_source(format!("int a; /* .bss */\nint b; /* lives in .bss {}end */", "é ".repeat(99)));
+    project
+        .run(&format!("verify a.c {ONE_CELL}"))
+        .exits(0)
+        .says("a.c:2: lives in .bss é")
+        .says("...")
+        .never_says("end");
+    assert!(values(&project.json(&format!("verify a.c {ONE_CELL}")), "unread", &[], "text").ends_with("é end"));
+}
+
+#[test]
 fn near_misses_are_listed_as_unread() {
     let source = "int a; /* lives in .bss */\nvoid f(void) {\nint b = 1; /* stak */\nint c = b; /* in the stack */\n}\nint d; /* .bss */";
     let project = Project::with_source(source);
