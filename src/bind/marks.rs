@@ -123,6 +123,7 @@ fn mark(source: &Source, comment: usize, reading: Reading) -> Mark {
         kept @ (Comment::Directive(_)
         | Comment::Claim { explicit: true, .. }
         | Comment::Invalid { explicit: true, .. }) => kept,
+        Comment::Claim { .. } if never && body.contains('.') && is_inside_call(source, comment) => Comment::Unread,
         _ if never => Comment::Ordinary,
         // A heading such as `Stack`, on the type of that name.
         Comment::Claim { .. } | Comment::Invalid { .. } if is_type_only && !body.contains('.') => Comment::Ordinary,
@@ -131,4 +132,10 @@ fn mark(source: &Source, comment: usize, reading: Reading) -> Mark {
         other => other,
     };
     Mark { comment, anchor: if never { Anchor::Never } else { anchor }, meaning, is_prose: false }
+}
+
+fn is_inside_call(source: &Source, comment: usize) -> bool {
+    let comment = &source.comments[comment];
+    let around = &source.statements[source.statements_in(comment.span.clone())];
+    !comment.in_preprocessor_line && around.iter().any(|statement| statement.form != Form::Declaration)
 }

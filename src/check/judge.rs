@@ -2,7 +2,7 @@
 
 use super::evidence::{Evidence, Memory, Thing};
 use super::{Checker, Outcome, Verdict, reason};
-use crate::claim::{Aspect, Condition, Demand, Places, Term, Wanted};
+use crate::claim::{Aspect, Condition, Demand, Places, Referent, Term, Wanted};
 use crate::layout::{Layout, covers, overlaps};
 use crate::observation::{Duration, Kind, Shape};
 use crate::place::{ARM_TARGET, Name, Place};
@@ -97,6 +97,10 @@ impl Checker<'_> {
         };
         let explain = |(judgement, thing): &(Judgement, &Thing)| match (&judgement.reason, thing, aspect) {
             (Some(reason), ..) => Some(reason.into()),
+            (None, Thing::Memory(memory), Aspect::Place(Referent::Object)) if may_mean_pointee(terms, memory) => {
+                let why = why_there(memory, evidence).map(|why| format!("{why}. ")).unwrap_or_default();
+                Some(format!("{why}That is the pointer itself; for what it points at, write `-> {}`", terms[0]).into())
+            }
             (None, Thing::Memory(memory), Aspect::Place(_)) => why_there(memory, evidence),
             (None, Thing::Memory(memory), _) if memory.storage.is_gone() => why_there(memory, evidence),
             (None, Thing::Memory(memory), Aspect::Region | Aspect::Load | Aspect::Startup) => {
@@ -113,6 +117,15 @@ impl Checker<'_> {
             reason,
         })
     }
+}
+
+/// Whether a pointer is claimed to be where only what it points at can be, as in `char *s = "x"; /* .rodata */`.
+fn may_mean_pointee(terms: &[&Term], memory: &Memory) -> bool {
+    let [Term::Place(_, places)] = terms else { return false };
+    let is_for_constants =
+        |wanted: &Wanted| matches!(wanted, Wanted::ReadOnlyData) || *wanted == Wanted::Section(".rodata".into());
+    let is_plain_pointer = memory.object.is_some_and(|object| object.holds_pointers() && !object.ty.is_const);
+    is_plain_pointer && !places.negated && places.any_of.iter().all(is_for_constants)
 }
 
 fn why_there(memory: &Memory, evidence: &Evidence) -> Option<Name> {

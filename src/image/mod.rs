@@ -3,6 +3,7 @@
 //! The path is: declaration, all its debug entries, its own symbol, that symbol's section.
 
 mod account;
+mod calls;
 mod entries;
 mod frames;
 mod lines;
@@ -21,6 +22,7 @@ use std::borrow::Cow;
 use anyhow::{Context, Result, bail, ensure};
 use object::{Object as _, ObjectKind, ObjectSection};
 
+pub use calls::{Call, Calls, Line};
 pub use entries::Unit;
 pub use lines::LineTable;
 pub use map::LinkMap;

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::evidence::{NearFrame, Value};
 use super::instrument::{FRAME_MARKER, Watch};
 use crate::bind::{Annotated, Clues, Target, encoding_of, target_of};
-use crate::image::{Image, LineTable, Symbol, base_of};
+use crate::image::{Image, Line, LineTable, Symbol, base_of};
 use crate::observation::{Identity, Kind, Object, Observation, Spot};
 use crate::place::{Level, Name};
 use crate::source::Source;
@@ -25,7 +25,7 @@ pub enum Seen {
     /// `call` is the line of the user's call to the allocator; the C library's own have none.
     Heap {
         size: u64,
-        call: Option<(Name, u32)>,
+        call: Option<Line>,
     },
     /// `alloca`, a compound literal, the program's arguments.
     UnnamedStack,

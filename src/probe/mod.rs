@@ -12,7 +12,7 @@ mod runner;
 mod settle;
 mod watch;
 
-pub use allocation::{Allocations, is_allocator};
+pub use allocation::Allocations;
 pub use identify::Seen;
 pub use instrument::Watch;
 pub use runner::{Runner, Runtimes};

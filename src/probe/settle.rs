@@ -18,6 +18,7 @@ pub struct Unmodified {
 }
 
 const NO_OBJECT_CODE: &str = "the linker kept no object code in which to follow the optimiser";
+const MERGED_OR_DELETED: &str = "the optimiser either deleted this allocation or merged it with another";
 
 impl Unmodified {
     pub fn settle(
@@ -79,21 +80,19 @@ impl Unmodified {
                     None => Pointee::Unknown(NO_OBJECT_CODE.into()),
                 },
                 Seen::Heap { size, call } => {
-                    let is_kept =
-                        match (call.as_ref().filter(|_| is_optimized), &self.allocations) {
-                            (None, _) => true,
-                            (Some(_), None) => return Pointee::Unknown(NO_OBJECT_CODE.into()),
-                            (Some(call), Some(allocations)) => {
-                                match allocations.keeps(call, watch, pointer, is_computed, files) {
-                                    Some(is_kept) => is_kept,
-                                    None => return Pointee::Unknown(
-                                        "the optimiser either deleted this allocation or merged it with an equal one"
-                                            .into(),
-                                    ),
-                                }
-                            }
-                        };
-                    unnamed("a heap block", Duration::Allocated, kept_if(is_kept, Place::Heap, Some(*size)))
+                    let is_kept = match (call.as_ref().filter(|_| is_optimized), &self.allocations) {
+                        (None, _) => Some(true),
+                        (Some(_), None) => return Pointee::Unknown(NO_OBJECT_CODE.into()),
+                        (Some(call), Some(allocations)) => allocations.keeps(call, watch, pointer, is_computed, files),
+                    };
+                    match is_kept {
+                        Some(is_kept) => {
+                            unnamed("a heap block", Duration::Allocated, kept_if(is_kept, Place::Heap, Some(*size)))
+                        }
+                        // Whatever became of the block, this build has no such pointer to it.
+                        None if !is_computed => unnamed("", Duration::Allocated, Storage::default()),
+                        None => Pointee::Unknown(MERGED_OR_DELETED.into()),
+                    }
                 }
                 Seen::UnnamedStack => {
                     unnamed("stack memory", Duration::Automatic, kept_if(is_computed, Place::Stack, None))

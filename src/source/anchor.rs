@@ -51,13 +51,20 @@ impl Source {
     /// Whether a comment before `next_token`, in the middle of a statement, can be a claim.
     fn may_interrupt(&self, index: usize, next_token: usize, span: &Range<usize>, trails: bool) -> bool {
         let (code, statement) = (&self.code, &self.statements[index]);
-        let on_first_line = self.line_of(span.start) == self.first_line(index);
+        // Attributes and the type may stand above the name, and the opening brace below it.
+        let declared = statement.declarators.partition_point(|declarator| declarator.name < next_token);
+        let last_declarator = statement.declarators[..declared].last();
+        let is_on_line = |token: usize| self.line_of(self.offset_of(token)) == self.line_of(span.start);
+        let on_first_line = is_on_line(statement.tokens.start)
+            || last_declarator.is_some_and(|declarator| {
+                let opener = declarator.initializer.as_ref().map(|value| value.start).filter(|&at| code.is(at, b'{'));
+                is_on_line(declarator.name) || opener == Some(next_token - 1)
+            });
         let ends_line = self.line_of(code.tokens[next_token].span.start) > self.line_of(span.end - 1);
         let enclosing =
             code.outermost(statement.tokens.start..next_token).last().filter(|&at| code.after(at) > next_token);
         let in_initializer = || {
-            let after = statement.declarators.partition_point(|declarator| declarator.name < next_token);
-            let initializer = after.checked_sub(1).and_then(|at| statement.declarators[at].initializer.as_ref());
+            let initializer = last_declarator.and_then(|declarator| declarator.initializer.as_ref());
             initializer.is_some_and(|range| range.contains(&next_token))
         };
         let is_type_body = |brace: usize| {

@@ -11,7 +11,7 @@ use crate::image::{Image, References, Scope};
 use crate::interrupt;
 use crate::observation::{Object, Observation};
 use crate::place::{Cell, Name};
-use crate::probe::{Allocations, Runner, Unmodified, is_allocator};
+use crate::probe::{Allocations, Runner, Unmodified};
 use crate::problem::Problem;
 use crate::source::{Preprocessed, Source};
 use crate::toolchain::{Build, Link, Linked};
@@ -222,9 +222,8 @@ impl Surveyor<'_> {
         observation.sightings = static_pointees(&image, &observation, pointer_statements.into_iter(), known, encoding);
         observation.sort();
         self.describe_memory(&mut observation, &image, objects, linked, references.as_ref());
-        let allocations =
-            references.as_ref().map(|references| allocation_lines(&image, &scope, references)).transpose()?;
-        let allocations = allocations.map(|calls| Allocations { calls, functions });
+        let allocations = |references| Allocations::read(&image, &scope, references, functions);
+        let allocations = references.as_ref().map(allocations).transpose()?;
         let unmodified = Unmodified { strings: references.map(|references| references.strings), allocations };
         Ok(Some(Built {
             observation,
@@ -293,17 +292,4 @@ impl Surveyor<'_> {
             observation.account = Some(image.account(&observation.objects, strings, linked.map.as_ref(), is_users));
         }
     }
-}
-
-fn allocation_lines(
-    image: &Image,
-    scope: &Scope,
-    references: &References,
-) -> anyhow::Result<rustc_hash::FxHashSet<(Name, u32)>> {
-    let mut calls = references.imports.iter().filter(|import| is_allocator(&import.name)).peekable();
-    if calls.peek().is_none() {
-        return Ok(Default::default());
-    }
-    let lines = image.line_table(scope)?;
-    Ok(calls.filter_map(|call| lines.at(call.address)).map(|(file, line)| (file.clone(), line)).collect())
 }

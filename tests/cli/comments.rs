@@ -278,3 +278,28 @@ fn markdown_blocks_are_programs_with_the_articles_lines() {
     project.edit("docs/a.md", "int x; /* .bss */", "int x = ; /* .bss */");
     project.run(&format!("verify docs {ONE_CELL}")).exits(2).says("docs/a.md:4:");
 }
+
+#[test]
+fn a_claim_beside_the_name_or_the_opening_brace_is_never_dropped() {
+    let source = "__attribute__((aligned(4)))
+const int attributed[] = { /* .bss */
+    1, /* .bss */
+};
+const int
+below_type[] = { /* .bss */
+    1 };
+const int braced[] =
+{ /* .bss */
+    1 };
+void use(const char *, const char *, int);
+void f(void) {
+    use(\"first\",
+        \"middle\", /* .bss string */
+        128 /* stack */
+    );
+}";
+    let report = Project::with_source(source).json(&format!("verify a.c {ONE_CELL}"));
+    assert_eq!(values(&report, "checks", &[("verdict", "failed")], "subject"), "attributed below_type braced");
+    assert_eq!(report["summary"]["claims"], 3);
+    assert_eq!(values(&report, "unread", &[], "line"), "14");
+}

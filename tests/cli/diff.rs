@@ -84,3 +84,12 @@ fn swapping_a_compiler() {
     project.run("diff --cc m64=clang a.c").exits(1).says("in every cell");
     project.run("diff --cc m64=cc a.c").exits(0).says("nothing moved");
 }
+
+#[test]
+fn a_weak_variable_that_is_overridden_does_not_vanish_under_lto() {
+    let project = Project::with_source("__attribute__((weak)) volatile int speed;\nint main(void) { return speed; }")
+        .file("b.c", "volatile int speed = 3;");
+    project.shell("gcc -g -O2 a.c b.c -o old.elf");
+    project.shell("gcc -g -O2 -flto a.c b.c -o new.elf");
+    project.run("diff old.elf new.elf").exits(0).says("nothing moved");
+}

@@ -230,3 +230,49 @@ fn claims_in_headers_and_on_things_that_are_no_pointers() {
         .exits(2)
         .says("`v.n` is not a pointer");
 }
+
+#[test]
+fn a_helpers_allocation_counts_where_it_survives_even_if_the_pointer_has_no_location() {
+    let source = "#include <stdlib.h>
+void *volatile sink;
+char *make(void) { return malloc(8); }
+char *publish(void) {
+    char *block = malloc(8);
+    sink = block;
+    return block;
+}
+__attribute__((noinline)) char *apart(void) { return publish(); }
+int main(void) {
+    char *dropped = make();    /* heap */
+    free(dropped);
+    char *inlined = publish(); /* heap */
+    char *called = apart();    /* heap */
+    return 0;
+}";
+    let project = Project::with_source(source);
+    for compiler in ["gcc", "clang"] {
+        let code = project.shell(&format!("{compiler} -O2 -S a.c -o -"));
+        assert_eq!(code.split_once("main:").unwrap().1.matches("malloc").count(), 1, "{code}");
+        let report = project.json(&format!("verify a.c --level O2 --cc m64={compiler}"));
+        assert_eq!(
+            ["dropped", "inlined", "called"].map(|subject| verdicts(&report, subject, &[])),
+            ["elided", "held", "held"]
+        );
+    }
+}
+
+#[test]
+fn one_call_that_serves_two_branches_is_no_deleted_allocation() {
+    let source = "#include <stdlib.h>
+void *volatile sink;
+int main(int argc, char **argv) {
+    char *block;
+    if (argc > 1)
+        block = malloc(10);
+    else
+        block = malloc(20); /* heap */
+    sink = block;
+    return 0;
+}";
+    all_hold(source, "--strict --target m64 --cc m64=clang");
+}

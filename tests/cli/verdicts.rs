@@ -184,3 +184,9 @@ fn source_text_and_file_names_stay_text_in_every_format() {
         .run("verify . --target m64 --level O0 --format github")
         .says("::error file=a<&>%2C%25\\r%3A%3Aerror%3A%3A\\u{1b}[31m.c,line=1,");
 }
+
+#[test]
+fn rodata_on_a_writable_pointer_gets_a_hint_about_the_arrow() {
+    let run = verify_once("const char *text = \"x\"; /* .rodata */");
+    run.exits(1).says("found: .data").says("for what it points at, write `-> .rodata`");
+}

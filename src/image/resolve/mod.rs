@@ -186,6 +186,9 @@ impl<'a> Resolver<'a> {
             }
         }
         resolved.objects.retain(|object| !object.name.is_empty());
+        if self.units.iter().any(|unit| unit.is_lto) {
+            share_external_storage(&mut resolved.objects);
+        }
         resolved.loose = self.loose_symbols();
         let placed =
             resolved.objects.iter().filter(|object| object.kind == Kind::Function && !object.storage.is_gone());
@@ -313,6 +316,16 @@ impl<'a> Resolver<'a> {
         let symbol = self.image.symbols.global(self.link_name(root)).filter(|_| object.is_external)?;
         self.take(symbol, root.unit);
         Some(symbol)
+    }
+}
+
+/// Weak and common definitions of one name are one object, of which link-time optimisation locates only one.
+fn share_external_storage(objects: &mut [Object]) {
+    let is_global = |object: &Object| object.is_external && object.kind == Kind::Variable;
+    let placed = objects.iter().filter(|object| is_global(object) && object.storage.place.is_section());
+    let placed: FxHashMap<Name, Storage> = placed.map(|object| (object.name.clone(), object.storage.clone())).collect();
+    for object in objects.iter_mut().filter(|object| is_global(object) && object.storage.is_gone()) {
+        object.storage = placed.get(&object.name).cloned().unwrap_or_default();
     }
 }
 
