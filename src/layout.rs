@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 use crate::observation::Storage;
 use crate::place::{Name, Startup};
 
+/// More than the alignment of a section leaves before it, as a rule.
+const LARGEST_PADDING: u64 = 256;
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Layout {
     /// Those that take memory, in the order of the section headers.
@@ -183,8 +186,19 @@ impl Layout {
         let sections = self.sections.iter().filter(|section| section.takes_addresses() && section.size() > 0);
         let ranges =
             sections.flat_map(|section| [Some(section.addresses.clone()), section.load_of(&section.addresses)]);
-        let inside = ranges.flatten().filter(|range| region.addresses.contains(&range.start));
-        inside.map(|range| range.end - region.addresses.start).max().unwrap_or(0)
+        let mut inside: Vec<_> = ranges.flatten().filter(|range| region.addresses.contains(&range.start)).collect();
+        inside.sort_by_key(|range| range.start);
+        let mut end = region.addresses.start;
+        for range in inside {
+            // ld fills a region from its origin, so what lies past a gap, in a region of its own, was put into that one.
+            let is_its_own = |other: &Region| {
+                other.addresses.contains(&range.start) && other.addresses.start.saturating_sub(end) > LARGEST_PADDING
+            };
+            if !self.regions.iter().any(is_its_own) {
+                end = end.max(range.end);
+            }
+        }
+        end - region.addresses.start
     }
 
     pub fn column_total(&self, column: Column) -> u64 {

@@ -129,6 +129,8 @@ pub enum Shape {
 pub struct Written {
     pub initializer: Initializer,
     pub names_section: bool,
+    /// An attribute makes the compiler emit it, used or not.
+    pub is_kept: bool,
     pub is_register: bool,
     pub confirmed: Confirmed,
 }
@@ -176,6 +178,8 @@ pub struct Trace {
     pub has_value: bool,
     /// It is, or belongs to, a function of which the debug information shows some code in the image.
     pub is_in_live_code: bool,
+    /// Only its symbol names its function, and an equal constant of another function may share that symbol.
+    pub is_function_guessed: bool,
     /// For a function, a hash of its code.
     pub code_digest: Option<u64>,
     /// Somewhere its value is in memory that a register points to, which may or may not be its own.

@@ -9,7 +9,7 @@ use super::{Annotated, escapes, folded, loose, same_line, stale};
 use crate::image::Resolved;
 use crate::observation::{Duration, Initializer, Kind, Object, Observation, Spot, Storage, Written};
 use crate::place::Name;
-use crate::source::{Form, Mention, Preprocessed, Role, Source};
+use crate::source::{Form, Mention, Preprocessed, Role, Source, looks_like_macro};
 
 /// Where the image came from.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -116,6 +116,10 @@ impl<'a> Binder<'a> {
         };
         if object.function.as_deref() == Some("") {
             object.function = source.function_name(statement).map(Name::from);
+        } else if let Some(name) = source.function_name(statement).filter(|_| object.trace.is_function_guessed)
+            && !looks_like_macro(name)
+        {
+            object.function = Some(name.into());
         }
         let innermost = source.branch_at(object.offset as usize);
         for branch in std::iter::successors(innermost, |&branch| source.branches[branch].parent) {
@@ -140,6 +144,7 @@ impl<'a> Binder<'a> {
                     declarator.initial_value(&source.code)
                 },
                 names_section: specifiers.names_section,
+                is_kept: specifiers.is_kept,
                 is_register: specifiers.is_register,
                 ..Written::default()
             };

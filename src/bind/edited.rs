@@ -91,8 +91,14 @@ impl Declaration<'_> {
 
     fn suits_initial_value(&self) -> bool {
         let (code, storage) = (&self.source.code, &self.object.storage);
+        let is_one_of = |token: usize, marks: &[u8]| marks.iter().any(|&mark| code.is(token, mark));
+        let starts_value = |token: usize| is_one_of(token - 1 - usize::from(code.is(token - 1, b'-')), b"={,");
+        // A whole value, and not part of an expression that may come to zero.
         let is_not_zero = |token: usize| match code.kind(token) {
-            Some(TokenKind::Number) => code.word(token).contains(|digit| matches!(digit, '1'..='9')),
+            _ if !starts_value(token) => false,
+            Some(TokenKind::Number) => {
+                code.word(token).contains(|digit| matches!(digit, '1'..='9')) && is_one_of(token + 1, b",};")
+            }
             kind => kind == Some(TokenKind::String) || code.is(token, b'&'),
         };
         let mut initializer = self.source.declarator(self.mention).initializer.clone().unwrap_or_default();

@@ -132,9 +132,9 @@ fn forced_pairs(likely: &[Vec<usize>], loose: &[Loose]) -> Option<Vec<(usize, us
     })
 }
 
-/// gcc keeps the unreferenced statics of a live function at O0, and the volatile ones at every level.
+/// gcc keeps the unreferenced statics of a live function at O0, and volatile or `used` ones at every level.
 fn is_always_emitted(object: &Object) -> bool {
-    object.trace.is_in_live_code && (object.level == Some(Level::O0) || object.ty.is_volatile)
+    object.trace.is_in_live_code && (object.level == Some(Level::O0) || object.ty.is_volatile || object.written.is_kept)
 }
 
 /// Any other static has a symbol and no location only as an alias of an equal constant, as a thread-local
@@ -143,6 +143,7 @@ fn may_survive_unlocated(object: &Object, symbol: &Loose) -> bool {
     object.function.is_none()
         || object.ty.is_volatile
         || object.written.names_section
+        || object.written.is_kept
         || !matches!(symbol.storage.place.as_str(), ".data" | ".bss")
 }
 

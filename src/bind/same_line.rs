@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::Annotated;
 use crate::image::Resolved;
 use crate::observation::{Kind, Object, Storage};
-use crate::source::{Form, Source, looks_like_macro};
+use crate::source::{Form, Mention, Source, looks_like_macro};
 use crate::words::group_by;
 
 pub fn doubt(placed: &mut [Object], sources: &[Arc<Annotated>], resolved: &Resolved) {
@@ -51,8 +51,16 @@ fn is_order_certain(source: &Source, line: u32, objects: &[&Object]) -> bool {
         let found = stored().filter(|object| object.storage.place.is_section() == is_static).count();
         found == 0 || found == specifiers().filter(|specifiers| specifiers.is_static == is_static).count()
     };
+    // A const automatic may be kept in a section, and then passes for a static that was eliminated.
+    let is_const_automatic = |mention: &Mention| {
+        !source.statements[mention.statement].specifiers.is_static && source.mentions(mention.statement, "const")
+    };
+    let may_pass_for_static = stored().count() < declarations.len()
+        && stored().any(|object| object.ty.is_const && object.storage.place.is_section())
+        && declarations.iter().any(is_const_automatic);
     declarations.len() + macro_calls < 2
         || macro_calls == 0
+            && !may_pass_for_static
             && specifiers().all(|specifiers| !specifiers.opaque)
             && is_all_or_none(true)
             && is_all_or_none(false)

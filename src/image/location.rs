@@ -91,7 +91,9 @@ impl Location {
             [Address { address }] | [Address { address }, Deref { .. }, .., StackValue | Plus] => {
                 self.addresses.push(self::Address::Fixed(address));
             }
-            [Address { address }, PlusConstant { value }] => {
+            // On ARM it also merges statics into one block, and gives each one's offset.
+            [Address { address }, PlusConstant { value }]
+            | [Address { address }, PlusConstant { value }, Deref { .. }, .., StackValue | Plus] => {
                 self.addresses.push(self::Address::Fixed(address.wrapping_add(value)));
             }
             [.., StackValue | ImplicitValue { .. }] => {}

@@ -39,6 +39,9 @@ const CLEARED: [(&str, &str); 8] = [
 /// libopencm3 has no symbol for the start, and clears on from the end of the data.
 const CLEARED_AFTER_DATA: (&str, &str) = ("_edata", "_ebss");
 
+/// ChibiOS also copies one part and clears the next in each of `ram0` to `ram7`.
+const CHIBIOS_AREAS: usize = 8;
+
 /// Further pairs of boundary symbols, from varplace.toml.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -75,6 +78,11 @@ impl Image<'_> {
         layout.cleared = ranges(&CLEARED, &boundaries.cleared);
         if layout.cleared.is_empty() && self.defines("_data_loadaddr") {
             layout.cleared.extend(range(CLEARED_AFTER_DATA));
+        }
+        for area in 0..CHIBIOS_AREAS {
+            let [data, zeros, end] = ["init", "clear", "noinit"].map(|bound| format!("__ram{area}_{bound}__"));
+            layout.copied.extend(range((&data, &zeros)).filter(|range| !range.is_empty() && !in_place(range)));
+            layout.cleared.extend(range((&zeros, &end)).filter(|range| !range.is_empty()));
         }
         layout.copied.extend(self.table(range(("__copy_table_start__", "__copy_table_end__")), 3));
         layout.cleared.extend(self.table(range(("__zero_table_start__", "__zero_table_end__")), 2));

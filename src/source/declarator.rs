@@ -81,6 +81,8 @@ pub struct Specifiers {
     pub is_thread_local: bool,
     pub is_register: bool,
     pub names_section: bool,
+    /// It has the attribute `used`, or a macro that is named after it.
+    pub is_kept: bool,
     /// A macro or an `#if` stands where `static` could hide.
     pub opaque: bool,
 }
@@ -146,8 +148,9 @@ fn declarator(
                     && (is_attribute_word(word) || TYPE_OPERATORS.contains(&word) || word == "_Atomic") =>
             {
                 has_type |= !is_attribute_word(word);
-                let mut words = code.inside(next).map(|index| code.word(index));
-                specifiers.names_section |= words.any(|word| word.trim_matches('_') == "section");
+                let words = || code.inside(next).map(|index| code.word(index).trim_matches('_'));
+                specifiers.names_section |= words().any(|word| word == "section");
+                specifiers.is_kept |= words().any(|word| word == "used");
                 next = code.after(next);
             }
             Kind::Identifier if is_tag_word(word) => {
@@ -163,6 +166,7 @@ fn declarator(
                 specifiers.is_thread_local |= THREAD_WORDS.contains(&word);
             }
             Kind::Identifier => {
+                specifiers.is_kept |= matches!(word, "USED" | "__USED" | "__used");
                 candidates.push(at);
                 if code.is(next, b'(') && !code.is(next + 1, b'*') {
                     next = code.after(next);

@@ -10,8 +10,8 @@ use rustc_hash::FxHashSet;
 
 use super::Survey;
 use super::examples::walk;
-use crate::bind::{Annotated, Binder, Origin, Reading, Strings, confirm_edited, encoding_of, static_pointees};
-use crate::claim::Referent;
+use crate::bind::{Annotated, Binder, Mark, Origin, Reading, Strings, confirm_edited, encoding_of, static_pointees};
+use crate::claim::{Claim, Referent, Term};
 use crate::config::Memory;
 use crate::files;
 use crate::image::{Image, LARGEST_IMAGE_MIB, LinkMap, Owners, Resolved, Scope};
@@ -47,6 +47,12 @@ pub fn survey_image(given: &GivenImage) -> Result<Survey> {
     if given.level.is_some() {
         resolved.objects.iter_mut().for_each(|object| object.level = given.level);
     }
+    let regions = given.memory.regions(map.as_ref().map(|map| &map.regions[..]));
+    let has_claims = |file: &Annotated| {
+        let terms = file.marks.iter().filter_map(Mark::claim).flat_map(Claim::terms);
+        file.has_claims()
+            || terms.filter_map(Term::region).any(|name| regions.iter().any(|region| region.name == *name))
+    };
     let mut survey = Survey::default();
     let mut warnings = Vec::new();
     // A checksum says more than a file's time, and the time of a copy says nothing.
@@ -59,7 +65,7 @@ pub fn survey_image(given: &GivenImage) -> Result<Survey> {
             Ok(file) if *is_in_image || given.sources.iter().any(|named| files::absolute(named) == *path) => {
                 survey.files.push(Arc::new(file))
             }
-            Ok(file) if file.has_claims() => warnings.push(
+            Ok(file) if has_claims(&file) => warnings.push(
                 Problem::new("its claims were never checked: the image holds nothing from this file")
                     .in_file(&file.source.key),
             ),
@@ -73,7 +79,7 @@ pub fn survey_image(given: &GivenImage) -> Result<Survey> {
     let modified = |path: &Path| std::fs::metadata(path).and_then(|file| file.modified()).ok();
     let is_edited = |source: &&Source| dated.contains(&source.key) && modified(&source.path) > modified(given.path);
     let edited: Vec<&Source> =
-        files.iter().filter(|file| file.has_claims()).map(|file| &file.source).filter(is_edited).collect();
+        files.iter().filter(|file| has_claims(file)).map(|file| &file.source).filter(is_edited).collect();
     let binder = Binder::new(resolved, files, Origin::Given);
     let statements = |about| {
         files.iter().flat_map(move |file| {
@@ -95,8 +101,7 @@ pub fn survey_image(given: &GivenImage) -> Result<Survey> {
     observation.sightings =
         static_pointees(&image, &observation, statements(Referent::Pointee), &Default::default(), encoding);
     observation.sort();
-    observation.layout =
-        image.layout(given.memory.regions(map.as_ref().map(|map| &map.regions[..])), &given.memory.boundaries);
+    observation.layout = image.layout(regions, &given.memory.boundaries);
     observation.layout.script_sections =
         map.iter().flat_map(|map| &map.sections).map(|section| section.name.clone()).collect();
     observation.like_target = match image.architecture() {
@@ -213,7 +218,8 @@ fn source_paths(given: &GivenImage, resolved: &mut Resolved, errors: &mut Vec<Pr
             .filter_map(|symbol| Some(symbol.static_local()?.1))
             .collect();
         let seekers = resolved.objects.iter().filter(|object| {
-            object.function.is_some() && object.storage.is_gone() && loose.contains(object.name.as_str())
+            object.trace.is_function_guessed
+                || object.function.is_some() && object.storage.is_gone() && loose.contains(object.name.as_str())
         });
         let doubtful: FxHashSet<&Name> = seekers.filter_map(|object| object.file.as_ref()).collect();
         paths.retain(|(path, _)| doubtful.contains(&files::key(path)));

@@ -93,3 +93,17 @@ fn a_weak_variable_that_is_overridden_does_not_vanish_under_lto() {
     project.shell("gcc -g -O2 -flto a.c b.c -o new.elf");
     project.run("diff old.elf new.elf").exits(0).says("nothing moved");
 }
+
+#[test]
+fn equal_tables_that_clang_merges_stay_in_their_own_functions() {
+    let project = Project::with_source(
+        "static int one(int n) { static const int t[4] = {1, 5, 3, 9}; return t[n & 3]; }
+         static int two(int n) { static const int t[4] = {1, 5, 3, 9}; return t[n & 3]; }
+         volatile int v;
+         int main(void) { return one(v) + two(v); }",
+    );
+    project.run("diff --cc m64=clang --level O2 a.c").exits(0).says("nothing moved");
+    project.shell("gcc -g -O2 a.c -o old.elf");
+    project.shell("clang -g -O2 a.c -o new.elf");
+    project.run("diff old.elf new.elf").exits(0).says("nothing moved");
+}

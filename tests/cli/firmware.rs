@@ -287,6 +287,8 @@ int main(void) { return quiet[zero]; }";
     let edits = [
         ("uint32_t typed = 1;", "const uint32_t typed = 1; /* .data */"),
         ("uint32_t typed = 1;", "uint32_t typed = START; /* .data */"),
+        ("uint32_t typed = 1;", "uint32_t typed = COUNT - 16; /* .data */"),
+        ("int zero;", "int zero CCM; /* not in CCM */"),
         ("uint16_t table[8];", "uint32_t table[8]; /* varplace: 16 bytes */"),
         ("table[8];", "table[COUNT]; /* varplace: 16 bytes */"),
         ("pooled[8] POOL;", "pooled[8]; /* .dma_pool */"),
@@ -395,4 +397,34 @@ fn an_image_that_cannot_be_used_says_why() {
     project.run("verify --elf a.elf --map other.map").exits(2).says("the map of another build");
     project.shell("clang -g -fuse-ld=lld a.c -o lld.elf -Wl,-Map=lld.map");
     project.run("verify --elf lld.elf --map lld.map").exits(2).says("a map of lld");
+}
+
+#[test]
+fn chibios_areas_and_a_region_inside_another() {
+    let script = "MEMORY { flash : org = 0x08000000, len = 1M
+         ram0 : org = 0x20000000, len = 128k
+         ram2 : org = 0x2001C000, len = 16k }
+SECTIONS { .text : { *(.text*) } >flash
+ .bss (NOLOAD) : { __bss_base__ = .; *(.bss*) __bss_end__ = .; } >ram0
+ .ram2_init : { __ram2_init__ = .; *(.ram2_init) } >ram2 AT>flash
+ .ram2 (NOLOAD) : { __ram2_clear__ = .; *(.ram2_clear) __ram2_noinit__ = .; *(.ram2) } >ram2 }";
+    let source = r#"int plain[3];
+int copied __attribute__((section(".ram2_init"))) = 2; /* in ram2, copied */
+int cleared __attribute__((section(".ram2_clear")));   /* in ram2, cleared */
+int kept __attribute__((section(".ram2")));            /* in ram2, untouched */"#;
+    let project = Project::with_source(source).file("c.ld", script).file("varplace.toml", "[region.ram0]\nbudget = 12");
+    let usage =
+        project.shell("arm-none-eabi-gcc -g -nostdlib -e0 -T c.ld -Wl,-Map=link.map,--print-memory-usage a.c -o a.elf");
+    assert!(usage.lines().any(|line| line.contains("ram0:") && line.contains(" 12 B")), "{usage}");
+    project.run(VERIFY).exits(0).says("7 held").never_says("warning");
+}
+
+#[test]
+fn a_static_that_clang_shrank_and_merged_with_others_is_found() {
+    let source = "static int flag;\nstatic int mode = 5; /* .bss, 1 byte */\nvolatile int v;
+void set(void) { flag = 7; mode = 9; v = 1; }\nint main(void) { return flag + mode + v; }";
+    let project = Project::with_source(source);
+    project.shell("clang --target=thumbv7em-none-eabi -O3 -g -nostdlib -fuse-ld=lld -Wl,-emain a.c -o a.elf");
+    assert!(project.shell("nm -S a.elf").contains("00000001 b mode"));
+    project.run("verify --elf a.elf").exits(0).says("2 held");
 }

@@ -173,3 +173,23 @@ fn physical_addresses_that_are_all_zero_are_no_load_addresses() {
     let document = project.json("explain --elf a.elf a.c");
     assert_eq!(select(&document, "objects", &[("name", "value")])[0]["load"], "HIGH");
 }
+
+#[test]
+fn a_used_statics_symbol_does_not_go_to_an_eliminated_namesake() {
+    let project = Project::with_source(
+        r#"void f(void) {
+             { static int n __attribute__((section(".state"))) = 96; }
+             { static int n __attribute__((used)) = 4; }
+           }"#,
+    );
+    let found = places(&project, "a.c --target m32 --level Og", "n");
+    assert!(["optimized-out .data", "unknown unknown"].contains(&found.as_str()), "{found}");
+}
+
+#[test]
+fn a_promoted_const_local_is_not_taken_for_a_static_on_its_line() {
+    let project = Project::with_source(
+        "int f(int i) { { static int t = 8; } { const int t[40] = {5, 1, 2, [39] = 1}; return t[i]; } }",
+    );
+    assert_eq!(places(&project, &format!("{CLANG} --level O1 --flags -fmerge-all-constants"), "t"), "unknown unknown");
+}

@@ -137,6 +137,20 @@ fn the_code_decides_what_an_unnamed_place_is_about() {
 }
 
 #[test]
+fn a_remark_on_other_code_is_no_claim() {
+    in_function(&[
+        ("static int n; // 去掉static，就在栈上", UNREAD),
+        ("int n = 1; // 加上static后，存放在数据段", UNREAD),
+        ("int n = 1; // 改成全局变量，就在数据段", UNREAD),
+    ]);
+}
+
+#[test]
+fn pointing_to_read_only_memory_is_never_passed_over() {
+    in_function(&[("int *p = &g; // points to read-only memory", "p: -> read-only-data")]);
+}
+
+#[test]
 fn the_declaration_overrules_a_stale_name() {
     in_function(&[
         (r#"char *p4 = "new"; // old在常量区，p3在栈上"#, "p4: stack; .rodata string"),

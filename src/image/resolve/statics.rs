@@ -41,7 +41,7 @@ impl<'a> Resolver<'a> {
             if let Some((Some(function), _)) =
                 static_local(first.name).filter(|_| object.function.as_deref() == Some(""))
             {
-                object.function = Some(function.into());
+                (object.function, object.trace.is_function_guessed) = (Some(function.into()), true);
             }
         }
         let size = |symbol: &Symbol| Some(symbol.size).filter(|&size| size > 0).or(object.ty.size).or(Some(0));
