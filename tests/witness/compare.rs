@@ -98,7 +98,9 @@ impl Comparison<'_> {
                     tally.disagreed.push(describe())
                 }
                 Expected::Exactly(copies) if are_same(copies, &stored) => tally.agreed += 1,
-                Expected::Exactly(copies) if stored.len() > copies.len() && self.may_be_merged(object, &stored) => {
+                Expected::Exactly(copies)
+                    if stored.len() > with_symbol(copies) && self.may_be_merged(object, &stored) =>
+                {
                     tally.agreed_in_part += 1
                 }
                 Expected::NoSection if stored.iter().all(|(place, _)| !place.starts_with('.')) => {
@@ -116,7 +118,7 @@ impl Comparison<'_> {
             [".rodata", ".data.rel.ro"].contains(place) && *size == object.ty.map(|ty| self.sizes[ty])
         };
         self.merges_constants
-            && object.class == Class::Static
+            && matches!(object.class, Class::Static | Class::Automatic)
             && object.usage != Usage::Unreferenced
             && stored.iter().all(is_constant)
     }
@@ -154,6 +156,10 @@ impl Comparison<'_> {
             (true, false) => Expected::NoSection,
         }
     }
+}
+
+fn with_symbol(copies: &[Storage]) -> usize {
+    copies.iter().filter(|(place, _)| place.starts_with('.')).count()
 }
 
 /// Pairs the copies off in any order. A variable on the stack may pass through a register too.

@@ -44,6 +44,8 @@ impl Compiler {
                 sometimes(6, &["-fuse-ld=lld", "-fuse-ld=gold"]);
             }
         }
+        // With these, LLVM keeps one symbol for a common variable and a static namesake, which the twin does not have.
+        flags.retain(|flag| !(is_clang && has_lto && *flag == "-fcommon"));
         flags.join(" ")
     }
 }
