@@ -294,6 +294,11 @@ impl Observation {
         found.ok().map(|at| self.branches[at].2)
     }
 
+    /// How a source differs from the one that the image was built from, if it is known to.
+    pub fn staleness(&self, file: &Name) -> Option<&str> {
+        self.stale.iter().find(|(stale, _)| stale == file).map(|(_, how)| how.as_str())
+    }
+
     pub fn has_flag(&self, prefix: &str) -> bool {
         self.flags.iter().any(|flag| flag.starts_with(prefix))
     }

@@ -158,8 +158,8 @@ impl Reader<'_> {
             Ok(subjects) => Ok(Read::Claim(subjects)),
             Err(_) if is_given && branch.is_some() && !scene.declares_variables() => Ok(Read::Claim(Vec::new())),
             Err(_) if mark.is_prose => Ok(Read::Unread),
-            Err(problem) => Err(match self.observations[0].stale.iter().find(|(file, _)| *file == source.key) {
-                Some((_, how)) => {
+            Err(problem) => Err(match self.observations[0].staleness(&source.key) {
+                Some(how) => {
                     problem.help(format!("the source has changed since the image was built ({how}); rebuild the image"))
                 }
                 None => problem,

@@ -19,17 +19,16 @@ const TYPE_SIZES: [(&[&str], u64); 4] = [
     (&["int", "unsigned", "float", "int32_t", "uint32_t"], 4),
 ];
 
-pub fn confirm_edited<'a>(observation: &mut Observation, edited: impl Iterator<Item = &'a Source>) {
-    let edited: FxHashMap<_, _> = edited.map(|source| (&source.key, source)).collect();
+pub fn confirm_edited(observation: &mut Observation, edited: &[&Source]) {
+    let edited: FxHashMap<_, _> = edited.iter().map(|&source| (&source.key, source)).collect();
     if edited.is_empty() {
         return;
     }
     for object in &mut observation.objects {
         let Some(source) = object.file.as_ref().and_then(|file| edited.get(file)) else { continue };
         let is_read_only = observation.layout.section_of(&object.storage).is_some_and(|section| section.is_read_only());
-        let namesakes = source.declarations_on(source.line_of(object.offset as usize), &object.name);
-        let mention = namesakes.iter().find(|mention| source.offset_of(mention.token) == object.offset as usize);
-        object.written.confirmed = match mention.map(|&mention| Declaration { source, mention, object }) {
+        let mention = source.declaration_at(object.offset as usize, &object.name);
+        object.written.confirmed = match mention.map(|mention| Declaration { source, mention, object }) {
             Some(declaration) if declaration.explains_place(is_read_only) => match declaration.size() {
                 Some(size) if object.storage.size == Some(size) => Confirmed::PlaceAndSize,
                 _ => Confirmed::Place,

@@ -55,6 +55,10 @@ impl Annotated {
             .any(|mark| matches!(mark.meaning, Comment::Claim { .. } | Comment::Invalid { .. }) || runs(mark))
     }
 
+    pub fn claims_pointees(&self) -> bool {
+        self.claimed_statements(Some(Referent::Pointee)).next().is_some()
+    }
+
     /// The statements beside the claims, or beside those that speak of one thing.
     pub fn claimed_statements(&self, about: Option<Referent>) -> impl Iterator<Item = usize> {
         let speaks_of = move |claim: &Claim| {

@@ -62,12 +62,7 @@ pub fn declared_by(source: &Source, statement: usize, bytes: Range<u32>, observa
     let has_own_subject = written.declarators.iter().any(|declarator| declarator.certain)
         || written.assignments(code).iter().any(|assignment| !code.is(assignment.left.end - 1, b')'));
     let is_subject = |(offset, object): &(u32, &Object)| {
-        let is_spelled = || {
-            source
-                .declarations_on(source.line_of(*offset as usize), &object.name)
-                .iter()
-                .any(|mention| source.offset_of(mention.token) == *offset as usize)
-        };
+        let is_spelled = || source.declaration_at(*offset as usize, &object.name).is_some();
         !has_own_subject || object.function.is_none() || object.kind != Kind::Variable || is_spelled()
     };
     let objects = objects.filter(is_subject);

@@ -38,7 +38,7 @@ pub struct Memory<'a> {
 
 impl<'a> Evidence<'a> {
     pub fn of(claimed: &Claimed, source: &Source, observation: &'a Observation) -> Self {
-        let stale = observation.stale.iter().find(|(file, _)| *file == source.key);
+        let stale = observation.staleness(&source.key);
         let objects = claimed.subject.objects(observation);
         Self {
             observation,
@@ -46,7 +46,7 @@ impl<'a> Evidence<'a> {
             objects,
             sightings: observation.sightings_of(&source.spot(claimed.statement), &claimed.name),
             doubt: stale
-                .map(|(_, how)| format!("the source has changed since the image was built ({how}); rebuild the image")),
+                .map(|how| format!("the source has changed since the image was built ({how}); rebuild the image")),
             is_expression: claimed.subject == Subject::Expression,
         }
     }

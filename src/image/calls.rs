@@ -23,7 +23,6 @@ pub struct Call {
     pub inlined_at: Vec<Line>,
 }
 
-#[derive(Default)]
 pub struct Calls {
     pub all: Vec<Call>,
     /// The debug information lists calls. Otherwise those within an object file are missing.

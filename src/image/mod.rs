@@ -22,7 +22,7 @@ use std::borrow::Cow;
 use anyhow::{Context, Result, bail, ensure};
 use object::{Object as _, ObjectKind, ObjectSection};
 
-pub use calls::{Call, Calls, Line};
+pub use calls::{Call, Line};
 pub use entries::Unit;
 pub use lines::LineTable;
 pub use map::LinkMap;

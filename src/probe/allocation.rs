@@ -34,6 +34,10 @@ fn allocates(call: &Call) -> bool {
     call.callee.as_deref().is_some_and(is_allocator)
 }
 
+fn allocates_on(call: &Call, line: &Line) -> bool {
+    allocates(call) && call.line.as_ref() == Some(line)
+}
+
 impl Allocations {
     pub fn read(image: &Image, scope: &Scope, references: &References, functions: Functions) -> anyhow::Result<Self> {
         if !references.imports.iter().any(|import| is_allocator(&import.name)) {
@@ -66,19 +70,19 @@ impl Allocations {
         let function = caller.function_name(statement)?;
         let is_held =
             pointer.is_some_and(|pointer| !pointer.has_static_storage() && pointer.storage.place.uses_register());
-        let kept = self.calls_from(line).filter(|call| allocates(call) && call.line.as_ref() == Some(line)).count();
+        let kept = self.calls_from(line).filter(|call| allocates_on(call, line)).count();
         if is_held && is_only_value(watched, watch) || kept > 0 && is_computed {
             return Some(true);
         }
         if kept == 0 {
-            return self.was_merged(caller, statement, function, is_computed);
+            return self.is_kept_by_merging(caller, statement, function, is_computed);
         }
-        let watched = (watched, watch.spot.statement as usize);
-        if line.0 == watch.spot.file && watched.0.function_name(watched.1) == Some(function) {
+        let watched_statement = watch.spot.statement as usize;
+        if line.0 == watch.spot.file && watched.function_name(watched_statement) == Some(function) {
             let tokens = on_line.flat_map(|statement| caller.statements[statement].tokens.clone());
             return Some(kept >= tokens.filter(|&token| is_allocator(caller.code.word(token))).count());
         }
-        self.is_kept_for(watched, function, line, sources())
+        self.is_kept_for(watched, watched_statement, function, line, sources())
     }
 
     fn calls_from(&self, line: &Line) -> impl Iterator<Item = &Call> + use<'_> {
@@ -94,7 +98,7 @@ impl Allocations {
     }
 
     /// For an allocation with no call on its own line.
-    fn was_merged(&self, source: &Source, statement: usize, function: &str, is_computed: bool) -> Option<bool> {
+    fn is_kept_by_merging(&self, source: &Source, statement: usize, function: &str, is_computed: bool) -> Option<bool> {
         let allocations = || self.calls.iter().filter(|call| allocates(call));
         let has_merged_call = allocations().any(|call| call.line.is_none() && self.is_hosted_by(function, &call.host));
         let lines = allocations().flat_map(|call| &call.line).filter(|(file, _)| *file == source.key);
@@ -115,7 +119,8 @@ impl Allocations {
     /// Whether the allocation on `line` of `helper` survives on the way to a statement of another function.
     fn is_kept_for<'a>(
         &self,
-        (watched, statement): (&'a Source, usize),
+        watched: &Source,
+        statement: usize,
         helper: &str,
         line: &Line,
         sources: impl Iterator<Item = &'a Source>,
@@ -156,7 +161,7 @@ impl Allocations {
         let (allocations, others): (Vec<&Call>, Vec<&Call>) = calls.partition(|call| allocates(call));
         let is_real =
             |call: &&Call| self.callees(source, statement).all(|callee| !self.is_hosted_by(callee, &call.host));
-        if allocations.iter().any(|call| call.line.as_ref() == Some(line)) {
+        if allocations.iter().any(|call| allocates_on(call, line)) {
             Some(true)
         } else if others.is_empty() {
             self.has_all_calls.then_some(false)

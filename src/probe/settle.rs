@@ -14,6 +14,7 @@ use crate::place::Place;
 #[derive(Default)]
 pub struct Unmodified {
     pub strings: Option<Vec<StoredString>>,
+    /// Read only for an optimised build with a claim on a pointee.
     pub allocations: Option<Allocations>,
 }
 

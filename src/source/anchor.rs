@@ -51,11 +51,11 @@ impl Source {
     /// Whether a comment before `next_token`, in the middle of a statement, can be a claim.
     fn may_interrupt(&self, index: usize, next_token: usize, span: &Range<usize>, trails: bool) -> bool {
         let (code, statement) = (&self.code, &self.statements[index]);
-        // Attributes and the type may stand above the name, and the opening brace below it.
         let declared = statement.declarators.partition_point(|declarator| declarator.name < next_token);
         let last_declarator = statement.declarators[..declared].last();
         let is_on_line = |token: usize| self.line_of(self.offset_of(token)) == self.line_of(span.start);
-        let on_first_line = is_on_line(statement.tokens.start)
+        // Attributes and the type may stand above the name, and the opening brace below it.
+        let on_leading_line = is_on_line(statement.tokens.start)
             || last_declarator.is_some_and(|declarator| {
                 let opener = declarator.initializer.as_ref().map(|value| value.start).filter(|&at| code.is(at, b'{'));
                 is_on_line(declarator.name) || opener == Some(next_token - 1)
@@ -73,10 +73,10 @@ impl Source {
         match enclosing {
             _ if statement.is_function() => true,
             Some(brace) if code.is(brace, b'{') && is_type_body(brace) => {
-                trails && on_first_line && ends_line && next_token == brace + 1 && !statement.declarators.is_empty()
+                trails && on_leading_line && ends_line && next_token == brace + 1 && !statement.declarators.is_empty()
             }
             None if statement.form == Form::Declaration && !in_initializer() => true,
-            _ => trails && on_first_line && ends_line,
+            _ => trails && on_leading_line && ends_line,
         }
     }
 

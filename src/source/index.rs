@@ -61,6 +61,12 @@ impl Source {
         &all[all.partition_point(|mention| mention.line < line)..all.partition_point(|mention| mention.line <= line)]
     }
 
+    /// The declaration that spells this name at this byte.
+    pub fn declaration_at(&self, offset: usize, name: &str) -> Option<Mention> {
+        let on_line = self.declarations_on(self.line_of(offset), name);
+        on_line.iter().copied().find(|mention| self.offset_of(mention.token) == offset)
+    }
+
     /// The declarations that all stand for one function or file-scope variable.
     pub fn linked_declarations_of(&self, name: &str) -> &[Mention] {
         self.index().linked.get(name).map_or(&[], Vec::as_slice)

@@ -204,7 +204,9 @@ impl Surveyor<'_> {
                 strings.of_statement(source, statement, preprocessed.as_ref(), Some(build.level))
             }));
         }
-        let functions = if needs_references { binder.resolved().functions.clone() } else { Default::default() };
+        // Only the optimiser drops an allocation, and only a claim on a pointee asks whether it has.
+        let follows_allocations = build.level.is_optimized() && files.iter().any(|file| file.claims_pointees());
+        let functions = if follows_allocations { binder.resolved().functions.clone() } else { Default::default() };
         let mut observation = binder.finish(literals);
         let no_references = References::default();
         let known = references.as_ref().unwrap_or(&no_references);
@@ -223,7 +225,7 @@ impl Surveyor<'_> {
         observation.sort();
         self.describe_memory(&mut observation, &image, objects, linked, references.as_ref());
         let allocations = |references| Allocations::read(&image, &scope, references, functions);
-        let allocations = references.as_ref().map(allocations).transpose()?;
+        let allocations = references.as_ref().filter(|_| follows_allocations).map(allocations).transpose()?;
         let unmodified = Unmodified { strings: references.map(|references| references.strings), allocations };
         Ok(Some(Built {
             observation,

@@ -77,7 +77,8 @@ pub fn survey_image(given: &GivenImage) -> Result<Survey> {
     }
     let files = &survey.files;
     let modified = |path: &Path| std::fs::metadata(path).and_then(|file| file.modified()).ok();
-    let is_edited = |source: &&Source| dated.contains(&source.key) && modified(&source.path) > modified(given.path);
+    let built = modified(given.path);
+    let is_edited = |source: &&Source| dated.contains(&source.key) && modified(&source.path) > built;
     let edited: Vec<&Source> =
         files.iter().filter(|file| has_claims(file)).map(|file| &file.source).filter(is_edited).collect();
     let binder = Binder::new(resolved, files, Origin::Given);
@@ -110,9 +111,8 @@ pub fn survey_image(given: &GivenImage) -> Result<Survey> {
         Architecture::Arm => Some(ARM_TARGET.into()),
         _ => None,
     };
-    confirm_edited(&mut observation, edited.iter().copied());
-    let is_stale = |source: &Source| observation.stale.iter().any(|(stale, _)| *stale == source.key);
-    for source in edited.into_iter().filter(|source| !is_stale(source)) {
+    confirm_edited(&mut observation, &edited);
+    for source in edited.into_iter().filter(|source| observation.staleness(&source.key).is_none()) {
         let message = "it was saved after the image was built; rebuild if more than comments changed";
         warnings.push(Problem::new(message).in_file(&source.key));
     }

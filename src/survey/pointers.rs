@@ -20,7 +20,7 @@ const LEVEL_MACROS: [&str; 2] = ["__OPTIMIZE", "__NO_INLINE__"];
 impl Surveyor<'_> {
     /// Which object a pointer points at does not depend on the level, so one run serves all of a target's cells.
     pub(super) fn watch_pointers(&self, example: &Example, files: &[Arc<Annotated>], built: &mut [Built]) {
-        if files.iter().all(|file| file.claimed_statements(Some(Referent::Pointee)).next().is_none()) {
+        if !files.iter().any(|file| file.claims_pointees()) {
             return;
         }
         let observations: Vec<Observation> =
