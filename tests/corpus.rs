@@ -9,10 +9,9 @@ use std::path::Path;
 use libtest_mimic::{Arguments, Trial};
 use project::{Project, Run, repository, select};
 use serde_json::Value;
-use varplace::bind::{Annotated, Reading};
 use varplace::claim::{Claim, Comment, Directive, Places, Term};
-use varplace::place::Startup;
-use varplace::source::Source;
+use varplace::model::Startup;
+use varplace::syntax::{Annotated, Reading, Source};
 
 type Check = fn(&str);
 
@@ -151,7 +150,7 @@ fn has_the_sizes_that_binutils_reports(example: &str) {
                 Directive::With(files) => files.clone(),
                 Directive::Flags(flags, condition)
                     if condition.selects_target(&target.into())
-                        && condition.selects_level(varplace::place::Level::O0) =>
+                        && condition.selects_level(varplace::model::Level::O0) =>
                 {
                     flags.clone()
                 }

@@ -8,7 +8,7 @@ use proptest::option;
 use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
 use varplace::claim::{self, Claim, Clause, Condition, Places, Referent, STANDARD_SECTIONS, Term, Wanted};
-use varplace::place::{Level, Name, Startup};
+use varplace::model::{Level, Name, Startup};
 
 const CLAIM_WORDS: &str = "varplace: flags targets levels with run SIGSEGV .bss .data .mine bss stack register heap \
     optimized-out not or in loaded from RAM string -> 4 0x10 bytes byte copied on at when optimized m64 arm O0 -O2 a \

@@ -9,10 +9,9 @@ use unicode_width::UnicodeWidthStr;
 use crate::bind::{Claimed, declared_by};
 use crate::check::{Checker, corrected, true_claim};
 use crate::claim::NOTE_DASHES;
-use crate::observation::{Kind, Observation};
-use crate::problem::Problem;
-use crate::source::{BYTE_ORDER_MARK, Form, Source, TextEncoding};
-use crate::survey::{Example, Survey};
+use crate::model::{Kind, Observation, Problem};
+use crate::observe::{Example, Survey};
+use crate::syntax::{BYTE_ORDER_MARK, Form, Source, TextEncoding};
 
 const TAB_WIDTH: usize = 8;
 /// A longer line does not push its neighbours' claims to the right.

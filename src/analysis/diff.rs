@@ -1,9 +1,8 @@
 //! What moved between two builds. Addresses, lines, folders and symbol suffixes never count.
 
-use crate::files::pair_paths;
-use crate::observation::{Duration, Identity, Kind, Object, Observation};
-use crate::place::{Cell, Level, Name, Place};
-use crate::words::{distinct, group_by};
+use crate::model::{Cell, Duration, Identity, Kind, Level, Name, Object, Observation, Place};
+use crate::support::files::pair_paths;
+use crate::support::groups::{distinct, group_by};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Movement {
@@ -77,7 +76,7 @@ impl Diff {
             let storage = object.map(|object| object.storage.clone()).unwrap_or_default();
             let layout = Some(&observation.layout).filter(|_| has_regions);
             State {
-                place: storage.place.as_str().into(),
+                place: storage.place().as_str().into(),
                 size: storage.size,
                 region: layout.and_then(|layout| layout.run_region(&storage)),
                 load: layout.and_then(|layout| layout.load_region(&storage)),
@@ -102,7 +101,7 @@ impl Diff {
                 let is_function = object.kind == Kind::Function;
                 self.compared += usize::from(!is_function);
                 let movement = match (was, is) {
-                    _ if [was, is].into_iter().flatten().any(|object| object.storage.place == Place::Unknown) => {
+                    _ if [was, is].into_iter().flatten().any(|object| *object.storage.place() == Place::Unknown) => {
                         self.unknown.extend((!is_function).then(|| object.clone()));
                         continue;
                     }

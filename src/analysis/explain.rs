@@ -3,10 +3,10 @@
 use rayon::prelude::*;
 
 use crate::check::reason;
-use crate::observation::{Object, Observation, Pointee, Sighting, Storage};
-use crate::place::{Cell, Name, Startup};
-use crate::survey::Survey;
-use crate::words::{distinct, group_by, join};
+use crate::model::{Cell, Name, Object, Observation, Pointee, Sighting, Startup, Storage};
+use crate::observe::Survey;
+use crate::support::groups::{distinct, group_by};
+use crate::support::words::join;
 
 /// What is shown of an object in one cell.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -40,9 +40,9 @@ pub struct Variant<'a> {
 impl<'a> Facts<'a> {
     fn of_storage(storage: &'a Storage, observation: &'a Observation) -> Self {
         let layout = &observation.layout;
-        let has_memory = storage.place.uses_stack() || storage.place == crate::place::Place::Heap;
+        let has_memory = storage.place().uses_stack() || *storage.place() == crate::model::Place::Heap;
         Self {
-            place: storage.place.as_str().into(),
+            place: storage.place().as_str().into(),
             size: storage.size,
             permissions: layout.section_of(storage).map_or(if has_memory { "rw-" } else { "" }, |section| {
                 if section.is_thread_local { "rw-" } else { &section.permissions }

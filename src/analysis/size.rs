@@ -1,9 +1,7 @@
 //! A program's bytes by column, section and part, or its growth over another program.
 
-use crate::layout::{Column, Section};
-use crate::observation::{Observation, PartKind};
-use crate::place::Name;
-use crate::words::group_by;
+use crate::model::{Column, Name, Observation, PartKind, Section};
+use crate::support::groups::group_by;
 
 /// Sizes are signed, so that one type serves for a program and for a difference.
 #[derive(Default)]
@@ -30,7 +28,7 @@ pub struct PartSize {
 impl Sizes {
     pub fn of(observation: &Observation) -> Self {
         let parts = observation.account.iter().flat_map(|account| &account.parts);
-        let section = |(section, parts): (&Section, &Vec<crate::observation::Part>)| SectionSize {
+        let section = |(section, parts): (&Section, &Vec<crate::model::Part>)| SectionSize {
             name: section.name.clone(),
             column: section.column(),
             size: section.size().into(),

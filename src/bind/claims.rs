@@ -3,13 +3,11 @@
 use std::sync::Arc;
 
 use super::subjects::{Claimed, Scene};
-use super::{Annotated, Mark};
 use crate::claim::{Claim, Comment, STANDARD_SECTIONS, Term, Wanted, looks_like_region};
-use crate::observation::Observation;
-use crate::place::Name;
-use crate::problem::Problem;
-use crate::source::{Anchor, Source};
-use crate::words::{did_you_mean, distinct, one_slip_from};
+use crate::model::{Name, Observation, Problem};
+use crate::support::groups::distinct;
+use crate::support::words::{did_you_mean, one_slip_from};
+use crate::syntax::{Anchor, Annotated, Mark, Source};
 
 pub struct BoundClaim {
     pub file: Arc<Annotated>,
@@ -24,12 +22,16 @@ pub struct Unread {
     pub file: Name,
     pub line: u32,
     pub text: String,
+    /// Why it was not checked.
+    pub reason: String,
 }
 
 #[derive(Default)]
 pub struct Claims {
     pub claims: Vec<BoundClaim>,
     pub unread: Vec<Unread>,
+    /// Claims in an `#if` branch that is known not to have been compiled.
+    pub not_built: Vec<Unread>,
     pub errors: Vec<Problem>,
     /// Some of the unread comments seem to name regions, and none are known.
     pub lack_map: bool,
@@ -86,6 +88,7 @@ pub fn read_claims(files: &[Arc<Annotated>], observations: &[Observation], known
                         file: source.key.clone(),
                         line,
                         text: source.comment_body(mark.comment),
+                        reason: "it mentions a place, but is not in the form of a claim".into(),
                     });
                 }
                 Err(problem) => claims.errors.push(source.at_comment(mark.comment, problem)),

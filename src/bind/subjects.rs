@@ -3,11 +3,10 @@
 use std::ops::Range;
 
 use crate::claim::{Aspect, Claim, Demand, Referent, Term, Wanted};
-use crate::observation::{Kind, Object, Observation, Shape, Spot};
-use crate::place::Name;
-use crate::problem::Problem;
-use crate::source::{Anchor, Assignment, Form, Source};
-use crate::words::{did_you_mean, distinct, group_by};
+use crate::model::{Kind, Name, Object, Observation, Problem, Shape, Spot};
+use crate::support::groups::{distinct, group_by};
+use crate::support::words::did_you_mean;
+use crate::syntax::{Anchor, Assignment, Form, Source};
 
 /// How to find a subject's objects in any one build.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -12,9 +12,9 @@ use serde::{Deserialize, Serialize};
 
 pub use fingerprint::{Digest, Key, changed_at, fingerprint};
 
-use crate::files;
-use crate::memo::Memo;
-use crate::place::Name;
+use crate::model::Name;
+use crate::support::files;
+use crate::support::memo::Memo;
 
 const SHARDS: u8 = 16;
 const LARGEST_SHARD_MIB: u64 = 32;

@@ -2,9 +2,8 @@
 
 use crate::bind::{Claimed, Subject};
 use crate::claim::{Aspect, Referent};
-use crate::observation::{Confirmed, Duration, Object, Observation, Pointee, Sighting, Storage};
-use crate::place::Level;
-use crate::source::Source;
+use crate::model::{Confirmed, Duration, Level, Object, Observation, Pointee, Sighting, Storage};
+use crate::syntax::Source;
 
 pub const NOT_A_POINTER: &str = "not a pointer";
 
@@ -42,7 +41,7 @@ impl<'a> Evidence<'a> {
         let objects = claimed.subject.objects(observation);
         Self {
             observation,
-            confirmed: objects.iter().map(|object| object.written.confirmed).min().unwrap_or_default(),
+            confirmed: objects.iter().map(|object| object.confirmed()).min().unwrap_or_default(),
             objects,
             sightings: observation.sightings_of(&source.spot(claimed.statement), &claimed.name),
             doubt: stale
@@ -113,6 +112,6 @@ impl<'a> Evidence<'a> {
 
 impl<'a> From<Memory<'a>> for Thing<'a> {
     fn from(memory: Memory<'a>) -> Self {
-        memory.storage.doubt.as_deref().map_or(Self::Memory(memory), |why| Self::Doubt(why.into()))
+        memory.storage.doubt().map_or(Self::Memory(memory), Self::Doubt)
     }
 }

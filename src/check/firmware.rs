@@ -2,11 +2,9 @@
 
 use super::{Basis, Checked, Finding, Outcome, Verdict};
 use crate::claim::Aspect;
-use crate::layout::{Layout, Section};
-use crate::observation::{Kind, Object, Observation};
-use crate::place::{Name, Startup};
-use crate::problem::Problem;
-use crate::words::{count, group_by};
+use crate::model::{Kind, Layout, Name, Object, Observation, Problem, Section, Startup};
+use crate::support::groups::group_by;
+use crate::support::words::count;
 
 /// Further from the code than any one memory of a microcontroller reaches.
 const ANOTHER_MEMORY: u64 = 16 << 20;
@@ -64,7 +62,7 @@ pub fn unacknowledged_warnings(observation: &Observation, findings: &[Finding]) 
         about_it.any(|finding| finding.aspect == Aspect::Startup && finding.worst() == Verdict::Held)
     };
     let never_copied = observation.objects.iter().filter(is_never_copied).filter(|object| !is_acknowledged(object)).map(|object| {
-        let message = format!("`{}` is in {}, outside every range that start-up code is known to copy, so it never gets its initial value", object.label(), object.storage.place);
+        let message = format!("`{}` is in {}, outside every range that start-up code is known to copy, so it never gets its initial value", object.label(), object.storage.place());
         let help = "check the section's spelling against the linker script; if code of your own copies it, name its bounds under [startup] in varplace.toml";
         Problem { file: object.file.clone(), line: Some(object.line).filter(|&line| line > 0), ..Problem::new(message).help(help) }
     });

@@ -3,10 +3,9 @@
 use super::evidence::{Evidence, Memory, Thing};
 use super::{Checker, Outcome, Verdict, reason};
 use crate::claim::{Aspect, Condition, Demand, Places, Referent, Term, Wanted};
-use crate::layout::{Layout, covers, overlaps};
-use crate::observation::{Duration, Kind, Shape};
-use crate::place::{ARM_TARGET, Name, Place};
-use crate::words::{count, distinct, join};
+use crate::model::{ARM_TARGET, Duration, Kind, Layout, Name, Place, Shape, covers, overlaps};
+use crate::support::groups::distinct;
+use crate::support::words::{count, join};
 
 struct Judgement {
     verdict: Verdict,
@@ -104,7 +103,7 @@ impl Checker<'_> {
             (None, Thing::Memory(memory), Aspect::Place(_)) => why_there(memory, evidence),
             (None, Thing::Memory(memory), _) if memory.storage.is_gone() => why_there(memory, evidence),
             (None, Thing::Memory(memory), Aspect::Region | Aspect::Load | Aspect::Startup) => {
-                Some(format!("it lies in the section {}", memory.storage.place).into())
+                Some(format!("it lies in the section {}", memory.storage.place()).into())
             }
             _ => None,
         };
@@ -148,16 +147,16 @@ fn judge_thing(term: &Term, thing: &Thing, evidence: &Evidence) -> Judgement {
     };
     let (layout, storage) = (&evidence.observation.layout, memory.storage);
     let is_optimized = evidence.level().is_none_or(|level| level.is_optimized());
-    let elided = || Judgement { verdict: Verdict::Elided, found: storage.place.as_str().into(), reason: None };
+    let elided = || Judgement { verdict: Verdict::Elided, found: storage.place().as_str().into(), reason: None };
     match term {
         Term::Place(_, places) if !storage.is_gone() || places.any_of.contains(&Wanted::OptimizedOut) => {
             let is_true = places.any_of.iter().any(|wanted| is_at(wanted, memory, layout)) != places.negated;
             let moved_to_register =
-                storage.place == Place::Register && places.any_of.contains(&Wanted::Stack) && !places.negated;
+                *storage.place() == Place::Register && places.any_of.contains(&Wanted::Stack) && !places.negated;
             if !is_true && is_optimized && moved_to_register {
                 elided()
             } else {
-                decided(is_true, storage.place.as_str())
+                decided(is_true, storage.place().as_str())
             }
         }
         _ if storage.is_gone() => judge_gone(term, memory, evidence, is_optimized).unwrap_or_else(elided),
@@ -180,9 +179,9 @@ fn judge_region(term: &Term, memory: &Memory, layout: &Layout) -> Judgement {
         ));
     };
     let (addresses, found) = match term {
-        Term::Load(_) if storage.place.is_section() && layout.load_addresses(storage).is_none() => {
+        Term::Load(_) if storage.place().is_section() && layout.load_addresses(storage).is_none() => {
             return Judgement {
-                reason: Some(format!("{} has no bytes in the image to load", storage.place)),
+                reason: Some(format!("{} has no bytes in the image to load", storage.place())),
                 ..decided(false, "nowhere")
             };
         }
@@ -255,7 +254,7 @@ fn suits(places: &Places, memory: &Memory) -> Option<bool> {
 }
 
 fn is_at(wanted: &Wanted, memory: &Memory, layout: &Layout) -> bool {
-    let place = &memory.storage.place;
+    let place = memory.storage.place();
     match wanted {
         // A claim must write a dot, which a section such as Zephyr's `bss` lacks.
         Wanted::Section(name) => {
@@ -266,6 +265,7 @@ fn is_at(wanted: &Wanted, memory: &Memory, layout: &Layout) -> bool {
         Wanted::Stack => place.uses_stack(),
         Wanted::Register => place.uses_register(),
         Wanted::Heap => *place == Place::Heap,
+        Wanted::Mapping => *place == Place::Mapping,
         Wanted::OptimizedOut => *place == Place::OptimizedOut,
         Wanted::StaticStorage => place.is_section(),
         Wanted::ReadOnlyData => layout.section_of(memory.storage).is_some_and(|section| section.is_read_only()),

@@ -15,13 +15,12 @@ pub use truth::{corrected, true_claim};
 use evidence::Evidence;
 
 use crate::bind::{BoundClaim, Claimed, Claims, Known, Unread, read_claims};
-use crate::claim::{Aspect, Claim, Comment, Ending};
+use crate::claim::{Aspect, Claim, Comment};
 use crate::config::Rule;
-use crate::observation::Observation;
-use crate::place::{Cell, Name};
-use crate::problem::{Excerpt, Problem};
-use crate::survey::{Example, Survey};
-use crate::words::{distinct, group_by, join};
+use crate::model::{Cell, Ending, Excerpt, Name, Observation, Problem, Skipped};
+use crate::observe::{Example, Survey};
+use crate::support::groups::{distinct, group_by};
+use crate::support::words::join;
 
 /// From best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -87,6 +86,9 @@ pub struct Checked {
     pub findings: Vec<Finding>,
     pub unread: Vec<Unread>,
     pub not_built: Vec<Unread>,
+    pub skipped: Vec<Skipped>,
+    /// The sources that went into it.
+    pub files: Vec<Name>,
     pub readings: Vec<ProseReading>,
     pub warnings: Vec<Problem>,
     pub errors: Vec<Problem>,
@@ -150,6 +152,9 @@ impl Checker<'_> {
             cells: survey.built_cells(),
             claims: claims.claims.len(),
             unread: claims.unread.clone(),
+            not_built: claims.not_built.clone(),
+            skipped: survey.skipped.clone(),
+            files: survey.files.iter().map(|file| file.source.key.clone()).collect(),
             errors,
             ..Checked::default()
         };
@@ -212,8 +217,12 @@ impl Checker<'_> {
         let (source, mark) = (claim.source(), claim.mark());
         let span = source.comments[mark.comment].span.clone();
         let comment_line = source.line_of(span.start);
-        let quoted =
-            || Unread { file: source.key.clone(), line: comment_line, text: source.comment_body(mark.comment) };
+        let quoted = || Unread {
+            file: source.key.clone(),
+            line: comment_line,
+            text: source.comment_body(mark.comment),
+            reason: String::new(),
+        };
         if let Some(read) = mark.claim().filter(|_| mark.is_prose) {
             checked.readings.push(ProseReading { comment: quoted(), claim: read.to_string() });
         }

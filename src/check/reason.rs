@@ -1,10 +1,9 @@
 //! Why an object is where it is. A reason is given only where the facts support it.
 
-use crate::observation::{Duration, Initializer, Kind, Object, Observation, Shape};
-use crate::place::{Level, Place};
+use crate::model::{Duration, Initializer, Kind, Level, Object, Observation, Place, Shape};
 
 pub fn reason(object: &Object, observation: &Observation) -> Option<&'static str> {
-    match (&object.storage.place, object.kind) {
+    match (object.storage.place(), object.kind) {
         (Place::OptimizedOut, _) => why_gone(object, observation),
         (Place::Section(_), _) if object.written.names_section => Some("its section attribute leads there"),
         (Place::Section(name), Kind::Function) => (name == ".text").then_some("machine code"),
@@ -88,7 +87,7 @@ fn why_in_section(section: &str, object: &Object, observation: &Observation) -> 
 
 fn why_automatic(object: &Object) -> Option<&'static str> {
     let is_parameter = object.kind == Kind::Parameter;
-    Some(match object.storage.place {
+    Some(match object.storage.place() {
         Place::Stack if object.ty.is_variable_length => "a variable-length array, cut from the stack at run time",
         Place::Stack if object.ty.is_volatile => "a volatile local always has memory",
         Place::Stack if object.ty.is_const && !is_parameter => {

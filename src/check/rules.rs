@@ -3,10 +3,9 @@
 use super::evidence::Evidence;
 use super::{Basis, Checked, Checker, Finding, Outcome, Verdict};
 use crate::claim::{STANDARD_SECTIONS, Term};
-use crate::observation::Observation;
-use crate::place::Name;
-use crate::problem::Problem;
-use crate::words::{did_you_mean, distinct, group_by, one_slip_from};
+use crate::model::{Name, Observation, Problem};
+use crate::support::groups::{distinct, group_by};
+use crate::support::words::{did_you_mean, one_slip_from};
 
 /// What can be said of the rules only once every example has been seen.
 #[derive(Default)]

@@ -4,10 +4,9 @@ use super::evidence::{Evidence, Thing};
 use super::{Checker, Verdict};
 use crate::bind::{BoundClaim, Claimed};
 use crate::claim::{self, Aspect, Claim, Clause, Condition, Places, Referent, Term, Wanted};
-use crate::observation::{Kind, Observation};
-use crate::place::{Cell, Level, Name, Place};
-use crate::source::Source;
-use crate::words::{distinct, group_by};
+use crate::model::{Cell, Kind, Level, Name, Observation, Place};
+use crate::support::groups::{distinct, group_by};
+use crate::syntax::Source;
 
 /// In this order, a size follows the term that it describes.
 const ASPECTS: [Aspect; 9] = [
@@ -176,7 +175,7 @@ fn observed(aspect: Aspect, build: &[Evidence]) -> Vec<Term> {
         };
         return storages.filter_map(term).collect();
     };
-    let all = distinct(storages.filter_map(|storage| wanted(&storage.place)));
+    let all = distinct(storages.filter_map(|storage| wanted(storage.place())));
     let stored: Vec<Wanted> = all.iter().filter(|wanted| **wanted != Wanted::OptimizedOut).cloned().collect();
     [stored, all]
         .into_iter()
@@ -195,6 +194,7 @@ fn wanted(place: &Place) -> Option<Wanted> {
         Place::Stack | Place::StackAndRegister => Wanted::Stack,
         Place::Register => Wanted::Register,
         Place::Heap => Wanted::Heap,
+        Place::Mapping => Wanted::Mapping,
         Place::OptimizedOut => Wanted::OptimizedOut,
         Place::Unknown => return None,
     })

@@ -2,8 +2,9 @@
 
 use std::fmt;
 
-use crate::place::{Cell, Level, Name, short_target_name};
-use crate::words::{distinct, group_by, join};
+use crate::model::{Cell, Level, Name, short_target_name};
+use crate::support::groups::{distinct, group_by};
+use crate::support::words::join;
 
 /// Some targets at some levels. `None` stands for all of them.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]

@@ -1,15 +1,11 @@
 //! `varplace:` comments that change how a file is built or run.
 
-use std::fmt;
-
-use serde::{Deserialize, Serialize};
-
 use super::parse::{fold, parse_condition};
 use super::{Condition, SyntaxError};
-use crate::place::{Level, Name, target_name};
-use crate::words::one_slip_from;
+use crate::model::{Ending, Level, Name, signal_name, target_name};
+use crate::support::words::one_slip_from;
 
-const KEYWORDS: [&str; 5] = ["flags", "targets", "levels", "with", "run"];
+const KEYWORDS: [&str; 7] = ["flags", "targets", "levels", "with", "run", "args", "stdin"];
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Directive {
@@ -18,15 +14,8 @@ pub enum Directive {
     Levels(Vec<Level>),
     With(Vec<String>),
     Run(Ending, Condition),
-}
-
-/// How a program ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Ending {
-    Exit(i32),
-    Signal(i32),
-    TimedOut,
-    Flooded,
+    Args(Vec<String>, Condition),
+    Stdin(Vec<u8>, Condition),
 }
 
 /// `None` if the text does not start like a directive.
@@ -60,6 +49,8 @@ fn arguments(keyword: &str, rest: &str) -> Result<Directive, SyntaxError> {
             },
             _ => Err(usage("run SIGSEGV on m64")),
         },
+        "args" => Ok(Directive::Args(words, condition)),
+        "stdin" => Ok(Directive::Stdin(words.join(" ").replace("\\n", "\n").into(), condition)),
         "flags" if words.is_empty() => Err(usage("flags -fcommon")),
         "flags" => Ok(Directive::Flags(words, condition)),
         _ if !condition.is_always() => {
@@ -79,31 +70,4 @@ fn arguments(keyword: &str, rest: &str) -> Result<Directive, SyntaxError> {
 
 fn error(message: String, help: String) -> SyntaxError {
     SyntaxError { message, help, only_a_level: false }
-}
-
-fn signal_name(signal: i32) -> String {
-    signal_hook::low_level::signal_name(signal).map_or_else(|| format!("signal {signal}"), str::to_owned)
-}
-
-impl Ending {
-    /// A verb phrase: what the program did.
-    pub fn describe(self) -> String {
-        match self {
-            Self::Exit(status) => format!("exited with status {status}"),
-            Self::Signal(signal) => format!("crashed with {}", signal_name(signal)),
-            Self::TimedOut => "timed out and was stopped (see --timeout)".into(),
-            Self::Flooded => "exceeded the output limit and was stopped".into(),
-        }
-    }
-}
-
-impl fmt::Display for Ending {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Exit(status) => write!(f, "exit {status}"),
-            Self::Signal(signal) => f.write_str(&signal_name(*signal)),
-            Self::TimedOut => f.write_str("time-out"),
-            Self::Flooded => f.write_str("too much output"),
-        }
-    }
 }

@@ -10,13 +10,13 @@ mod vocabulary;
 use std::fmt;
 
 pub use condition::{Condition, describe_cells, rectangles};
-pub use directive::{Directive, Ending};
+pub use directive::Directive;
 pub use parse::{NOTE_DASHES, SyntaxError, parse, parse_condition};
 pub use recognize::{Comment, Surroundings, body_of, looks_like_region, recognize};
 pub use vocabulary::{STANDARD_SECTIONS, Wanted};
 
-use crate::place::{Name, Startup};
-use crate::words::{count, join};
+use crate::model::{Name, Startup};
+use crate::support::words::{count, join};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Claim {
@@ -194,7 +194,7 @@ impl fmt::Display for Clause {
 impl fmt::Display for Term {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Self::Place(Referent::Pointee, places) if !places.any_of.contains(&Wanted::Heap) => {
+            Self::Place(Referent::Pointee, places) if !places.any_of.iter().any(Wanted::is_only_pointed_at) => {
                 write!(f, "-> {places}")
             }
             Self::Place(Referent::String, places) => write!(f, "{places} string"),

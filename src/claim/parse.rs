@@ -4,8 +4,8 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::vocabulary::place_words;
 use super::{Claim, Clause, Condition, Places, Referent, Term, Wanted};
-use crate::place::{Level, Startup, target_name};
-use crate::words::one_slip_from;
+use crate::model::{Level, Startup, target_name};
+use crate::support::words::one_slip_from;
 
 const GRAMMAR_WORDS: [&str; 11] =
     ["bytes", "string", "loaded", "from", "copied", "cleared", "untouched", "when", "optimized", "not", "byte"];
@@ -213,7 +213,7 @@ impl<'a> Parser<'a> {
         let places = self.places()?;
         let referent = if self.eat("string") {
             Referent::String
-        } else if places.any_of.contains(&Wanted::Heap) {
+        } else if places.any_of.iter().any(Wanted::is_only_pointed_at) {
             Referent::Pointee
         } else {
             Referent::Object

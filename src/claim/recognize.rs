@@ -4,8 +4,8 @@ use super::directive::parse_directive;
 use super::parse::{fold, place_of, tokens};
 use super::vocabulary::place_words;
 use super::{Claim, Directive, SyntaxError, Term, Wanted, parse};
-use crate::place::Name;
-use crate::words::{join, one_slip_from};
+use crate::model::Name;
+use crate::support::words::{join, one_slip_from};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Comment {
@@ -119,7 +119,7 @@ fn mentions_place(words: &[&str], firmware: bool) -> bool {
     // Chinese sets no spaces around a Latin word.
     let mut latin = words.iter().flat_map(|word| word.split(|c: char| !c.is_ascii()));
     latin.any(|word| match place_of(word) {
-        Some(Wanted::Register) | None => false,
+        Some(Wanted::Register | Wanted::Mapping) | None => false,
         Some(wanted) => wanted.is_standard() && (!firmware || word.starts_with('.')),
     })
 }

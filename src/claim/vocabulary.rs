@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::place::Name;
+use crate::model::Name;
 
 pub const STANDARD_SECTIONS: [&str; 17] = [
     ".text",
@@ -24,10 +24,11 @@ pub const STANDARD_SECTIONS: [&str; 17] = [
     ".ltext",
 ];
 
-pub(super) const PLACE_KEYWORDS: [(&str, Wanted); 7] = [
+pub(super) const PLACE_KEYWORDS: [(&str, Wanted); 8] = [
     ("stack", Wanted::Stack),
     ("register", Wanted::Register),
     ("heap", Wanted::Heap),
+    ("mapping", Wanted::Mapping),
     ("optimized-out", Wanted::OptimizedOut),
     ("optimised-out", Wanted::OptimizedOut),
     ("static-storage", Wanted::StaticStorage),
@@ -44,6 +45,7 @@ pub enum Wanted {
     Stack,
     Register,
     Heap,
+    Mapping,
     OptimizedOut,
     StaticStorage,
     ReadOnlyData,
@@ -60,6 +62,11 @@ impl Wanted {
             return Some(Self::Section(format!(".{name}").into()));
         }
         PLACE_KEYWORDS.into_iter().find(|(keyword, _)| is(keyword)).map(|(_, wanted)| wanted)
+    }
+
+    /// No variable can be there, so it is always said of a pointee.
+    pub fn is_only_pointed_at(&self) -> bool {
+        matches!(self, Self::Heap | Self::Mapping)
     }
 
     /// A keyword or a standard section: something that is surely meant as a place.

@@ -7,11 +7,11 @@ use super::Status;
 use super::options::Building;
 use super::session::Session;
 use crate::analysis::annotate::{Annotation, annotate};
-use crate::files;
+use crate::observe::{Wants, is_markdown};
 use crate::report::{Problems, to_stdout};
-use crate::source::Source;
-use crate::survey::{Wants, is_markdown};
-use crate::words::{count_of, printable};
+use crate::support::files;
+use crate::support::words::{count_of, printable};
+use crate::syntax::Source;
 
 #[derive(clap::Args)]
 pub struct Annotate {

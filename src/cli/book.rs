@@ -6,12 +6,13 @@ use super::Status;
 use super::options::Building;
 use super::session::Session;
 use super::verify::{conclude_rules, gather_problems};
-use crate::files::shown;
+use crate::observe::Wants;
 use crate::report::book::{self, Builds, File};
 use crate::report::verify::Report;
 use crate::report::{Format, Problems, to_stdout};
-use crate::survey::Wants;
-use crate::words::{count_of, distinct, printable};
+use crate::support::files::shown;
+use crate::support::groups::distinct;
+use crate::support::words::{count_of, printable};
 
 #[derive(clap::Args)]
 pub struct Book {

@@ -6,11 +6,10 @@ use super::Status;
 use super::options::{Building, formats};
 use super::session::Session;
 use crate::analysis::diff::Diff as Changes;
-use crate::place::{Cell, target_name};
-use crate::problem::Problem;
+use crate::model::{Cell, Problem, target_name};
+use crate::observe::{Wants, survey_image};
 use crate::report::{self, Format, Problems};
-use crate::survey::{Wants, survey_image};
-use crate::words::distinct;
+use crate::support::groups::distinct;
 
 #[derive(clap::Args)]
 pub struct Diff {
@@ -33,7 +32,7 @@ impl Diff {
             problems.attempt(
                 |problems| if self.building.cc.is_empty() { self.of_images() } else { self.of_compilers(problems) },
             );
-        let doubt = |object: &crate::observation::Object| Problem {
+        let doubt = |object: &crate::model::Object| Problem {
             file: object.file.clone(),
             line: Some(object.line),
             ..Problem::new(format!(
@@ -92,7 +91,10 @@ impl Diff {
         let mut changes = Changes::default();
         for (old, new) in old.iter().zip(&new) {
             for new in &new.observations {
-                old.observations.iter().filter(|old| old.cell == new.cell).for_each(|old| changes.add(old, new));
+                let key = |cell: &Cell| (cell.target.clone(), cell.level);
+                let before =
+                    old.observations.iter().filter(|old| old.cell.as_ref().map(key) == new.cell.as_ref().map(key));
+                before.for_each(|old| changes.add(old, new));
             }
         }
         (problems.errors, problems.warnings) =

@@ -31,7 +31,7 @@ impl Doctor {
                     }
                     Err(why) => why,
                 });
-                let command = crate::words::join(target.command.iter().chain(&target.flags), " ");
+                let command = crate::support::words::join(target.command.iter().chain(&target.flags), " ");
                 toolchains.push(Toolchain {
                     target: target.name.clone(),
                     command,

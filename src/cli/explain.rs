@@ -5,9 +5,9 @@ use anyhow::Result;
 use super::Status;
 use super::options::{Building, OwnImage, formats};
 use super::session::Session;
-use crate::place::Level;
+use crate::model::Level;
+use crate::observe::{Survey, Wants, survey_image};
 use crate::report::{self, Format, Problems};
-use crate::survey::{Survey, Wants, survey_image};
 
 #[derive(clap::Args)]
 pub struct Explain {

@@ -16,8 +16,8 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::interrupt;
 use crate::report::{Problems, to_stdout};
+use crate::support::interrupt;
 
 /// Reading a large image is mostly page faults, which this avoids with huge pages.
 #[global_allocator]

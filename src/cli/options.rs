@@ -8,7 +8,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 
 use crate::report::Format;
-use crate::source::TextEncoding;
+use crate::syntax::TextEncoding;
 
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Building")]
@@ -34,6 +34,9 @@ pub struct Building {
     /// How long a program may run
     #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = seconds)]
     pub timeout: Duration,
+    /// Let programs write outside their scratch folder, use the network and signal other processes
+    #[arg(long)]
+    pub unconfined: bool,
     /// How many builds run at once [default: the number of cores]
     #[arg(long, short, value_name = "N")]
     pub jobs: Option<NonZeroUsize>,

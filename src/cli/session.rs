@@ -7,14 +7,15 @@ use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 
 use super::options::Building;
-use crate::bind::{Known, Reading};
+use crate::bind::Known;
 use crate::cache::Cache;
 use crate::check::Checker;
 use crate::config::{self, Config, Target, flags};
-use crate::files::{self, WORKING_FOLDER};
-use crate::place::{ARM_TARGET, Level, Name};
+use crate::model::{ARM_TARGET, Level, Name};
+use crate::observe::{self, Example, Found, GivenImage, Survey, Surveyor, Wants};
 use crate::report::Problems;
-use crate::survey::{self, Example, GivenImage, Survey, Surveyor, Wants};
+use crate::support::files::{self, WORKING_FOLDER};
+use crate::syntax::Reading;
 use crate::toolchain::{Compiler, setup};
 
 pub struct Session<'a> {
@@ -115,11 +116,15 @@ impl<'a> Session<'a> {
 
     /// The examples under these paths, or with none, those of the corpus.
     pub fn examples(&self, paths: &[PathBuf], problems: &mut Problems) -> Result<Vec<Example>> {
+        Ok(self.find(paths, problems)?.examples)
+    }
+
+    pub fn find(&self, paths: &[PathBuf], problems: &mut Problems) -> Result<Found> {
         let paths = if paths.is_empty() { &self.config.corpus } else { paths };
         ensure!(!paths.is_empty(), "name a file or a folder, or set `corpus` in {}", config::FILE_NAME);
-        let (examples, errors) = survey::find_examples(paths, &self.with, &self.config, self.reading(false));
-        problems.errors.extend(errors);
-        Ok(examples)
+        let mut found = observe::find_examples(paths, &self.with, &self.config, self.reading(false));
+        problems.errors.append(&mut found.errors);
+        Ok(found)
     }
 
     /// Surveys the examples in parallel, and keeps only what `digest` makes of each, in their order.
@@ -142,6 +147,7 @@ impl<'a> Session<'a> {
             reading: self.reading(false),
             wants,
             time_limit: self.options.timeout,
+            is_unconfined: self.options.unconfined,
             cache: &self.cache,
             progress: &|cells| bar.inc(cells as u64),
             shared: Default::default(),

@@ -5,12 +5,11 @@ use anyhow::{Result, ensure};
 use super::Status;
 use super::options::{Building, OwnImage, formats};
 use super::session::Session;
-use crate::files::shown;
-use crate::observation::Observation;
-use crate::place::Level;
+use crate::model::{Level, Observation};
+use crate::observe::{GivenImage, Wants, survey_image};
 use crate::report::size::Sized;
 use crate::report::{self, Format, Problems};
-use crate::survey::{GivenImage, Wants, survey_image};
+use crate::support::files::shown;
 
 #[derive(clap::Args)]
 pub struct Size {

@@ -6,13 +6,13 @@ use super::Status;
 use super::options::{Building, OwnImage, formats};
 use super::session::Session;
 use crate::check::{Checked, Checker};
-use crate::problem::Problem;
-use crate::report::verify::Report;
+use crate::model::Problem;
+use crate::observe::{Example, GivenImage, Wants, survey_image};
+use crate::report::verify::{Deny, Report};
 use crate::report::{Format, Problems};
 use crate::snapshot::Snapshots;
-use crate::survey::{Example, GivenImage, Wants, survey_image};
+use crate::support::groups::distinct;
 use crate::toolchain::Compiler;
-use crate::words::distinct;
 
 #[derive(clap::Args)]
 pub struct Verify {
@@ -23,6 +23,9 @@ pub struct Verify {
     /// Fail on elided claims too
     #[arg(long)]
     strict: bool,
+    /// Fail on these too: `unread` for unread comments and skipped files, and `warnings`
+    #[arg(long, value_name = "WHAT,WHAT", value_delimiter = ',')]
+    deny: Vec<Deny>,
     /// Accept new and changed snapshots, and remove orphaned ones
     #[arg(long, conflicts_with = "elf")]
     bless: bool,
@@ -46,7 +49,7 @@ impl Verify {
             }
         });
         gather_problems(&mut report, problems, self.image.elf.is_some());
-        report.strict = self.strict;
+        (report.strict, report.denied) = (self.strict, self.deny);
         report.print(self.format)?;
         Ok(Status::of(&report.problems, report.has_failures()))
     }
@@ -65,13 +68,14 @@ impl Verify {
     }
 
     fn check_examples(&self, session: &Session, problems: &mut Problems) -> Result<Report> {
-        let examples = session.examples(&self.paths, problems)?;
+        let found = session.find(&self.paths, problems)?;
+        let examples = &found.examples;
         let unreadable: Vec<_> = problems.errors.iter().filter_map(|problem| problem.file.clone()).collect();
         let toolchains = session.toolchains(problems)?;
         let (checker, snapshots) = (session.checker(self.strict), Snapshots::new(&session.config, self.bless));
-        let paths = snapshot_paths(snapshots.as_ref(), &examples);
+        let paths = snapshot_paths(snapshots.as_ref(), examples);
         let wants = Wants { runs_for_claims: !self.no_run, ..Wants::default() };
-        let results = session.survey(&toolchains.compilers, &examples, wants, |index, survey| {
+        let results = session.survey(&toolchains.compilers, examples, wants, |index, survey| {
             let example = &examples[index];
             let claims = checker.claims(&survey, Some(example));
             let mut checked = checker.check_claims(&claims, &survey, Some(example));
@@ -89,6 +93,8 @@ impl Verify {
         });
         let (mut results, comparisons): (Vec<Checked>, Vec<_>) = results.into_iter().unzip();
         results.push(conclude_rules(session, &checker, &self.paths, &results, problems));
+        let read = results.iter().flat_map(|checked| checked.files.clone()).collect();
+        results.push(Checked { skipped: found.skipped(&read), ..Checked::default() });
         let files = distinct(examples.iter().map(|example| &example.source().key)).len();
         let mut report = Report {
             files,

@@ -69,7 +69,7 @@ impl TryFrom<toml::Value> for Bytes {
                 (at, 'G' | 'g') => (&text[..at], 30),
                 _ => (text, 0),
             };
-            crate::source::integer(digits.trim())?.checked_mul(1 << shift)
+            crate::syntax::integer(digits.trim())?.checked_mul(1 << shift)
         };
         let bytes = match value {
             toml::Value::Integer(number) => number.try_into().ok(),

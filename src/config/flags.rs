@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::files;
+use crate::support::files;
 
 const FOLDER_OPTIONS: [&str; 7] = ["-I", "-L", "-B", "-isystem", "-iquote", "-idirafter", "--sysroot"];
 const FILE_OPTIONS: [&str; 3] = ["-T", "-include", "-imacros"];
@@ -207,7 +207,7 @@ fn anchor(flags: &[String], base: &Path, may_name_code: bool) -> Result<Vec<Stri
             }
             list if list.starts_with("-Wl,") || previous == "-wrapper" => {
                 let words: Vec<&str> = list.split(',').collect();
-                anchored.push(crate::words::join(
+                anchored.push(crate::support::words::join(
                     std::iter::once(&"").chain(&words).zip(&words).map(|(before, this)| word(before, this)),
                     ",",
                 ));

@@ -12,11 +12,11 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use file::{ConfigFile, RegionTable, TargetTable};
 pub use rule::Rule;
 
-use crate::files::{self, WORKING_FOLDER};
 use crate::image::Boundaries;
-use crate::layout::Region;
-use crate::place::{ARM_TARGET, Level, Name, target_name};
-use crate::words::{did_you_mean, distinct};
+use crate::model::{ARM_TARGET, Level, Name, Region, target_name};
+use crate::support::files::{self, WORKING_FOLDER};
+use crate::support::groups::distinct;
+use crate::support::words::did_you_mean;
 
 pub const FILE_NAME: &str = "varplace.toml";
 

@@ -6,7 +6,7 @@ use globset::{GlobBuilder, GlobMatcher};
 use super::Config;
 use super::file::{RuleKind, RuleTable};
 use crate::claim::{self, Claim, Referent, Term};
-use crate::observation::{Kind, Object};
+use crate::model::{Kind, Object};
 
 pub struct Rule {
     pub claim: Claim,

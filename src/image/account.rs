@@ -5,11 +5,9 @@ use std::ops::Range;
 
 use super::map::InputSection;
 use super::{Image, LinkMap, StoredString};
-use crate::files::base_name;
-use crate::layout::Section;
-use crate::observation::{Account, Kind, Object, Part, PartKind};
-use crate::place::Name;
-use crate::words::group_by;
+use crate::model::{Account, Kind, Name, Object, Part, PartKind, Section};
+use crate::support::files::base_name;
+use crate::support::groups::group_by;
 
 const LINKER_TABLES: [&str; 17] = [
     ".interp",

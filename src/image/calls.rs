@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::lines::{FileKeys, file_of};
 use super::{Image, Reader, References, Scope, base_of};
-use crate::place::Name;
+use crate::model::Name;
 
 /// A file and a line of it.
 pub type Line = (Name, u32);

@@ -10,8 +10,7 @@ use super::Reader;
 use super::lines::{FileKeys, file_of, join_path};
 use super::location::Location;
 use super::types::{TypeEntry, is_type};
-use crate::observation::Kind;
-use crate::place::{Level, Name};
+use crate::model::{Kind, Level, Name};
 
 #[derive(Clone, Debug, Default)]
 pub struct Unit {

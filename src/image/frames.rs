@@ -7,7 +7,7 @@ use object::{Object as _, ObjectSection};
 use rustc_hash::FxHashMap;
 
 use super::{Image, LARGEST_DEBUG_DATA_MIB, Reader, debug_section};
-use crate::layout::overlaps;
+use crate::model::overlaps;
 
 /// For each function's start, the register that its frame is found from over each run of code.
 #[derive(Default)]

@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 use gimli::UnitRef;
 
 use super::{Image, Reader};
-use crate::files;
-use crate::memo::Memo;
-use crate::place::Name;
+use crate::model::Name;
+use crate::support::files;
+use crate::support::memo::Memo;
 
 /// The [`files::key`] of each path that debug information names, as many units name the same headers.
 #[derive(Default)]

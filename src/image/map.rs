@@ -4,8 +4,7 @@ use std::ops::Range;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::layout::{Region, Section};
-use crate::place::Name;
+use crate::model::{Name, Region, Section};
 
 #[derive(Debug, Default)]
 pub struct LinkMap {
@@ -66,7 +65,7 @@ impl LinkMap {
                     section.inputs.push(InputSection {
                         name: name.into(),
                         addresses,
-                        file: crate::words::join(words, " ").into(),
+                        file: crate::support::words::join(words, " ").into(),
                     });
                 }
                 _ => {}

@@ -32,9 +32,7 @@ pub use resolve::{Functions, Loose, Owners, Resolved, Scope};
 pub use startup::Boundaries;
 pub use symbols::{Symbol, base_of};
 
-use crate::layout::Section;
-use crate::observation::Storage;
-use crate::place::Place;
+use crate::model::{Place, Section, Storage};
 
 pub const LARGEST_IMAGE_MIB: u64 = 2048;
 const LARGEST_DEBUG_DATA_MIB: u64 = 1024;

@@ -4,8 +4,7 @@ use object::{Object as _, ObjectSymbol, ObjectSymbolTable, RelocationTarget};
 use rustc_hash::FxHashMap;
 
 use super::Image;
-use crate::observation::Storage;
-use crate::place::Name;
+use crate::model::{Name, Storage};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum PointerValue {

@@ -11,8 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Image;
 use super::symbols::{Symbol, base_of, is_data_label, is_mapping_symbol};
-use crate::observation::Storage;
-use crate::place::Name;
+use crate::model::{Name, Storage};
 
 #[derive(Default)]
 pub struct References {
@@ -148,7 +147,7 @@ impl Image<'_> {
                 let through =
                     |user: &str| label_users.get(user).filter(|_| is_data_label(user)).cloned().unwrap_or_default();
                 let users = users.iter().flat_map(|&user| through(user).into_iter().chain([user]));
-                let users = crate::words::distinct(users.flat_map(source_names).map(Name::from));
+                let users = crate::support::groups::distinct(users.flat_map(source_names).map(Name::from));
                 let storage = self.storage_at(survivor.section, survivor.address, Some(bytes.len() as u64));
                 references.strings.push(StoredString { bytes: bytes.into(), storage, users });
             }

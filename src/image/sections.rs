@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail};
 use object::elf;
 use object::read::elf::{ElfFile, FileHeader, ProgramHeader, SectionHeader};
 
-use crate::layout::{Section, covers};
+use crate::model::{Section, covers};
 
 #[derive(Default)]
 pub struct SectionTable<'a> {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use serde::Deserialize;
 
 use super::Image;
-use crate::layout::{Layout, Region, Section, covers};
+use crate::model::{Layout, Region, Section, covers};
 
 /// ST's `_sccmram` is left out: its scripts define that pair, and its start-up code does not copy it.
 const COPIED: [(&str, &str); 14] = [

@@ -2,7 +2,7 @@
 
 use gimli::DwTag;
 
-use crate::observation::{Shape, Type};
+use crate::model::{Shape, Type};
 
 /// More links than any real chain of typedefs, qualifiers or origins has.
 pub const LONGEST_CHAIN: usize = 256;

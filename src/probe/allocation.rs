@@ -10,11 +10,10 @@ use rustc_hash::FxHashMap;
 
 use super::Watch;
 use super::runner::ALLOCATORS;
-use crate::bind::Annotated;
 use crate::image::{Call, Functions, Image, Line, References, Scope};
-use crate::observation::Object;
-use crate::source::{Form, Source, Statement};
-use crate::words::{distinct, group_by};
+use crate::model::Object;
+use crate::support::groups::{distinct, group_by};
+use crate::syntax::{Annotated, Form, Source, Statement};
 
 #[derive(Default)]
 pub struct Allocations {
@@ -69,7 +68,7 @@ impl Allocations {
         let statement = on_line.clone().next_back()?;
         let function = caller.function_name(statement)?;
         let is_held =
-            pointer.is_some_and(|pointer| !pointer.has_static_storage() && pointer.storage.place.uses_register());
+            pointer.is_some_and(|pointer| !pointer.has_static_storage() && pointer.storage.place().uses_register());
         let kept = self.calls_from(line).filter(|call| allocates_on(call, line)).count();
         if is_held && is_only_value(watched, watch) || kept > 0 && is_computed {
             return Some(true);

@@ -6,13 +6,12 @@ use rustc_hash::FxHashMap;
 
 use super::evidence::{NearFrame, Value};
 use super::instrument::{FRAME_MARKER, Watch};
-use crate::bind::{Annotated, Clues, Target, encoding_of, target_of};
 use crate::image::{Image, Line, LineTable, Symbol, base_of};
-use crate::observation::{Identity, Kind, Object, Observation, Spot};
-use crate::place::{Level, Name};
-use crate::source::Source;
+use crate::locate::{Clues, Target, encoding_of, target_of};
+use crate::model::{Identity, Kind, Level, Name, Object, Observation, Spot};
+use crate::support::groups::{distinct, group_by};
+use crate::syntax::{Annotated, Source};
 use crate::toolchain::Build;
-use crate::words::{distinct, group_by};
 
 /// What a pointer pointed at, in words that hold for every build of the program.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -1,9 +1,8 @@
 //! Adds probe calls to a source, keeping its lines and its meaning.
 
 use crate::bind::Subject;
-use crate::observation::Spot;
-use crate::place::Name;
-use crate::source::{Form, Source};
+use crate::model::{Name, Spot};
+use crate::syntax::{Form, Source};
 
 pub const FRAME_MARKER: &str = "varplace_frame";
 
@@ -76,7 +75,7 @@ fn insertions_for(source: &Source, site: usize, watch: &Watch) -> Result<Vec<Ins
         .assignments(code)
         .into_iter()
         .rfind(|assignment| code.spelling(assignment.left.clone()) == watch.pointer);
-    let is_parameter = declarator.is_some_and(|declarator| declarator.role == crate::source::Role::Parameter);
+    let is_parameter = declarator.is_some_and(|declarator| declarator.role == crate::syntax::Role::Parameter);
     Ok(match (statement.form, header.form, assignment) {
         (_, Form::Function { body }, _) if is_parameter => vec![after(body, 1, format!(" {look};"))],
         _ if declarator.is_some_and(|declarator| declarator.initializer.is_none())

@@ -6,15 +6,13 @@ use std::sync::Arc;
 
 use super::evidence::Record;
 use super::runner::{Purpose, Run, Runner};
-use crate::bind::{Annotated, Binder, Origin};
-use crate::files::base_name;
 use crate::image::{Image, Scope};
-use crate::layout::overlaps;
-use crate::observation::{Area, Object, Observation, Process};
-use crate::place::Name;
-use crate::problem::Problem;
+use crate::locate::{Binder, Origin};
+use crate::model::{Area, Name, Object, Observation, Problem, Process, overlaps};
+use crate::support::files::base_name;
+use crate::support::words::{count, join};
+use crate::syntax::Annotated;
 use crate::toolchain::Build;
-use crate::words::{count, join};
 
 impl Runner<'_> {
     pub fn measure(
@@ -44,7 +42,7 @@ impl Runner<'_> {
         let mut areas = areas(&run, &image, &linked.path.to_string_lossy());
         for area in &mut areas {
             area.contents = match area.name.as_str() {
-                "stack" => labels(program.objects.iter().filter(|object| object.storage.place.uses_stack()))
+                "stack" => labels(program.objects.iter().filter(|object| object.storage.place().uses_stack()))
                     .into_iter()
                     .collect(),
                 "heap" if all_heap > 0 => {
@@ -64,7 +62,7 @@ fn labels<'a>(objects: impl Iterator<Item = &'a Object>) -> Option<Name> {
 /// `.data: a, b` for each section that has the user's objects in an area.
 fn sections_in(area: &Range<u64>, bias: u64, image: &Image, program: &Observation) -> Vec<Name> {
     let loaded = |addresses: &Range<u64>| addresses.start.wrapping_add(bias)..addresses.end.wrapping_add(bias);
-    let line = |(index, section): (u32, &crate::layout::Section)| {
+    let line = |(index, section): (u32, &crate::model::Section)| {
         let is_here = |object: &&Object| {
             object
                 .storage

@@ -6,11 +6,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::evidence::{self, Record};
-use crate::claim::Ending;
-use crate::interrupt;
-use crate::memo::Memo;
-use crate::place::{Level, Name};
-use crate::problem::Problem;
+use crate::model::{Ending, Level, Name, Problem};
+use crate::support::interrupt;
+use crate::support::memo::Memo;
 use crate::toolchain::{Build, Link, Linked, Machine};
 
 pub(super) const PROBE_HEADER: (&str, &str) = ("probe.h", include_str!("runtime/probe.h"));
@@ -131,7 +129,7 @@ impl Runner<'_> {
         let folder = scratch.path().join("run");
         fs::create_dir(&folder)?;
         let finished = machine.run(program, &folder, self.time_limit, build.has_flag("-fsanitize"))?;
-        let read = |name: &str| crate::files::read(&scratch.path().join(name), 64).unwrap_or_default();
+        let read = |name: &str| crate::support::files::read(&scratch.path().join(name), 64).unwrap_or_default();
         let records = evidence::records(&read("evidence"));
         let signal = records
             .iter()

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::{Allocations, Seen, Watch};
-use crate::bind::Annotated;
-use crate::image::{StoredString, base_of};
-use crate::observation::{Duration, Identity, Kind, Observation, Pointee, Storage};
-use crate::place::Place;
+use crate::image::{Functions, Image, References, Scope, StoredString, base_of};
+use crate::model::{Duration, Identity, Kind, Observation, Place, Pointee, Storage};
+use crate::syntax::Annotated;
+use crate::toolchain::Build;
 
 /// What an unmodified build shows beyond its objects. Both are `None` if its object code cannot be read.
 #[derive(Default)]
@@ -22,6 +22,21 @@ const NO_OBJECT_CODE: &str = "the linker kept no object code in which to follow 
 const MERGED_OR_DELETED: &str = "the optimiser either deleted this allocation or merged it with another";
 
 impl Unmodified {
+    pub fn read(
+        build: &Build,
+        image: &Image,
+        scope: &Scope,
+        references: Option<References>,
+        files: &[Arc<Annotated>],
+        functions: Functions,
+    ) -> anyhow::Result<Self> {
+        // Only the optimiser drops an allocation, and only a claim on a pointee asks whether it has.
+        let follows_allocations = build.level.is_optimized() && files.iter().any(|file| file.claims_pointees());
+        let allocations = |references| Allocations::read(image, scope, references, functions);
+        let allocations = references.as_ref().filter(|_| follows_allocations).map(allocations).transpose()?;
+        Ok(Self { strings: references.map(|references| references.strings), allocations })
+    }
+
     pub fn settle(
         &self,
         observation: &Observation,
@@ -59,7 +74,7 @@ impl Unmodified {
                     match &alike.collect::<Vec<_>>()[..] {
                         [] if is_optimized => unnamed(name, Duration::Static, Storage::default()),
                         [first, others @ ..]
-                            if others.iter().all(|other| other.storage.place == first.storage.place) =>
+                            if others.iter().all(|other| other.storage.place() == first.storage.place()) =>
                         {
                             unnamed(name, Duration::Static, first.storage.clone())
                         }

@@ -8,13 +8,12 @@ use super::evidence::Record;
 use super::identify::{Identifier, Seen, source_of};
 use super::instrument::{Watch, instrument, obstacle};
 use super::runner::{PROBE_HEADER, Purpose, Run, Runner};
-use crate::bind::{Annotated, Binder, Clues, Origin};
-use crate::claim::Ending;
 use crate::image::{Image, Scope};
-use crate::place::Name;
-use crate::problem::Problem;
+use crate::locate::{self, Clues};
+use crate::model::{Ending, Name, Problem};
+use crate::support::groups::{distinct, group_by};
+use crate::syntax::Annotated;
 use crate::toolchain::{Build, Linked, Machine, undefined_symbols};
-use crate::words::{distinct, group_by};
 
 #[derive(Default)]
 pub struct Probed {
@@ -80,7 +79,7 @@ impl Runner<'_> {
     ) -> Result<Probed, Problem> {
         // Copies of all the user's files keep their places relative to each other, so `#include` finds the copies.
         let mirrored = |path: &Path| {
-            build.folder.join("mirror").join(crate::files::normalize(path).strip_prefix("/").unwrap_or(path))
+            build.folder.join("mirror").join(crate::support::files::normalize(path).strip_prefix("/").unwrap_or(path))
         };
         let mut functions = Vec::new();
         for source in sources.iter().map(|file| &file.source) {
@@ -103,7 +102,7 @@ impl Runner<'_> {
         flags.extend(units.iter().filter_map(|unit| Some(format!("-iquote{}", text(unit.parent()?)))));
         let plain = Build { flags: flags.clone(), ..build.clone() };
         flags.extend(["-w".into(), format!("-include{}", text(&header))]);
-        flags.extend((!build.compiler.facts.is_clang).then(|| "-fstack-reuse=none".into()));
+        flags.extend((!build.compiler.is_clang()).then(|| "-fstack-reuse=none".into()));
         let instrumented = Build { flags, ..build.clone() };
         let copies: Vec<PathBuf> = units
             .iter()
@@ -118,7 +117,7 @@ impl Runner<'_> {
         let run = self.execute(build, machine, &linked.path)?;
         let image = Image::parse(&linked.bytes)?;
         let scope = Scope::Compiled(&copies, build.level);
-        let program = Binder::new(image.resolve(&scope)?, sources, Origin::Built).finish(Vec::new());
+        let program = locate::objects_of(&image, &scope, sources)?;
         let lines = image.line_table(&scope).map_err(anyhow::Error::from)?;
         let bias = run
             .load_bias(&image)

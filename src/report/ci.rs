@@ -5,7 +5,8 @@ use std::io::{self, Write};
 use quick_xml::events::{BytesDecl, BytesText, Event};
 
 use super::{Diagnostic, Out, Severity};
-use crate::words::{group_by, printable, printable_lines};
+use crate::support::groups::group_by;
+use crate::support::words::{printable, printable_lines};
 
 /// One test of a JUnit report.
 pub struct Case {

@@ -5,9 +5,9 @@ use std::io::{self, Write};
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
 use super::Out;
-use crate::files::{self, WORKING_FOLDER};
-use crate::problem::{Excerpt, Problem};
-use crate::words::{join, printable, printable_lines};
+use crate::model::{Excerpt, Problem};
+use crate::support::files::{self, WORKING_FOLDER};
+use crate::support::words::{join, printable, printable_lines};
 
 const MOST_OUTPUT_LINES: usize = 40;
 

@@ -11,9 +11,10 @@ use super::json::{self, target_and_level};
 use super::{Diagnostic, Format, Out, Problems, Severity, Table, to_stdout};
 use crate::analysis::diff::{Change, Diff, Movement, State};
 use crate::claim::describe_cells;
-use crate::files::shown;
-use crate::place::Cell;
-use crate::words::{count, count_of, group_by};
+use crate::model::Cell;
+use crate::support::files::shown;
+use crate::support::groups::group_by;
+use crate::support::words::{count, count_of};
 
 /// One change, with all the cells in which it is the same.
 struct Collapsed<'a> {

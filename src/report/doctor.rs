@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde::ser::SerializeMap;
 
 use super::{Format, Problems, Table, json, to_stdout};
-use crate::place::Name;
+use crate::model::Name;
 
 #[derive(serde::Serialize)]
 pub struct Toolchain {

@@ -12,11 +12,11 @@ use super::table::code_span;
 use super::{Format, Out, Problems, Table, to_bytes, to_stdout};
 use crate::analysis::explain::{Entry, Facts, Variant, by_file};
 use crate::claim::describe_cells;
-use crate::files::shown;
-use crate::observation::{Kind, Observation, Process};
-use crate::place::{Cell, Level, Name, Startup, short_target_name};
-use crate::survey::Survey;
-use crate::words::{count, distinct, group_by, join, printable};
+use crate::model::{Cell, Kind, Level, Name, Observation, Process, Startup, short_target_name};
+use crate::observe::Survey;
+use crate::support::files::shown;
+use crate::support::groups::{distinct, group_by};
+use crate::support::words::{count, join, printable};
 
 pub fn print(surveys: &[Survey], problems: &Problems, format: Format) -> Result<()> {
     if format == Format::Json {

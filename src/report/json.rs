@@ -5,8 +5,7 @@ use std::io::{self, Write};
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
 use super::{Diagnostic, Out, Problems, Severity};
-use crate::place::{Cell, Level};
-use crate::problem::Problem;
+use crate::model::{Cell, Level, Problem};
 
 const VERSION: u32 = 1;
 

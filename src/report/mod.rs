@@ -19,7 +19,7 @@ use anyhow::{Context, Result};
 pub use diagnostic::{Diagnostic, Severity};
 pub use table::Table;
 
-use crate::problem::Problem;
+use crate::model::Problem;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -63,7 +63,7 @@ impl Out<'_> {
     }
 
     pub fn heading(&mut self, text: &str) -> io::Result<()> {
-        writeln!(self, "{}", self.styled(anstyle::Style::new().bold(), &crate::words::printable(text)))
+        writeln!(self, "{}", self.styled(anstyle::Style::new().bold(), &crate::support::words::printable(text)))
     }
 }
 

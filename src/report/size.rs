@@ -9,9 +9,8 @@ use serde_json::{Value, json};
 use super::json::{self, target_and_level};
 use super::{Format, Out, Problems, Table, to_stdout};
 use crate::analysis::size::{SectionSize, Sizes};
-use crate::layout::Column;
-use crate::observation::{Observation, PartKind};
-use crate::words::{count, join};
+use crate::model::{Column, Observation, PartKind};
+use crate::support::words::{count, join};
 
 /// Of one kind in one section, as text. JSON has them all.
 const MOST_PARTS: usize = 12;

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use unicode_width::UnicodeWidthStr;
 
 use super::Out;
-use crate::words::printable;
+use crate::support::words::printable;
 
 /// A longer field runs over, so that it does not widen every row.
 const WIDEST_PADDED: usize = 44;
@@ -76,7 +76,7 @@ impl<'a, const N: usize> Table<'a, N> {
     pub fn write_markdown(&self, out: &mut Out, code: &[&str]) -> io::Result<()> {
         let columns = self.columns();
         let mut line = |field: &dyn Fn(usize) -> String| {
-            writeln!(out, "| {} |", crate::words::join(columns.iter().map(|&column| field(column)), " | "))
+            writeln!(out, "| {} |", crate::support::words::join(columns.iter().map(|&column| field(column)), " | "))
         };
         line(&|column| self.headings[column].trim_start_matches('>').into())?;
         line(&|column| if self.headings[column].starts_with('>') { "---:" } else { "---" }.into())?;

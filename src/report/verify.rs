@@ -13,14 +13,21 @@ use super::{Diagnostic, Format, Out, Problems, Severity, to_stdout};
 use crate::bind::Unread;
 use crate::check::{Basis, Checked, Finding, Outcome, Verdict};
 use crate::claim::{Aspect, Referent, describe_cells};
-use crate::files::shown;
-use crate::observation::label;
-use crate::place::{Cell, Level, Name};
+use crate::model::{Cell, Level, Name, Skipped, label};
 use crate::snapshot::{Comparison, State};
-use crate::words::{count_of, distinct, group_by, join, printable};
+use crate::support::files::shown;
+use crate::support::groups::{distinct, group_by};
+use crate::support::words::{count_of, join, printable};
 
 /// In characters. A function's documentation may fill a screen.
 const LONGEST_QUOTE: usize = 120;
+
+/// What `--deny` can make a failure of.
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Deny {
+    Unread,
+    Warnings,
+}
 
 #[derive(Default)]
 pub struct Report {
@@ -32,6 +39,7 @@ pub struct Report {
     /// The built-in targets that are not installed.
     pub left_out: Vec<Name>,
     pub strict: bool,
+    pub denied: Vec<Deny>,
     pub problems: Problems,
 }
 
@@ -59,11 +67,30 @@ impl Report {
     pub fn has_failures(&self) -> bool {
         self.findings().any(|(finding, _)| finding.worst().fails_run(self.strict))
             || self.snapshots.iter().any(Comparison::fails_run)
+            || self.denials().next().is_some()
+    }
+
+    fn skipped(&self) -> Vec<&Skipped> {
+        distinct(self.results.iter().flat_map(|checked| &checked.skipped))
+    }
+
+    fn denials(&self) -> impl Iterator<Item = Diagnostic> {
+        let counts = [
+            (Deny::Unread, "unread", self.comments(|checked| &checked.unread).len(), "unread comment"),
+            (Deny::Unread, "unread", self.skipped().len(), "skipped source"),
+            (Deny::Warnings, "warnings", self.problems.warnings.len(), "warning"),
+        ];
+        let denied = counts.into_iter().filter(|(what, _, number, _)| *number > 0 && self.denied.contains(what));
+        denied.map(|(_, word, number, noun)| {
+            Diagnostic::new(Severity::Failure, format!("--deny {word} does not accept {}", count_of(number, noun)))
+        })
     }
 
     fn failures(&self) -> impl Iterator<Item = Diagnostic> {
         let findings = self.findings().filter_map(|(finding, cells)| failure(finding, cells, self.strict));
-        findings.chain(self.snapshots.iter().filter_map(|comparison| self.snapshot_failure(comparison)))
+        findings
+            .chain(self.snapshots.iter().filter_map(|comparison| self.snapshot_failure(comparison)))
+            .chain(self.denials())
     }
 
     fn snapshot_failure(&self, comparison: &Comparison) -> Option<Diagnostic> {
@@ -117,14 +144,24 @@ impl Report {
             format!("{}:{}: {text}", shown(comment.file.as_str()), comment.line)
         };
         let readings = distinct(self.results.iter().flat_map(|checked| &checked.readings));
-        let lists: [(&str, Vec<String>); 2] = [
+        let lists: [(&str, Vec<String>); 3] = [
             (
                 "read as claims:",
                 readings.iter().map(|reading| format!("{}  =>  {}", quote(&reading.comment), reading.claim)).collect(),
             ),
             (
                 "unread (these mention a place, and were not checked):",
-                self.comments(|checked| &checked.unread).into_iter().map(quote).collect(),
+                self.comments(|checked| &checked.unread)
+                    .into_iter()
+                    .map(|comment| format!("{}  [{}]", quote(comment), comment.reason))
+                    .collect(),
+            ),
+            (
+                "skipped:",
+                self.skipped()
+                    .iter()
+                    .map(|skipped| format!("{}:{}: {}", shown(skipped.file.as_str()), skipped.line, skipped.reason))
+                    .collect(),
             ),
         ];
         for (heading, lines) in lists.iter().filter(|(_, lines)| !lines.is_empty()) {
@@ -151,6 +188,8 @@ impl Report {
         let extras = [
             (self.never_checked(), "claim", " never checked"),
             (self.comments(|checked| &checked.unread).len(), "comment", " unread"),
+            (self.comments(|checked| &checked.not_built).len(), "claim", " not built"),
+            (self.skipped().len(), "source", " skipped"),
             (snapshots(|comparison| comparison.state == State::Same), "snapshot", " unchanged"),
             (snapshots(|comparison| comparison.state == State::Blessed), "snapshot", " blessed"),
             (snapshots(Comparison::fails_run), "snapshot", " to review"),
@@ -195,11 +234,17 @@ impl Report {
             },
         };
         let snapshots = self.snapshots.iter().filter_map(|comparison| self.snapshot_failure(comparison));
-        self.findings().map(case).chain(snapshots.chain(self.problems.diagnostics()).map(Case::of)).collect()
+        self.findings()
+            .map(case)
+            .chain(snapshots.chain(self.denials()).chain(self.problems.diagnostics()).map(Case::of))
+            .collect()
     }
 
     fn json(&self, out: &mut Out) -> io::Result<()> {
-        let comment = |comment: &Unread| json!({"file": shown(comment.file.as_str()), "line": comment.line, "text": comment.text});
+        let comment = |comment: &Unread| json!({"file": shown(comment.file.as_str()), "line": comment.line, "text": comment.text, "reason": comment.reason});
+        let skipped = self.skipped().into_iter().map(
+            |skipped| json!({"file": shown(skipped.file.as_str()), "line": skipped.line, "reason": skipped.reason}),
+        );
         let comments = |list| self.comments(list).into_iter().map(comment).collect::<Vec<_>>();
         let readings = distinct(self.results.iter().flat_map(|checked| &checked.readings)).into_iter().map(|reading| {
             json!({"file": shown(reading.comment.file.as_str()), "line": reading.comment.line, "text": reading.comment.text, "claim": reading.claim})
@@ -218,12 +263,15 @@ impl Report {
         let summary = json!({
             "files": self.files, "claims": self.claims(), "held": held, "elided": elided, "failed": failed, "unknown": unknown,
             "never_checked": self.never_checked(), "left_out": self.left_out,
+            "unread": self.comments(|checked| &checked.unread).len(), "not_built": self.comments(|checked| &checked.not_built).len(),
+            "skipped": self.skipped().len(),
         });
         json::document(out, &self.problems, |map| {
             map.serialize_entry("summary", &summary)?;
             map.serialize_entry("checks", &Stream(|| self.findings().flat_map(|(finding, _)| checks(finding))))?;
             map.serialize_entry("unread", &comments(|checked| &checked.unread))?;
             map.serialize_entry("not_built", &comments(|checked| &checked.not_built))?;
+            map.serialize_entry("skipped", &skipped.collect::<Vec<_>>())?;
             map.serialize_entry("readings", &readings.collect::<Vec<_>>())?;
             map.serialize_entry("snapshots", &self.snapshots.iter().filter_map(snapshot).collect::<Vec<_>>())
         })

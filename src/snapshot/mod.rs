@@ -14,10 +14,10 @@ pub use table::Table;
 
 use crate::bind::BoundClaim;
 use crate::config::Config;
-use crate::files;
-use crate::place::Name;
-use crate::source::Source;
-use crate::survey::{Example, Survey};
+use crate::model::Name;
+use crate::observe::{Example, Survey};
+use crate::support::files;
+use crate::syntax::Source;
 use crate::toolchain::Compiler;
 
 /// In the header of every snapshot of varplace's, and so in none that it must leave alone.
@@ -88,7 +88,14 @@ impl<'a> Snapshots<'a> {
         survey: &Survey,
         claims: &[BoundClaim],
     ) -> Result<Option<Comparison>> {
-        let cells = example.cells(&self.config.targets, &self.config.levels);
+        let cells = self.config.targets.iter().flat_map(|target| {
+            self.config.levels.iter().map(|&level| crate::model::Cell {
+                target: target.clone(),
+                level,
+                compiler: Default::default(),
+            })
+        });
+        let cells: Vec<_> = cells.filter(|cell| example.has_cell(cell)).collect();
         let (observed, unobserved) = Table::observe(example.source(), &survey.observations, claims);
         if !observed.cells.iter().any(|cell| cells.contains(cell)) {
             return Ok(None);
@@ -100,7 +107,7 @@ impl<'a> Snapshots<'a> {
         };
         // Only a run of every cell may drop those that the configuration no longer has.
         let kept = stored.iter().flat_map(|stored| &stored.cells).filter(|_| !is_complete);
-        let cells = crate::words::distinct(cells.iter().chain(kept).cloned());
+        let cells = crate::support::groups::distinct(cells.iter().chain(kept).cloned());
         let table = stored.as_ref().unwrap_or(&Table::default()).updated(&observed, &unobserved, &cells);
         let mut state = match stored.map(|stored| stored.differences(&table)) {
             None => State::Missing,

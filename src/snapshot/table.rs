@@ -7,10 +7,10 @@ use anyhow::{Context, Result, bail, ensure};
 
 use crate::bind::BoundClaim;
 use crate::claim::{Aspect, Condition, Referent, describe_cells, parse_condition, rectangles};
-use crate::observation::{Kind, Object, Observation, label};
-use crate::place::{Cell, Level, Name};
-use crate::source::Source;
-use crate::words::{distinct, group_by, join, printable};
+use crate::model::{Cell, Kind, Level, Name, Object, Observation, label};
+use crate::support::groups::{distinct, group_by};
+use crate::support::words::{join, printable};
+use crate::syntax::Source;
 
 pub const FORMAT: u32 = 1;
 const COLUMNS: [&str; 6] = ["object", "cells", "place", "size", "region", "load"];
@@ -43,7 +43,7 @@ impl Table {
                     + &object
                         .copy_in
                         .as_ref()
-                        .map(|unit| format!(" in {}", crate::files::base_name(unit)))
+                        .map(|unit| format!(" in {}", crate::support::files::base_name(unit)))
                         .unwrap_or_default(),
             )
         };
@@ -51,6 +51,7 @@ impl Table {
         for (observation, cell) in
             observations.iter().filter_map(|observation| Some((observation, observation.cell.as_ref()?)))
         {
+            let cell = &Cell { compiler: Default::default(), ..cell.clone() };
             table.cells.push(cell.clone());
             let mut add =
                 |row: String, values: Values| drop(table.rows.entry(row).or_default().insert(cell.clone(), values));
@@ -61,14 +62,14 @@ impl Table {
                 if object.has_static_storage() && !is_noise {
                     let size = storage.size.map(|size| size.to_string().into());
                     let values = [
-                        Some(escape(storage.place.as_str()).into()),
+                        Some(escape(storage.place().as_str()).into()),
                         size,
                         layout.run_region(storage),
                         layout.load_region(storage),
                     ];
                     add(name(object), values.map(Option::unwrap_or_default));
                 } else if cell.level == Level::O0 && !is_noise && !object.name.starts_with("__") {
-                    add(name(object), only_place(storage.place.as_str()));
+                    add(name(object), only_place(storage.place().as_str()));
                 }
             }
             let subjects = || {
@@ -83,7 +84,7 @@ impl Table {
             {
                 add(
                     name(object) + if object.kind == Kind::Function { "()" } else { "" },
-                    only_place(object.storage.place.as_str()),
+                    only_place(object.storage.place().as_str()),
                 );
             }
             let pointers = subjects().filter(|(_, claimed)| claimed.asks(Aspect::Place(Referent::Pointee)));
@@ -217,9 +218,9 @@ impl Table {
             else {
                 bail!("`{line}` is cut short")
             };
-            table.cells.extend(
-                targets.iter().flat_map(|target| levels.iter().map(|&level| Cell { target: target.clone(), level })),
-            );
+            table.cells.extend(targets.iter().flat_map(|target| {
+                levels.iter().map(|&level| Cell { target: target.clone(), level, compiler: Default::default() })
+            }));
         }
         ensure!(
             lines.next().is_some_and(|line| line.split('|').map(str::trim).take(4).eq(COLUMNS[..4].iter().copied())),

@@ -14,9 +14,10 @@ use super::recipe::{self, Recipe};
 use super::setup;
 use crate::cache::{Cache, Digest, Key};
 use crate::config::Target;
-use crate::files::{self, WORKING_FOLDER};
-use crate::interrupt;
-use crate::memo::Memo;
+use crate::model::{Cell, CompilerVersion, Family, Level};
+use crate::support::files::{self, WORKING_FOLDER};
+use crate::support::interrupt;
+use crate::support::memo::Memo;
 
 pub(super) const COMPILE_TIME_LIMIT: Duration = Duration::from_secs(60);
 const COMPILE_MEMORY_LIMIT: u64 = 4 << 30;
@@ -48,10 +49,9 @@ pub struct Compiler {
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Facts {
-    pub is_clang: bool,
+    pub compiler: CompilerVersion,
     /// As in `gcc 12.2.0`.
     pub version: String,
-    pub major_version: u32,
     /// The system's header folders, whether they exist or not.
     pub include_folders: Vec<PathBuf>,
     pub(super) linker: PathBuf,
@@ -97,6 +97,14 @@ pub(super) fn run_tool(command: Command) -> Result<Finished> {
 }
 
 impl Compiler {
+    pub fn is_clang(&self) -> bool {
+        self.facts.compiler.is_clang()
+    }
+
+    pub fn cell(&self, level: Level) -> Cell {
+        Cell { target: self.target.name.clone(), level, compiler: self.facts.compiler }
+    }
+
     pub fn open(target: &Target, cache: &Cache) -> Result<Self> {
         Self::identify(target, cache).map_err(|error| {
             anyhow!("the target {} does not work: {error:#}{}", target.name, setup::advice(target).unwrap_or_default())
@@ -193,9 +201,11 @@ fn learn(driver: &Driver, target: &Target, plan: &str, scratch: &Path) -> Result
     let real_name = driver.program.canonicalize()?.file_name().unwrap_or_default().to_string_lossy().into_owned();
     let is_binary = files::read(&driver.program, 64).is_ok_and(|bytes| bytes.starts_with(b"\x7fELF"));
     Ok(Facts {
-        is_clang,
+        compiler: CompilerVersion {
+            family: if is_clang { Family::Clang } else { Family::Gcc },
+            version: number.trim_end_matches(|c: char| !c.is_ascii_digit()).parse().unwrap_or_default(),
+        },
         version: format!("{} {number}", if is_clang { "clang" } else { "gcc" }),
-        major_version: number.split('.').next().and_then(|major| major.parse().ok()).unwrap_or(0),
         include_folders: include_folders.map(|folder| PathBuf::from(files::key(&folder).as_str())).collect(),
         linker,
         has_gnu_linker: help.contains("--print-memory-usage") && help.contains("supported emulations"),

@@ -11,7 +11,7 @@ use rustix::process::{Resource, getrlimit, setrlimit};
 use super::Compiler;
 use super::process::{self, Finished, limit};
 use super::setup::UNPACKED;
-use crate::interrupt;
+use crate::support::interrupt;
 
 pub const QEMU_PACKAGE: &str = "qemu-system-arm";
 

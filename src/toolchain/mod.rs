@@ -3,12 +3,15 @@
 mod build;
 mod compiler;
 mod depfile;
+mod link;
 mod machine;
+mod old_style;
 mod process;
 mod recipe;
 pub mod setup;
 
-pub use build::{Build, Compiled, Link, Linked, undefined_symbols};
+pub use build::{Build, Compiled};
 pub use compiler::Compiler;
+pub use link::{Link, Linked, undefined_symbols};
 pub use machine::{Machine, QEMU_PACKAGE, qemu_version};
 pub use process::Finished;

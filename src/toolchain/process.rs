@@ -9,8 +9,8 @@ use anyhow::{Context, Result};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, Resource, Rlimit, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 
-use crate::claim::Ending;
-use crate::interrupt;
+use crate::model::Ending;
+use crate::support::interrupt;
 
 const LARGEST_OUTPUT: usize = 16 << 20;
 const KEPT_OUTPUT: usize = 1 << 20;

@@ -7,8 +7,8 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::machine::{QEMU_PACKAGE, qemu_version};
 use crate::config::Target;
-use crate::interrupt;
-use crate::place::ARM_TARGET;
+use crate::model::ARM_TARGET;
+use crate::support::interrupt;
 
 /// Where qemu goes when apt could install it only by removing something.
 pub(super) const UNPACKED: &str = "/usr/local/lib/varplace/qemu";
@@ -106,7 +106,7 @@ fn as_root(words: &[&str]) -> Result<()> {
 /// Prints a command, then runs it. Standard output is kept for the report.
 fn announce(command: &mut Command) -> Result<()> {
     let words = std::iter::once(command.get_program()).chain(command.get_args());
-    let line = crate::words::join(words.map(|word| word.to_string_lossy()), " ");
+    let line = crate::support::words::join(words.map(|word| word.to_string_lossy()), " ");
     eprintln!("running: {line}");
     let status = command.stdout(stderr()).status().with_context(|| format!("cannot run `{line}`"))?;
     ensure!(status.success(), "`{line}` failed");

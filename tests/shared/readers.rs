@@ -3,11 +3,11 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use varplace::bind::{Annotated, Binder, Origin, Reading};
 use varplace::claim::{self, Surroundings};
 use varplace::image::{Image, LinkMap, Scope};
+use varplace::locate::{Binder, Origin};
 use varplace::snapshot::Table;
-use varplace::source::Source;
+use varplace::syntax::{Annotated, Reading, Source};
 
 /// Whatever parses is printed as text that parses to the same claim.
 pub fn read_comment(bytes: &[u8]) {

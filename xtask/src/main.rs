@@ -15,7 +15,7 @@ fn main() -> ExitCode {
         Some((command, rest)) if command == "bench" => bench::run(rest),
         _ => return varplace::cli::run(std::env::args_os()),
     };
-    varplace::interrupt::remove_scratch();
+    varplace::support::interrupt::remove_scratch();
     result.map_or_else(
         |error| {
             eprintln!("error: {error:#}");

@@ -4,7 +4,7 @@ use super::referent::{is_about_initializer, is_about_lone_literal, referent};
 use super::sayings::{Role, Saying, narrower};
 use super::{Beside, Code, Shape};
 use crate::claim::{Claim, Clause, Places, Referent, Term, Wanted};
-use crate::words::{distinct, group_by};
+use crate::support::groups::{distinct, group_by};
 
 /// An index into the variables, or none for a literal that stands alone.
 type Target = (Option<usize>, Referent);

@@ -8,7 +8,7 @@ mod vocabulary;
 mod words;
 
 use super::{Claim, Term};
-use crate::place::Name;
+use crate::model::Name;
 use vocabulary::{Class, VOCABULARY};
 use words::Word;
 

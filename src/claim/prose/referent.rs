@@ -20,7 +20,7 @@ enum Area {
 fn area(saying: &Saying) -> Area {
     let mut areas = saying.places.iter().flat_map(|places| &places.any_of).map(|wanted| match wanted {
         Wanted::Stack | Wanted::Register => Area::Stack,
-        Wanted::Heap => Area::Heap,
+        Wanted::Heap | Wanted::Mapping => Area::Heap,
         Wanted::ReadOnlyData => Area::Constant,
         Wanted::Section(name) if name == ".rodata" || name == ".text" => Area::Constant,
         Wanted::Section(_) => Area::Writable,

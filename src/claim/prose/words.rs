@@ -4,7 +4,7 @@ use super::atoms::{atoms, is_letter};
 use super::vocabulary::{Class, Entry, VOCABULARY};
 use super::{Beside, Shape};
 use crate::claim::Wanted;
-use crate::words::one_slip_from;
+use crate::support::words::one_slip_from;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Word {

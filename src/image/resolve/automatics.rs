@@ -3,8 +3,7 @@
 use super::Resolver;
 use crate::image::entries::Entry;
 use crate::image::frames::Frames;
-use crate::observation::{Duration, Object, Storage};
-use crate::place::{Level, Place};
+use crate::model::{Duration, Level, Object, Place, Storage};
 
 impl<'a> Resolver<'a> {
     pub(super) fn place_automatic(

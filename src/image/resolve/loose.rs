@@ -3,10 +3,9 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Resolver, is_mixed};
-use crate::files::base_name;
 use crate::image::symbols::{Symbol, static_local};
-use crate::observation::Storage;
-use crate::place::Name;
+use crate::model::{Name, Storage};
+use crate::support::files::base_name;
 
 /// A symbol to which no debug entry leads.
 #[derive(Clone, Debug)]

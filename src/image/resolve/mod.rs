@@ -20,11 +20,9 @@ use crate::image::location::stack_pointer;
 use crate::image::symbols::{Symbol, base_of};
 use crate::image::types::{self, LONGEST_CHAIN, TypeEntry};
 use crate::image::{Image, Reader};
+use crate::model::{Duration, Kind, Level, Name, Object, Storage, Type};
+use crate::support::files::base_name;
 pub use loose::{Loose, Owners};
-
-use crate::files::base_name;
-use crate::observation::{Duration, Kind, Object, Storage, Type};
-use crate::place::{Level, Name};
 
 /// Which units to read.
 pub enum Scope<'a> {

@@ -4,8 +4,8 @@ use super::{NO_LOCAL_SYMBOLS, Resolver};
 use crate::image::entries::Entry;
 use crate::image::location::Address;
 use crate::image::symbols::{Symbol, base_of, static_local};
-use crate::observation::{Duration, Kind, Object, Storage};
-use crate::words::group_by;
+use crate::model::{Duration, Kind, Object, Storage};
+use crate::support::groups::group_by;
 
 impl<'a> Resolver<'a> {
     pub(super) fn place_variable(

@@ -1,7 +1,6 @@
 //! The memory map's bands, from the top down, and their colours.
 
-use crate::layout::{Layout, Section};
-use crate::place::Place;
+use crate::model::{Layout, Place, Section};
 
 use super::scene::Scene;
 

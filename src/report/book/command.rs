@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use super::Book;
-use crate::files::base_name;
+use crate::support::files::base_name;
+use crate::support::words::join;
 use crate::toolchain::Compiler;
-use crate::words::join;
 
 impl Book<'_> {
     pub(super) fn command<'b>(&'b self, compiler: &'b Compiler, more: impl IntoIterator<Item = &'b String>) -> String {

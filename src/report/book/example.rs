@@ -14,11 +14,12 @@ use super::{Book, File, map, objects, verdicts};
 use crate::bind::Claims;
 use crate::check::{Basis, Checked, Finding};
 use crate::config::flags;
-use crate::files::{self, base_name};
-use crate::place::{Cell, short_target_name};
-use crate::source::LARGEST_SOURCE_MIB;
-use crate::survey::Survey;
-use crate::words::{distinct, printable, printable_lines};
+use crate::model::{Cell, short_target_name};
+use crate::observe::Survey;
+use crate::support::files::{self, base_name};
+use crate::support::groups::distinct;
+use crate::support::words::{printable, printable_lines};
+use crate::syntax::LARGEST_SOURCE_MIB;
 
 pub struct Rendered {
     pub(super) file: File,

@@ -7,9 +7,9 @@ use anyhow::Result;
 use pulldown_cmark::{Event, HeadingLevel, Parser, Tag, TagEnd};
 
 use super::markdown;
-use crate::files;
-use crate::source::{LARGEST_SOURCE_MIB, Source, TextEncoding};
-use crate::words::join;
+use crate::support::files;
+use crate::support::words::join;
+use crate::syntax::{LARGEST_SOURCE_MIB, Source, TextEncoding};
 
 const MYTH: &str = "**Often written:**";
 const TRUTH: &str = "**Measured:**";

@@ -5,10 +5,9 @@ use std::ops::Range;
 use maud::{Markup, html};
 use rustc_hash::FxHashSet;
 
-use crate::bind::Annotated;
 use crate::claim::Comment;
-use crate::source::{Source, TokenKind, is_declaration_word};
-use crate::words::{join, printable};
+use crate::support::words::{join, printable};
+use crate::syntax::{Annotated, Source, TokenKind, is_declaration_word};
 
 const STATEMENT_WORDS: [&str; 14] = [
     "if",

@@ -8,8 +8,9 @@ use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::bands::{Band, bands};
 use super::scene::{Change, Item, Scene};
-use crate::place::Place;
-use crate::words::{count, distinct};
+use crate::model::Place;
+use crate::support::groups::distinct;
+use crate::support::words::count;
 
 const WIDTH: usize = 400;
 const HEADING: usize = 24;

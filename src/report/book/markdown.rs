@@ -6,7 +6,7 @@ use maud::{Markup, PreEscaped};
 use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, LinkType, Options, Parser, Tag, TagEnd, html};
 
 use super::outline::Outline;
-use crate::files;
+use crate::support::files;
 
 const SAFE_SCHEMES: [&str; 3] = ["https://", "http://", "mailto:"];
 

@@ -21,9 +21,9 @@ use std::path::PathBuf;
 pub use example::Rendered;
 pub use output::{File, write};
 
-use crate::place::Level;
-use crate::source::TextEncoding;
-use crate::survey::Example;
+use crate::model::Level;
+use crate::observe::Example;
+use crate::syntax::TextEncoding;
 use crate::toolchain::Compiler;
 use outline::Outline;
 

@@ -7,8 +7,9 @@ use super::listing::line_id;
 use super::scene::{Change, Item, Key, Scene};
 use super::switch::Switch;
 use crate::claim::describe_cells;
-use crate::place::{Place, Startup};
-use crate::words::{count_of, distinct, group_by, join};
+use crate::model::{Place, Startup};
+use crate::support::groups::{distinct, group_by};
+use crate::support::words::{count_of, join};
 
 /// The rest of a long list of names is left to the table.
 const MOST_NAMES: usize = 12;

@@ -10,11 +10,12 @@ use unicode_normalization::char::is_combining_mark;
 
 use super::lesson::{Lesson, read_markdown};
 use super::{COMPILERS, CONTENTS, MYTHS, markdown};
-use crate::files::{self, WORKING_FOLDER};
-use crate::place::Name;
-use crate::source::TextEncoding;
-use crate::survey::Example;
-use crate::words::{group_by, join, printable};
+use crate::model::Name;
+use crate::observe::Example;
+use crate::support::files::{self, WORKING_FOLDER};
+use crate::support::groups::group_by;
+use crate::support::words::{join, printable};
+use crate::syntax::TextEncoding;
 
 const README: &str = "README.md";
 /// At four bytes each, these still fit in a file name.

@@ -8,8 +8,9 @@ use anyhow::{Context, Result, bail};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use crate::files;
-use crate::words::{distinct, join};
+use crate::support::files;
+use crate::support::groups::distinct;
+use crate::support::words::join;
 
 /// Near the start of every file, so that no manifest can pass off another file as one of the book's.
 pub const SIGNATURE: &str = "Made by varplace book";

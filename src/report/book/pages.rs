@@ -5,7 +5,7 @@ use maud::{Markup, html};
 use super::frame::turn_page;
 use super::outline::Chapter;
 use super::{Book, COMPILERS, CONTENTS, File, MYTHS, Rendered};
-use crate::place::Level;
+use crate::model::Level;
 
 /// Each place, its colour and what it is.
 const PLACES: [(&str, &str, &str); 8] = [

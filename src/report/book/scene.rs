@@ -4,11 +4,10 @@ use rustc_hash::FxHashMap;
 
 use crate::analysis::explain::Facts;
 use crate::bind::{Claims, Subject};
-use crate::observation::{Duration, Identity, Kind, Object, Observation, Pointee, Sighting, Spot, Storage};
-use crate::place::{Name, Place};
-use crate::source::Source;
-use crate::survey::Survey;
-use crate::words::printable;
+use crate::model::{Duration, Identity, Kind, Name, Object, Observation, Place, Pointee, Sighting, Spot, Storage};
+use crate::observe::Survey;
+use crate::support::words::printable;
+use crate::syntax::Source;
 
 /// What makes items of two cells the same one.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -162,7 +161,7 @@ impl<'a> Item<'a> {
         storage: &'a Storage,
         facts: Facts<'a>,
     ) -> Self {
-        let (name, place) = (printable(name).into(), &storage.place);
+        let (name, place) = (printable(name).into(), storage.place());
         Self { key, name, scope, origin, place, facts, pointees: Vec::new(), dead_end: None, merged_into: None }
     }
 }

@@ -3,8 +3,9 @@
 use maud::{Markup, html};
 
 use super::Book;
-use crate::place::{Cell, Level, Name, short_target_name};
-use crate::words::{group_by, join};
+use crate::model::{Cell, Level, Name, short_target_name};
+use crate::support::groups::group_by;
+use crate::support::words::join;
 
 pub struct Switch<'a> {
     book: &'a Book<'a>,
@@ -60,8 +61,10 @@ impl<'a> Switch<'a> {
 
     /// A dot marks each choice that would move something, as `moves` says of two cells.
     pub fn controls(&self, moves: impl Fn(usize, usize) -> bool) -> Markup {
-        let choice = |group: &str, id: &str, text: &str, applied: &dyn Fn(&Cell) -> Cell| {
-            let destination = |from: usize| self.cells.iter().position(|cell| *cell == applied(&self.cells[from]));
+        let choice = |group: &str, id: &str, text: &str, applied: &dyn Fn(&Cell) -> (Name, Level)| {
+            let destination = |from: usize| {
+                self.cells.iter().position(|cell| (cell.target.clone(), cell.level) == applied(&self.cells[from]))
+            };
             let moving = (0..self.cells.len()).filter(|&from| destination(from).is_some_and(|to| moves(from, to)));
             let moving: Vec<usize> = moving.collect();
             html! {
@@ -79,13 +82,13 @@ impl<'a> Switch<'a> {
                     legend { "Target" }
                     @for (number, target) in self.book.targets().enumerate() {
                         (choice("target", &format!("t{number}"), short_target_name(target),
-                            &|cell| Cell { target: target.clone(), level: cell.level }))
+                            &|cell| (target.clone(), cell.level)))
                     }
                 }
                 fieldset {
                     legend { "Level" }
                     @for &level in self.book.levels {
-                        (choice("level", level.as_str(), level.as_str(), &|cell| Cell { level, ..cell.clone() }))
+                        (choice("level", level.as_str(), level.as_str(), &|cell| (cell.target.clone(), level)))
                     }
                 }
                 @if (1..self.cells.len()).any(|other| moves(0, other)) {

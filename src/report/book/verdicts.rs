@@ -6,9 +6,9 @@ use super::bands::tone;
 use super::switch::Switch;
 use crate::check::{Finding, Outcome, Verdict};
 use crate::claim::{Aspect, Referent, describe_cells};
-use crate::observation::Observation;
-use crate::place::Cell;
-use crate::words::{distinct, group_by, printable};
+use crate::model::{Cell, Observation};
+use crate::support::groups::{distinct, group_by};
+use crate::support::words::printable;
 
 /// The rest is left to the example's own page.
 const MOST_MEASUREMENTS: usize = 6;

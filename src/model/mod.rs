@@ -1,0 +1,28 @@
+//! Plain data that every step shares. Nothing here reads a file or decides anything.
+
+mod account;
+mod cell;
+mod compiler;
+mod layout;
+mod object;
+mod observation;
+mod place;
+mod pointee;
+mod problem;
+mod run;
+mod storage;
+
+pub use account::*;
+pub use cell::*;
+pub use compiler::*;
+pub use layout::*;
+pub use object::*;
+pub use observation::*;
+pub use place::*;
+pub use pointee::*;
+pub use problem::*;
+pub use run::*;
+pub use storage::*;
+
+/// A short string that is cheap to clone.
+pub type Name = smol_str::SmolStr;

@@ -1,0 +1,96 @@
+//! What one build shows. Every command is a view of these.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Account, Cell, Ending, Layout, Name, Object, Problem, Process, Sighting};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Observation {
+    /// `None` for an image that the user built.
+    pub cell: Option<Cell>,
+    /// For an image that the user built, the built-in target of its architecture.
+    pub like_target: Option<Name>,
+    pub layout: Layout,
+    pub objects: Vec<Object>,
+    /// Which objects each statement declares or holds, sorted.
+    pub bindings: Vec<Binding>,
+    /// What pointers point at, sorted.
+    pub sightings: Vec<Sighting>,
+    /// For the `#if` branches that were looked into, sorted: file, branch, and whether it was compiled.
+    pub branches: Vec<(Name, u32, bool)>,
+    /// Sources that no longer match the image, and how they differ.
+    pub stale: Vec<(Name, String)>,
+    /// The flags that explain a placement, such as `-fcommon`.
+    pub flags: Vec<Name>,
+    pub is_clang: bool,
+    /// How the unmodified program ended, or why it was not run.
+    pub run: Option<Result<Ending, String>>,
+    /// The last line that it wrote, if it crashed: that of a failed `assert`, say.
+    pub last_words: Option<String>,
+    pub account: Option<Account>,
+    pub process: Option<Process>,
+    pub warnings: Vec<Problem>,
+}
+
+/// A statement of a source file.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Spot {
+    pub statement: u32,
+    pub file: Name,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Binding {
+    pub spot: Spot,
+    /// The byte at which the statement names the object, or calls the macro that does.
+    pub offset: u32,
+    pub object: u32,
+}
+
+impl Observation {
+    /// The objects that a statement names in these bytes, each with its offset.
+    pub fn within(&self, spot: &Spot, bytes: Range<u32>) -> impl Iterator<Item = (u32, &Object)> + use<'_> {
+        let before =
+            |offset: u32| self.bindings.partition_point(|binding| (&binding.spot, binding.offset) < (spot, offset));
+        self.bindings[before(bytes.start)..before(bytes.end)]
+            .iter()
+            .map(|binding| (binding.offset, &self.objects[binding.object as usize]))
+    }
+
+    /// The objects that a statement declares or holds.
+    pub fn at(&self, spot: &Spot) -> impl Iterator<Item = &Object> + use<'_> {
+        self.within(spot, 0..u32::MAX).map(|(_, object)| object)
+    }
+
+    /// A macro call may declare several pointers of one name.
+    pub fn sightings_of(&self, spot: &Spot, pointer: &Name) -> &[Sighting] {
+        let rest =
+            &self.sightings[self.sightings.partition_point(|other| (&other.spot, &other.pointer) < (spot, pointer))..];
+        &rest[..rest.partition_point(|other| (&other.spot, &other.pointer) == (spot, pointer))]
+    }
+
+    /// Restores the order that the look-ups rely on.
+    pub fn sort(&mut self) {
+        self.bindings.sort();
+        self.bindings.dedup();
+        self.sightings.sort_by(|left, right| (&left.spot, &left.pointer).cmp(&(&right.spot, &right.pointer)));
+    }
+
+    /// Whether an `#if` branch was compiled, if that is known. Code under no `#if` was.
+    pub fn took(&self, file: &Name, branch: Option<usize>) -> Option<bool> {
+        let Some(branch) = branch else { return Some(true) };
+        let found = self.branches.binary_search_by(|(other, index, _)| (other, *index as usize).cmp(&(file, branch)));
+        found.ok().map(|at| self.branches[at].2)
+    }
+
+    /// How a source differs from the one that the image was built from, if it is known to.
+    pub fn staleness(&self, file: &Name) -> Option<&str> {
+        self.stale.iter().find(|(stale, _)| stale == file).map(|(_, how)| how.as_str())
+    }
+
+    pub fn has_flag(&self, prefix: &str) -> bool {
+        self.flags.iter().any(|flag| flag.starts_with(prefix))
+    }
+}

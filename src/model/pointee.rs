@@ -1,0 +1,55 @@
+//! What pointers point at.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Duration, Name, Observation, Spot, Storage};
+
+/// Everything that one pointer pointed at, right after one statement.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Sighting {
+    pub spot: Spot,
+    pub pointer: Name,
+    pub pointees: Vec<Pointee>,
+    /// It takes a run to see, and `--no-run` forbade one.
+    pub skipped: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Pointee {
+    /// An index into [`Observation::objects`].
+    Object(u32),
+    /// Memory that the user gave no name: a heap block, `alloca`, a library's variable.
+    Unnamed {
+        what: Name,
+        duration: Duration,
+        storage: Storage,
+    },
+    Null,
+    Dangling,
+    NotAPointer,
+    Unknown(String),
+}
+
+impl Observation {
+    /// The storage and duration of a pointee that is real memory.
+    pub fn memory_of<'a>(&'a self, pointee: &'a Pointee) -> Option<(&'a Storage, Option<Duration>)> {
+        match pointee {
+            Pointee::Object(index) => {
+                let object = &self.objects[*index as usize];
+                Some((&object.storage, object.duration))
+            }
+            Pointee::Unnamed { storage, duration, .. } => Some((storage, Some(*duration))),
+            _ => None,
+        }
+    }
+
+    /// A pointee's place, or what is wrong with the pointer.
+    pub fn place_of<'a>(&'a self, pointee: &'a Pointee) -> &'a str {
+        match (self.memory_of(pointee), pointee) {
+            (Some((storage, _)), _) => storage.place().as_str(),
+            (_, Pointee::Null) => "null",
+            (_, Pointee::Dangling) => "dangling",
+            _ => "unknown",
+        }
+    }
+}

@@ -1,0 +1,32 @@
+//! One error for all the cells that fail alike.
+
+use std::path::Path;
+
+use crate::claim::describe_cells;
+use crate::model::{Cell, Name, Problem};
+use crate::support::files;
+use crate::support::groups::group_by;
+use crate::syntax::Source;
+
+pub fn merge(failures: Vec<(Problem, &Cell)>, all: &[Cell], source: &Source) -> Vec<Problem> {
+    let keyed =
+        failures.into_iter().map(|(problem, cell)| ((problem.message.clone(), position(&problem)), (problem, cell)));
+    let mut merged = Vec::new();
+    for ((message, position), alike) in group_by(keyed) {
+        let cells: Vec<&Cell> = alike.iter().map(|(_, cell)| *cell).collect();
+        let (file, line) = position.map_or((source.key.clone(), source.block_line), |(file, line)| (file, Some(line)));
+        merged.push(Problem { message: message + &only_in(&cells, all), file: Some(file), line, ..alike[0].0.clone() });
+    }
+    merged
+}
+
+/// The end of a message that does not hold for every cell.
+pub fn only_in(cells: &[&Cell], all: &[Cell]) -> String {
+    if cells.len() >= all.len() { String::new() } else { format!(" ({})", describe_cells(cells.iter().copied(), all)) }
+}
+
+/// That of the compiler's first `file:line:column: error: text`, whose text may differ between targets.
+fn position(problem: &Problem) -> Option<(Name, u32)> {
+    let mut parts = problem.output.as_deref()?.lines().find(|line| line.contains("error: "))?.split(':');
+    Some((files::key(Path::new(parts.next()?)), parts.next()?.parse().ok()?))
+}

@@ -1,0 +1,251 @@
+//! C or Markdown to comments, literals and statement extents. Lexical only.
+
+mod addresses;
+mod anchor;
+mod code;
+mod declarator;
+mod index;
+mod lex;
+mod literal;
+mod markdown;
+mod marks;
+mod preprocessed;
+mod preprocessor;
+mod prose;
+mod statement;
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+
+pub use addresses::AddressTaken;
+pub use anchor::Anchor;
+pub use code::Code;
+pub use declarator::{Declarator, Role, integer, is_declaration_word, looks_like_macro};
+pub use index::Mention;
+pub use lex::{BYTE_ORDER_MARK, Kind as TokenKind};
+pub use literal::{Encoding, Literal};
+pub use marks::{Annotated, Mark, Reading};
+pub use preprocessed::Preprocessed;
+pub use statement::{Assignment, Form, Statement};
+
+use crate::model::{Excerpt, Name, Problem};
+use crate::support::files;
+
+pub const LARGEST_SOURCE_MIB: u64 = 16;
+const DEEPEST_NESTING: usize = 1000;
+const LONGEST_EXCERPT: usize = 400;
+
+pub type TextEncoding = &'static encoding_rs::Encoding;
+
+/// One C file, or one C block of a Markdown file.
+pub struct Source {
+    pub path: PathBuf,
+    /// See [`files::key`].
+    pub key: Name,
+    pub code: Code,
+    pub comments: Vec<lex::Comment>,
+    pub statements: Vec<Statement>,
+    pub branches: Vec<preprocessor::Branch>,
+    /// The names in `#include "..."`, or `None` if a macro supplies one.
+    pub quoted_includes: Option<Vec<String>>,
+    pub preprocessor_lines: Vec<Range<usize>>,
+    /// For a block of a Markdown file, the line on which it starts.
+    pub block_line: Option<u32>,
+    index: std::sync::OnceLock<index::Index>,
+    line_starts: Vec<usize>,
+    line_marks: Vec<preprocessor::LineMark>,
+    encoding: TextEncoding,
+}
+
+impl Source {
+    pub fn read(path: &Path, encoding: TextEncoding) -> Result<Self> {
+        Self::new(path, files::read_text(path, LARGEST_SOURCE_MIB)?, encoding, None)
+    }
+
+    pub fn read_markdown(path: &Path, encoding: TextEncoding) -> Result<Vec<Self>> {
+        let blocks = markdown::c_blocks(&files::read_text(path, LARGEST_SOURCE_MIB)?, encoding);
+        let source =
+            |block: markdown::Block| Self::new(path, block.code.into(), encoding_rs::UTF_8, Some(block.first_line));
+        blocks.into_iter().map(source).collect()
+    }
+
+    pub fn new(path: &Path, text: Vec<u8>, encoding: TextEncoding, block_line: Option<u32>) -> Result<Self> {
+        let lexed = lex::lex(&text);
+        let lines = &lexed.preprocessor_lines;
+        let branches = preprocessor::branches(&text, lines, &lexed.tokens);
+        let (line_marks, quoted_includes) =
+            (preprocessor::line_marks(&text, lines), preprocessor::quoted_includes(&text, lines));
+        let code = Code::new(text, preprocessor::drop_unbalanced(lexed.tokens, &branches));
+        let shown = files::shown(path);
+        ensure!(
+            code.deepest_nesting <= DEEPEST_NESTING,
+            "{shown} nests brackets deeper than the limit of {DEEPEST_NESTING}"
+        );
+        let mut source = Self {
+            path: path.into(),
+            key: files::key(path),
+            statements: statement::statements(&code),
+            line_starts: lex::line_starts(&code.text),
+            preprocessor_lines: lines.iter().map(|line| line.span.clone()).collect(),
+            comments: lexed.comments,
+            index: Default::default(),
+            code,
+            branches,
+            quoted_includes,
+            block_line,
+            line_marks,
+            encoding,
+        };
+        for index in 0..source.statements.len() {
+            let span = source.code.span(&source.statements[index].tokens);
+            if source.branch_at(span.start) != source.branch_at(span.end - 1) {
+                let specifiers = &mut source.statements[index].specifiers;
+                (specifiers.opaque, specifiers.is_static) = (true, false);
+            }
+        }
+        Ok(source)
+    }
+
+    fn lines_before(&self) -> u32 {
+        self.block_line.map_or(0, |line| line - 1)
+    }
+
+    pub fn line_of(&self, offset: usize) -> u32 {
+        self.line_starts.partition_point(|&start| start <= offset) as u32 + self.lines_before()
+    }
+
+    /// The bytes of a line, with its line end. Empty outside the text.
+    pub fn line_span(&self, line: u32) -> Range<usize> {
+        let start_of = |index: usize| self.line_starts.get(index).copied().unwrap_or(self.code.text.len());
+        match line.checked_sub(self.lines_before() + 1) {
+            Some(index) => start_of(index as usize)..start_of(index as usize + 1),
+            None => 0..0,
+        }
+    }
+
+    pub fn offset_of(&self, token: usize) -> usize {
+        self.code.tokens[token].span.start
+    }
+
+    pub fn first_line(&self, statement: usize) -> u32 {
+        self.line_of(self.offset_of(self.statements[statement].tokens.start))
+    }
+
+    pub fn last_line(&self, statement: usize) -> u32 {
+        self.line_of(self.offset_of(self.statements[statement].tokens.end - 1))
+    }
+
+    /// The statements that have a token in these bytes.
+    pub fn statements_in(&self, bytes: Range<usize>) -> Range<usize> {
+        let first = self.statements.partition_point(|statement| self.code.span(&statement.tokens).end <= bytes.start);
+        first
+            ..self.statements.partition_point(|statement| self.offset_of(statement.tokens.start) < bytes.end).max(first)
+    }
+
+    /// The name of the function that a statement lies in or heads.
+    pub fn function_name(&self, statement: usize) -> Option<&str> {
+        let header = &self.statements[self.statements[statement].function?];
+        Some(self.code.word(header.declarators.first()?.name))
+    }
+
+    /// The innermost `#if` branch around a byte.
+    pub fn branch_at(&self, offset: usize) -> Option<usize> {
+        let last_opened = self.branches.partition_point(|branch| branch.span.start <= offset).checked_sub(1);
+        std::iter::successors(last_opened, |&index| self.branches[index].parent)
+            .find(|&index| self.branches[index].span.contains(&offset))
+    }
+
+    /// The lines of this file that the compiler calls `line` of `file`. Only `#line` makes them differ.
+    pub fn physical_lines(&self, file: &str, line: u32) -> Vec<u32> {
+        let start_of = |index: usize| self.line_marks.get(index).map_or(u32::MAX, |mark| self.line_of(mark.offset) + 1);
+        let unmarked = (file == self.key && line < start_of(0)).then_some(line);
+        let marked = self.line_marks.iter().enumerate().filter_map(|(index, mark)| {
+            let named = |name: &String| files::base_name(file) == files::base_name(name);
+            let physical = line.checked_sub(mark.line)?.checked_add(start_of(index))?;
+            (mark.file.as_ref().map_or(file == self.key, named) && physical < start_of(index + 1)).then_some(physical)
+        });
+        unmarked.into_iter().chain(marked).collect()
+    }
+
+    /// The text for a compiler to read from another file, and still report under this one's name and lines.
+    pub fn relocated(&self, text: &[u8]) -> Vec<u8> {
+        let name = self.path.as_os_str().as_encoded_bytes().iter().map(|byte| format!("\\{byte:03o}"));
+        let mark = format!("#line {} \"{}\"\n", self.block_line.unwrap_or(1), name.collect::<String>());
+        [mark.as_bytes(), text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text)].concat()
+    }
+
+    pub fn spot(&self, statement: usize) -> crate::model::Spot {
+        crate::model::Spot { statement: statement as u32, file: self.key.clone() }
+    }
+
+    /// Whether a statement holds this identifier.
+    pub fn mentions(&self, statement: usize, name: &str) -> bool {
+        self.statements[statement].tokens.clone().any(|token| self.code.word(token) == name)
+    }
+
+    /// The names that it `#define`s.
+    pub fn macro_names(&self) -> impl Iterator<Item = &str> {
+        self.preprocessor_lines.iter().filter_map(|line| {
+            let text = self.code.text[line.clone()].utf8_chunks().next()?.valid();
+            let mut words = text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty());
+            words.next().filter(|&directive| directive == "define").and(words.next())
+        })
+    }
+
+    pub fn has_line_marks(&self) -> bool {
+        !self.line_marks.is_empty()
+    }
+
+    /// The string literals of a statement that the program can use: none of an attribute or `asm`.
+    pub fn literals(&self, statement: usize) -> Vec<Literal> {
+        let statement = &self.statements[statement];
+        let first_word = self.code.word(statement.tokens.start);
+        let ranges = match statement.form {
+            Form::Declaration => {
+                statement.declarators.iter().filter_map(|declarator| declarator.initializer.clone()).collect()
+            }
+            Form::Function { .. } => Vec::new(),
+            _ if declarator::is_attribute_word(first_word) || first_word.to_lowercase().ends_with("static_assert") => {
+                Vec::new()
+            }
+            _ => vec![statement.tokens.clone()],
+        };
+        ranges.into_iter().flat_map(|range| literal::literals(&self.code.text, &self.code.tokens, range)).collect()
+    }
+
+    pub fn decode(&self, bytes: Range<usize>) -> std::borrow::Cow<'_, str> {
+        self.encoding.decode_without_bom_handling(&self.code.text[bytes]).0
+    }
+
+    pub fn is_decodable(&self) -> bool {
+        // A Markdown block was decoded with its file.
+        let (text, had_errors) = self.encoding.decode_without_bom_handling(&self.code.text);
+        !had_errors && (self.block_line.is_none() || !text.contains(char::REPLACEMENT_CHARACTER))
+    }
+
+    pub fn comment_body(&self, comment: usize) -> String {
+        crate::claim::body_of(&self.decode(self.comments[comment].span.clone()))
+    }
+
+    /// The lines around `marked`, and as far as `also_line` if that is close.
+    pub fn excerpt(&self, marked: Range<usize>, also_line: Option<u32>) -> Box<Excerpt> {
+        let (first, last) = (self.line_of(marked.start), self.line_of(marked.end.saturating_sub(1).max(marked.start)));
+        let also = also_line.filter(|line| line.abs_diff(first) <= 3).unwrap_or(first);
+        let first_line = first.min(also);
+        let start = self.line_span(first_line).start.max(marked.start.saturating_sub(LONGEST_EXCERPT));
+        let end = self.line_span(last.max(also)).end.min(marked.end + LONGEST_EXCERPT);
+        let part = |bytes| self.decode(bytes).replace("\r\n", "\n").replace('\r', "\n").replace('\u{feff}', "");
+        let (before, inside) = (part(start..marked.start), part(marked.clone()));
+        let text = format!("{before}{inside}{}", part(marked.end..end).trim_end());
+        Box::new(Excerpt { first_line, text, marked: before.len()..before.len() + inside.len() })
+    }
+
+    /// Points a problem at a comment.
+    pub fn at_comment(&self, comment: usize, problem: Problem) -> Problem {
+        let span = self.comments[comment].span.clone();
+        let line = Some(self.line_of(span.start));
+        Problem { line, excerpt: Some(self.excerpt(span, None)), ..problem.in_file(&self.key) }
+    }
+}

@@ -1,0 +1,152 @@
+//! Links one cell's object files.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::build::{Build, DEPENDENCIES, failure};
+use super::compiler::run_tool;
+use super::{Finished, depfile};
+use crate::config::flags;
+use crate::image::{LARGEST_IMAGE_MIB, LinkMap};
+use crate::model::Problem;
+use crate::support::files;
+use crate::support::groups::distinct;
+
+const LEAN_IMAGE: &str = "lean.elf";
+const MAP: &str = "image.map";
+
+/// How to link with the driver, the start files and the libraries.
+#[derive(Default)]
+pub struct Link<'a> {
+    pub output: &'a str,
+    /// Every symbol must be defined.
+    pub is_complete: bool,
+    pub wants_map: bool,
+    pub extra: Vec<String>,
+}
+
+pub struct Linked {
+    pub path: PathBuf,
+    pub bytes: Vec<u8>,
+    pub map: Option<LinkMap>,
+    /// `None` if the linker cannot list them.
+    pub inputs: Option<Vec<PathBuf>>,
+    pub lacks_entry: bool,
+}
+
+impl Build<'_> {
+    /// Links with the default script and no libraries, which puts everything in the same sections
+    /// at a tenth of the cost. `None` where that is not known to hold, or fails.
+    pub fn link_lean(&self, objects: &[PathBuf]) -> Option<Linked> {
+        if !self.is_plain() || !self.compiler.facts.has_gnu_linker {
+            return None;
+        }
+        let recipe = self.compiler.lean_link_recipe(&self.flags, LEAN_IMAGE, self.folder)?;
+        run_tool(recipe.steps(self.folder, Path::new(""), objects).next()?).ok().filter(Finished::succeeded)?;
+        let path = self.folder.join(LEAN_IMAGE);
+        let bytes = files::read(&path, LARGEST_IMAGE_MIB).ok()?;
+        Some(Linked { path, bytes, map: None, inputs: Some(Vec::new()), lacks_entry: false })
+    }
+
+    pub fn link(&self, objects: &[PathBuf], link: &Link) -> Result<Linked, Problem> {
+        let mut command = self.driver();
+        command.args(objects).args(self.arguments()).args(&link.extra).args(["-Wl,--discard-none", "-o", link.output]);
+        let picks_library = self
+            .flags
+            .iter()
+            .chain(&link.extra)
+            .any(|flag| flag.contains("nosys.specs") || flag.contains("rdimon.specs") || flag == "-nostdlib");
+        if link.is_complete
+            && !picks_library
+            && !self.compiler.is_clang()
+            && self.compiler.triple.ends_with("none-eabi")
+        {
+            // newlib links only with some system calls; these are the ones that do nothing.
+            command.arg("--specs=nosys.specs");
+        }
+        if !link.is_complete {
+            command.arg("-Wl,--unresolved-symbols=ignore-all");
+        }
+        if self.has_lto() && !self.compiler.is_clang() {
+            command.arg("-save-temps");
+        } else if self.has_lto() {
+            command.arg("-Wl,-plugin-opt=save-temps");
+        }
+        // A script's INCLUDE is looked for beside it.
+        command.args(self.script_folders().map(|folder| format!("-L{}", folder.display())));
+        command.args(link.wants_map.then(|| format!("-Wl,-Map={MAP}")));
+        let lists_inputs = self.compiler.facts.linker_lists_inputs;
+        command.args(lists_inputs.then(|| format!("-Wl,--dependency-file={DEPENDENCIES}")));
+        let finished = run_tool(command)?;
+        if !finished.succeeded() {
+            let undefined = undefined_symbols(&finished.output);
+            let problem = failure("the program does not link", finished);
+            return Err(if undefined.is_empty() {
+                problem
+            } else {
+                problem.help("link in the file that defines it, with `--with FILE` or `/* varplace: with FILE */`")
+            });
+        }
+        let path = self.folder.join(link.output);
+        let read = |name: &str| fs::read(self.folder.join(name)).ok();
+        Ok(Linked {
+            bytes: files::read(&path, LARGEST_IMAGE_MIB)?,
+            path,
+            map: link.wants_map.then(|| LinkMap::parse(&String::from_utf8_lossy(&read(MAP)?)).ok()).flatten(),
+            inputs: lists_inputs
+                .then(|| read(DEPENDENCIES))
+                .flatten()
+                .and_then(|rules| self.lasting_inputs(depfile::from_linker(&rules))),
+            lacks_entry: finished.output.contains("cannot find entry symbol"),
+        })
+    }
+
+    fn script_folders(&self) -> impl Iterator<Item = &Path> {
+        flags::linker_scripts(&self.flags).filter_map(Path::parent).filter(|folder| folder.is_absolute())
+    }
+
+    /// The linker's inputs outside the scratch folder. It lists an included script by the name that it was
+    /// asked for, which stands for a file in any library folder; `None` if that is in none of the user's.
+    fn lasting_inputs(&self, listed: Vec<PathBuf>) -> Option<Vec<PathBuf>> {
+        let folders: Vec<&Path> =
+            flags::values_of(&self.flags, "-L").map(Path::new).chain(self.script_folders()).collect();
+        let mut inputs = Vec::new();
+        for input in listed.into_iter().filter(|input| !input.starts_with(self.folder)) {
+            if input.is_absolute() {
+                inputs.push(input);
+            } else if !self.folder.join(&input).exists() {
+                folders.iter().find(|folder| folder.join(&input).exists())?;
+                inputs.extend(folders.iter().map(|folder| folder.join(&input)));
+            }
+        }
+        Some(inputs)
+    }
+
+    /// The object files that hold the user's machine code. With LTO, those are the ones that the link made.
+    pub fn machine_code(&self, objects: &[PathBuf], image: &Path) -> std::io::Result<Vec<Vec<u8>>> {
+        if !self.has_lto() {
+            return objects
+                .iter()
+                .filter(|object| object.is_relative())
+                .map(|object| fs::read(self.folder.join(object)))
+                .collect();
+        }
+        let paths = fs::read_dir(self.folder)?.flatten().map(|entry| entry.path());
+        let is_generated = |path: &PathBuf| {
+            let rest = path.to_string_lossy().strip_prefix(&*image.to_string_lossy()).map(str::to_owned);
+            rest.is_some_and(|rest| rest.ends_with(".ltrans.o") || rest.contains(".lto.o"))
+        };
+        let mut generated: Vec<PathBuf> = paths.filter(is_generated).collect();
+        generated.sort();
+        generated.iter().map(fs::read).collect()
+    }
+}
+
+/// The symbols that GNU ld, gold or lld reported as undefined.
+pub fn undefined_symbols(output: &str) -> Vec<String> {
+    let name = |line: &str| {
+        let (_, rest) = line.split_once("undefined reference to ").or_else(|| line.split_once("undefined symbol: "))?;
+        Some(rest.trim_matches(['`', '\'']).to_owned())
+    };
+    distinct(output.lines().filter_map(name))
+}
