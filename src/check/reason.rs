@@ -35,6 +35,8 @@ fn why_in_section(section: &str, object: &Object, observation: &Observation) -> 
     let is_whole_program_seen =
         !object.is_external || observation.has_flag("-flto") || observation.has_flag("-fwhole-program");
     let is_read_only = observation.layout.section_of(&object.storage)?.is_read_only();
+    let compiler = observation.cell.as_ref().map(|cell| cell.compiler);
+    let may_be_old_gcc = compiler.is_none_or(|compiler| !compiler.is_clang() && compiler.major() < 13);
     Some(match section {
         ".tbss" => "thread-local and zero: each thread gets a cleared copy",
         ".tdata" => "thread-local with an initial value: each thread gets a copy of it",
@@ -59,8 +61,8 @@ fn why_in_section(section: &str, object: &Object, observation: &Observation) -> 
         ".data.rel.ro" if is_optimized(object) && is_whole_program_seen => {
             "never written, so the optimiser made it read-only; it holds an address, which the loader fills in first"
         }
-        ".data" if ty.is_const && ty.is_volatile && !observation.is_clang => {
-            "const volatile: gcc keeps it writable, as something unseen may change it"
+        ".data" if ty.is_const && ty.is_volatile && may_be_old_gcc => {
+            "const volatile, which gcc keeps writable before version 13"
         }
         ".data" if ty.is_const => return None,
         ".data" if object.storage.is_zero && observation.has_flag("-fno-zero-initialized-in-bss") => {
@@ -73,8 +75,8 @@ fn why_in_section(section: &str, object: &Object, observation: &Observation) -> 
         _ if object.duration == Some(Duration::Automatic) => {
             "a const local whose address is not taken, so one read-only copy serves every call"
         }
-        _ if ty.is_const && ty.is_volatile && observation.is_clang => {
-            "const volatile: clang goes by the const, where gcc keeps it writable"
+        ".rodata" if ty.is_const && ty.is_volatile => {
+            "const volatile, which clang, and gcc from version 13, place as any const"
         }
         ".text" if ty.is_const => "const, and the linker script keeps constants with the code",
         _ if ty.is_const => "const, so it can be write-protected",
