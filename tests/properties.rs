@@ -7,10 +7,10 @@ use proptest::collection::vec;
 use proptest::option;
 use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
-use varplace::claim::{self, Claim, Clause, Condition, Places, Referent, STANDARD_SECTIONS, Term, Wanted};
-use varplace::model::{Level, Name, Startup};
+use varplace::claim::{self, Claim, Clause, Compilers, Condition, Places, Referent, STANDARD_SECTIONS, Term, Wanted};
+use varplace::model::{CompilerVersion, Family, Level, Name, Startup, Version};
 
-const CLAIM_WORDS: &str = "varplace: flags targets levels with run SIGSEGV .bss .data .mine bss stack register heap \
+const CLAIM_WORDS: &str = "varplace: flags targets levels with run args stdin under gcc clang >= < 13 same as [ ] \\n SIGSEGV .bss .data .mine bss stack register heap \
     optimized-out not or in loaded from RAM string -> 4 0x10 bytes byte copied on at when optimized m64 arm O0 -O2 a \
     a: : ; , -- - . /* */ // ' \" \u{ff1a} \u{2014} \u{2192} \u{2010} \u{200b} \u{6808}";
 const C_WORDS: &str = "int static extern const struct enum typedef __attribute__ asm if else for do case return a b \
@@ -59,9 +59,15 @@ fn term() -> impl Strategy<Value = Term> {
 
 fn claim() -> impl Strategy<Value = Claim> {
     let targets = vec(name("m64|m32|arm-none-eabi|board[0-9]"), 1..4);
-    let condition = (option::of(targets), option::of(subsequence(Level::ALL.to_vec(), 0..=6)))
-        .prop_map(|(targets, levels)| Condition { targets, levels });
-    let clause = (option::of(name("[a-z_][a-zA-Z0-9_]{0,6}")), vec(term(), 1..4), condition)
+    let compilers =
+        (select(Family::ALL.to_vec()), [0..20u32, 0..2, 0..2], 0..3usize).prop_map(|(family, version, form)| {
+            let bound = CompilerVersion { family, version: Version(version) };
+            [Compilers::All(family), Compilers::AtLeast(bound), Compilers::Below(bound)][form]
+        });
+    let condition =
+        (option::of(targets), option::of(subsequence(Level::ALL.to_vec(), 0..=6)), vec(vec(compilers, 1..3), 0..3))
+            .prop_map(|(targets, levels, compilers)| Condition { targets, levels, compilers });
+    let clause = (option::of(name(r"[a-z_][a-zA-Z0-9_]{0,6}(\.[a-z]|\[[0-9]\]){0,3}")), vec(term(), 1..4), condition)
         .prop_map(|(name, terms, condition)| Clause { name, terms, condition });
     (vec(clause, 1..4), option::of("[!-~]([ -~]{0,20}[!-~])?")).prop_map(|(clauses, note)| Claim { clauses, note })
 }

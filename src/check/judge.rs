@@ -74,7 +74,12 @@ impl Checker<'_> {
             (Some(targets), None, _) => targets.iter().all(is_built_in).then_some(false),
         };
         let at_level = condition.levels.as_ref().map_or(Some(true), |levels| Some(levels.contains(&evidence.level()?)));
-        if on_target == Some(false) || at_level == Some(false) { Some(false) } else { on_target.and(at_level) }
+        let under = if condition.compilers.is_empty() { Some(true) } else { None };
+        if [on_target, at_level, under].contains(&Some(false)) {
+            Some(false)
+        } else {
+            on_target.and(at_level).and(under)
+        }
     }
 
     /// `None` if there is no term, or if this build does not have the subject.

@@ -255,11 +255,17 @@ impl Cover<'_> {
                     Some(mended.map(|cell| self.cells[cell].level).collect::<Vec<_>>())
                 };
                 for levels in [None, Some(Level::OPTIMIZED.to_vec())].into_iter().chain(targets.iter().map(mended_on)) {
-                    let on = |targets: Vec<Name>| Condition { targets: Some(targets), levels: levels.clone() };
+                    let on = |targets: Vec<Name>| Condition {
+                        targets: Some(targets),
+                        levels: levels.clone(),
+                        compilers: Vec::new(),
+                    };
                     let helped = targets.iter().filter(|&&target| gain(candidate, &on(vec![target.clone()])) > Some(0));
                     options.push((candidate, on(helped.map(|&target| target.clone()).collect())));
                     options.extend(
-                        levels.clone().map(|levels| (candidate, Condition { targets: None, levels: Some(levels) })),
+                        levels
+                            .clone()
+                            .map(|levels| (candidate, Condition { levels: Some(levels), ..Condition::default() })),
                     );
                 }
             }

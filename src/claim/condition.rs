@@ -2,24 +2,48 @@
 
 use std::fmt;
 
-use crate::model::{Cell, Level, Name, short_target_name};
+use crate::model::{Cell, CompilerVersion, Family, Level, Name, short_target_name};
 use crate::support::groups::{distinct, group_by};
 use crate::support::words::join;
 
-/// Some targets at some levels. `None` stands for all of them.
+/// Some targets at some levels, under some compilers. `None` stands for all of them.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Condition {
     pub targets: Option<Vec<Name>>,
     pub levels: Option<Vec<Level>>,
+    /// One list for each `under`. A compiler must be in all of the lists.
+    pub compilers: Vec<Vec<Compilers>>,
+}
+
+/// Some versions of one compiler, as in `clang` or `gcc >= 13`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Compilers {
+    All(Family),
+    AtLeast(CompilerVersion),
+    Below(CompilerVersion),
+}
+
+impl Compilers {
+    pub fn contains(self, compiler: CompilerVersion) -> bool {
+        match self {
+            Self::All(family) => compiler.family == family,
+            Self::AtLeast(first) => compiler.family == first.family && compiler.version >= first.version,
+            Self::Below(end) => compiler.family == end.family && compiler.version < end.version,
+        }
+    }
 }
 
 impl Condition {
     pub fn is_always(&self) -> bool {
-        self.targets.is_none() && self.levels.is_none()
+        self.targets.is_none() && self.levels.is_none() && self.compilers.is_empty()
     }
 
     pub fn selects(&self, cell: &Cell) -> bool {
-        self.selects_target(&cell.target) && self.selects_level(cell.level)
+        self.selects_target(&cell.target) && self.selects_level(cell.level) && self.selects_compiler(cell.compiler)
+    }
+
+    pub fn selects_compiler(&self, compiler: CompilerVersion) -> bool {
+        self.compilers.iter().all(|list| list.iter().any(|compilers| compilers.contains(compiler)))
     }
 
     pub fn selects_target(&self, target: &Name) -> bool {
@@ -45,6 +69,7 @@ pub fn rectangles<'a>(cells: impl IntoIterator<Item = &'a Cell>, all: &[Cell]) -
         Condition {
             levels: (!every_level).then_some(levels),
             targets: (targets.len() < target_count).then_some(targets),
+            compilers: Vec::new(),
         }
     };
     by_levels.into_iter().map(rectangle).collect()
@@ -73,6 +98,17 @@ impl fmt::Display for Condition {
             levels if levels == Level::OPTIMIZED => "when optimized".into(),
             levels => format!("at {}", join(levels, ", ")),
         });
-        f.write_str(&join(targets.into_iter().chain(levels), " "))
+        let compilers = self.compilers.iter().map(|list| format!("under {}", join(list, ", ")));
+        f.write_str(&join(targets.into_iter().chain(levels).chain(compilers), " "))
+    }
+}
+
+impl fmt::Display for Compilers {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::All(family) => f.write_str(family.as_str()),
+            Self::AtLeast(first) => write!(f, "{} >= {}", first.family.as_str(), first.version),
+            Self::Below(end) => write!(f, "{} < {}", end.family.as_str(), end.version),
+        }
     }
 }

@@ -9,7 +9,7 @@ mod vocabulary;
 
 use std::fmt;
 
-pub use condition::{Condition, describe_cells, rectangles};
+pub use condition::{Compilers, Condition, describe_cells, rectangles};
 pub use directive::Directive;
 pub use parse::{NOTE_DASHES, SyntaxError, parse, parse_condition};
 pub use recognize::{Comment, Surroundings, body_of, looks_like_region, recognize};
@@ -83,6 +83,11 @@ impl Claim {
         self.clauses.iter().flat_map(|clause| &clause.terms)
     }
 
+    /// Whether any of its terms is about this.
+    pub fn speaks_of(&self, referent: Referent) -> bool {
+        self.demands().iter().any(|demand| demand.aspect.referent() == referent)
+    }
+
     pub fn demands(&self) -> Vec<Demand> {
         let (mut name, mut referent) = (None, Referent::Object);
         let mut demands = Vec::new();
@@ -107,7 +112,24 @@ impl Claim {
     }
 }
 
+/// The variable that a name starts with: `table` for `table[2].name`.
+pub fn root_of(name: &str) -> &str {
+    name.split(['.', '[']).next().unwrap_or(name)
+}
+
 impl Term {
+    /// A term that is false wherever this one is true.
+    pub fn opposite(&self) -> Self {
+        match self.clone() {
+            Self::Place(of, places) => Self::Place(of, Places { negated: !places.negated, ..places }),
+            Self::Size(bytes) => Self::Size(bytes.wrapping_add(1)),
+            Self::Region { negated, name } => Self::Region { negated: !negated, name },
+            Self::Load(name) => Self::Load(if name == "RAM" { "FLASH" } else { "RAM" }.into()),
+            Self::Startup(Startup::Copied) => Self::Startup(Startup::Cleared),
+            Self::Startup(_) => Self::Startup(Startup::Copied),
+        }
+    }
+
     pub fn is_negated(&self) -> bool {
         matches!(self, Self::Place(_, Places { negated: true, .. }) | Self::Region { negated: true, .. })
     }

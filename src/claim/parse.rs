@@ -3,12 +3,25 @@
 use unicode_normalization::UnicodeNormalization;
 
 use super::vocabulary::place_words;
-use super::{Claim, Clause, Condition, Places, Referent, Term, Wanted};
-use crate::model::{Level, Startup, target_name};
+use super::{Claim, Clause, Compilers, Condition, Places, Referent, Term, Wanted};
+use crate::model::{CompilerVersion, Family, Level, Name, Startup, target_name};
 use crate::support::words::one_slip_from;
 
-const GRAMMAR_WORDS: [&str; 11] =
-    ["bytes", "string", "loaded", "from", "copied", "cleared", "untouched", "when", "optimized", "not", "byte"];
+pub(super) const CONDITION_WORDS: [&str; 4] = ["on", "at", "when", "under"];
+const GRAMMAR_WORDS: [&str; 12] = [
+    "bytes",
+    "string",
+    "loaded",
+    "from",
+    "copied",
+    "cleared",
+    "untouched",
+    "when",
+    "optimized",
+    "not",
+    "byte",
+    "under",
+];
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct SyntaxError {
@@ -63,6 +76,7 @@ pub(super) fn fold(text: &str) -> String {
             '\u{3001}' => folded.push(','),
             '\u{3002}' => folded.push('.'),
             '\u{2010}' | '\u{2212}' => folded.push('-'),
+            '\u{2265}' => folded.push_str(">="),
             '\u{2192}' => folded.push_str("->"),
             '\u{200b}' | '\u{feff}' => {}
             c => folded.push(c),
@@ -80,7 +94,7 @@ pub(super) fn tokens(text: &str) -> Vec<&str> {
         let letter_at = |at: usize| rest[at..].starts_with(is_letter);
         let is_section = first == '.' && rest[1..].starts_with(|c: char| c.is_alphabetic() || c == '_');
         let digits = rest.bytes().take_while(u8::is_ascii_digit).count();
-        let length = if rest.starts_with("->") {
+        let length = if rest.starts_with("->") || rest.starts_with(">=") {
             2
         } else if digits > 0 && rest[digits..].starts_with("byte") {
             digits
@@ -98,6 +112,10 @@ pub(super) fn tokens(text: &str) -> Vec<&str> {
 
 fn is_word(token: &str) -> bool {
     token.starts_with(|c: char| c.is_alphanumeric() || matches!(c, '_' | '$')) || token.starts_with("-O")
+}
+
+fn number(token: &str) -> Option<u64> {
+    token.strip_prefix("0x").map_or(token.parse(), |hex| u64::from_str_radix(hex, 16)).ok()
 }
 
 pub(super) fn place_of(token: &str) -> Option<Wanted> {
@@ -160,14 +178,32 @@ impl<'a> Parser<'a> {
     }
 
     fn at_condition(&self) -> bool {
-        self.at("on") || self.at("at") || self.at("when")
+        CONDITION_WORDS.iter().any(|word| self.at(word))
+    }
+
+    /// A variable, or a member or element of one: `count`, `cfg.buffer`, `table[2].name`.
+    fn name(&mut self) -> Result<Name, SyntaxError> {
+        let mut name = self.word("a name")?.to_owned();
+        while self.eat("[") {
+            let index = self.peek().and_then(number).ok_or_else(|| self.expected("an index"))?;
+            self.next += 1;
+            if !self.eat("]") {
+                return Err(self.expected("`]`"));
+            }
+            name += &format!("[{index}]");
+            if let Some(members) = self.peek().filter(|token| token.len() > 1 && token.starts_with('.')) {
+                name += members;
+                self.next += 1;
+            }
+        }
+        Ok(name.into())
     }
 
     fn clause(&mut self) -> Result<Clause, SyntaxError> {
-        let mut name = None;
-        if self.tokens.get(self.next + 1) == Some(&":") {
-            name = Some(self.word("a name")?.into());
-            self.next += 1;
+        let start = self.next;
+        let name = self.name().ok().filter(|_| self.eat(":"));
+        if name.is_none() {
+            self.next = start;
         }
         let mut terms = vec![self.term()?];
         while self.peek().is_some() && !self.at(";") {
@@ -184,9 +220,8 @@ impl<'a> Parser<'a> {
         if self.eat("->") {
             return Ok(Term::Place(Referent::Pointee, self.places()?));
         }
-        if let Some(number) = self.peek().filter(|token| token.starts_with(|c: char| c.is_ascii_digit())) {
-            let bytes = number.strip_prefix("0x").map_or(number.parse(), |hex| u64::from_str_radix(hex, 16));
-            let bytes = bytes.map_err(|_| self.expected("a number of bytes"))?;
+        if let Some(digits) = self.peek().filter(|token| token.starts_with(|c: char| c.is_ascii_digit())) {
+            let bytes = number(digits).ok_or_else(|| self.expected("a number of bytes"))?;
             self.next += 1;
             let has_unit = self.eat("bytes") || self.eat("byte");
             return if has_unit { Ok(Term::Size(bytes)) } else { Err(self.expected("`bytes`")) };
@@ -240,6 +275,9 @@ impl<'a> Parser<'a> {
                 let targets = self.list("a target")?;
                 condition.targets.get_or_insert_default().extend(targets.into_iter().map(target_name));
                 continue;
+            } else if self.eat("under") {
+                condition.compilers.push(self.compilers()?);
+                continue;
             } else if self.eat("at") {
                 let words = self.list("a level")?;
                 let known = |word: &str| word.parse().map_err(|error| self.unknown_level = Some(error)).ok();
@@ -254,6 +292,30 @@ impl<'a> Parser<'a> {
             };
             let both = |level: &Level| levels.contains(level) && condition.selects_level(*level);
             condition.levels = Some(Level::ALL.into_iter().filter(both).collect());
+        }
+    }
+
+    fn compilers(&mut self) -> Result<Vec<Compilers>, SyntaxError> {
+        let help = "write `under clang`, `under gcc >= 13` or `under gcc < 13, clang`";
+        let expected = |parser: &Self, what| SyntaxError { help: help.into(), ..parser.expected(what) };
+        let mut list = Vec::new();
+        loop {
+            let family = self.peek().and_then(Family::from_word).ok_or_else(|| expected(self, "`gcc` or `clang`"))?;
+            self.next += 1;
+            let is_lower_bound = self.eat(">=");
+            if is_lower_bound || self.eat("<") {
+                let version =
+                    self.peek().and_then(|word| word.parse().ok()).ok_or_else(|| expected(self, "a version"))?;
+                self.next += 1;
+                let bound = CompilerVersion { family, version };
+                list.push(if is_lower_bound { Compilers::AtLeast(bound) } else { Compilers::Below(bound) });
+            } else {
+                list.push(Compilers::All(family));
+            }
+            let after_comma = self.eat(",");
+            if self.at_condition() || !after_comma && (self.peek().is_none() || self.at(";")) {
+                return Ok(list);
+            }
         }
     }
 

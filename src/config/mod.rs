@@ -13,7 +13,7 @@ use file::{ConfigFile, RegionTable, TargetTable};
 pub use rule::Rule;
 
 use crate::image::Boundaries;
-use crate::model::{ARM_TARGET, Level, Name, Region, target_name};
+use crate::model::{ARM_TARGET, Level, Name, Region, is_triple, target_name};
 use crate::support::files::{self, WORKING_FOLDER};
 use crate::support::groups::distinct;
 use crate::support::words::did_you_mean;
@@ -153,6 +153,11 @@ impl Config {
         position.with_context(|| {
             format!("unknown target `{typed}`; {}", did_you_mean(typed, &self.target_names(), "targets"))
         })
+    }
+
+    /// Whether a condition may name this target. A triple needs no definition, and may be left out of a run.
+    pub fn check_target(&self, typed: &str) -> Result<()> {
+        if is_triple(typed) { Ok(()) } else { self.find_target(typed).map(drop) }
     }
 
     pub fn target_mut(&mut self, typed: &str) -> Result<&mut Target> {

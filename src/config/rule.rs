@@ -26,7 +26,7 @@ impl Rule {
                 "a rule's claim takes no `NAME:`; `name` selects the objects"
             );
             for target in claim.clauses.iter().flat_map(|clause| clause.condition.targets.iter().flatten()) {
-                config.find_target(target)?;
+                config.check_target(target)?;
             }
             let glob = |pattern: &str| {
                 GlobBuilder::new(pattern).literal_separator(true).build().map(|glob| glob.compile_matcher())

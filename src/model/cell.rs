@@ -14,6 +14,13 @@ pub fn target_name(typed: &str) -> Name {
     if typed == "arm" { ARM_TARGET } else { typed }.into()
 }
 
+/// Whether a name has the shape of a Rust target triple, such as `thumbv6m-none-eabi`.
+pub fn is_triple(name: &str) -> bool {
+    const SYSTEMS: [&str; 2] = ["none", "linux"];
+    let parts: Vec<&str> = name.split('-').collect();
+    matches!(parts.len(), 2..=4) && !parts.contains(&"") && parts[1..].iter().any(|part| SYSTEMS.contains(part))
+}
+
 /// The shortest way to type a target.
 pub fn short_target_name(name: &str) -> &str {
     if name == ARM_TARGET { "arm" } else { name }

@@ -62,7 +62,7 @@ impl Example {
                 .targets
                 .iter()
                 .flatten()
-                .try_for_each(|name| config.find_target(name).map(drop))
+                .try_for_each(|name| config.check_target(name))
                 .map(|()| condition.clone())
         };
         match directive {
@@ -70,9 +70,11 @@ impl Example {
                 self.flags.push((flags::untrusted(words, &folder)?, known(condition)?))
             }
             Directive::Targets(names) => {
-                self.narrowing.push(known(&Condition { targets: Some(names.clone()), levels: None })?)
+                self.narrowing.push(known(&Condition { targets: Some(names.clone()), ..Condition::default() })?)
             }
-            Directive::Levels(levels) => self.narrowing.push(Condition { targets: None, levels: Some(levels.clone()) }),
+            Directive::Levels(levels) => {
+                self.narrowing.push(Condition { levels: Some(levels.clone()), ..Condition::default() })
+            }
             Directive::Run(ending, condition) => self.runs.push((comment, *ending, known(condition)?)),
             Directive::Args(words, condition) => self.arguments.push((words.clone(), known(condition)?)),
             Directive::Stdin(bytes, condition) => self.stdin.push((bytes.clone(), known(condition)?)),

@@ -166,6 +166,7 @@ impl Table {
                 .clone()
                 .or_else(|| Some(distinct(self.cells.iter().map(|cell| cell.target.clone())))),
             levels: Some(distinct(self.cells.iter().filter(|cell| condition.selects(cell)).map(|cell| cell.level))),
+            compilers: Vec::new(),
         };
         let mut text = format!("format: {FORMAT}\n");
         rectangles(&self.cells, &self.cells)
@@ -214,7 +215,7 @@ impl Table {
         };
         let mut table = Self::default();
         while let Some(line) = lines.next_if(|line| line.starts_with("cells: ")) {
-            let Condition { targets: Some(targets), levels: Some(levels) } = condition(&line["cells: ".len()..])?
+            let Condition { targets: Some(targets), levels: Some(levels), .. } = condition(&line["cells: ".len()..])?
             else {
                 bail!("`{line}` is cut short")
             };
