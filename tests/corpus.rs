@@ -9,8 +9,7 @@ use std::path::Path;
 use libtest_mimic::{Arguments, Trial};
 use project::{Project, Run, repository, select};
 use serde_json::Value;
-use varplace::claim::{Claim, Comment, Directive, Places, Term};
-use varplace::model::Startup;
+use varplace::claim::{Claim, Comment, Directive};
 use varplace::syntax::{Annotated, Reading, Source};
 
 type Check = fn(&str);
@@ -81,23 +80,11 @@ fn compiles_without_warnings(example: &str) {
     in_repository(&["explain", example, "--level", "O0,O2", "--flags", "-Wall -Wextra -Werror"]).exits(0);
 }
 
-fn opposite(term: &Term) -> Term {
-    match term.clone() {
-        Term::Place(of, places) => Term::Place(of, Places { negated: !places.negated, ..places }),
-        Term::Size(bytes) => Term::Size(bytes + 1),
-        Term::Region { negated, name } => Term::Region { negated: !negated, name },
-        Term::Load(name) => Term::Load(if name == "RAM" { "FLASH" } else { "RAM" }.into()),
-        Term::Startup(startup) => {
-            Term::Startup(if startup == Startup::Copied { Startup::Cleared } else { Startup::Copied })
-        }
-    }
-}
-
 fn fails_with_each_claim_made_false(example: &str) {
     let mutated = rewritten(example, |meaning| match meaning {
         Comment::Claim { claim, .. } | Comment::IfRegion(claim) => {
             let mut claim = Claim { note: None, ..claim.clone() };
-            claim.clauses.iter_mut().flat_map(|clause| &mut clause.terms).for_each(|term| *term = opposite(term));
+            claim.clauses.iter_mut().flat_map(|clause| &mut clause.terms).for_each(|term| *term = term.opposite());
             Some(format!("/* {claim} */"))
         }
         Comment::Directive(Directive::Run(_, condition)) => Some(format!("/* varplace: run SIGUSR1 {condition} */")),
