@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::subjects::{Claimed, Scene};
 use crate::claim::{Claim, Comment, STANDARD_SECTIONS, Term, Wanted, looks_like_region};
-use crate::model::{Name, Observation, Problem};
+use crate::model::{Name, Observation, Problem, is_triple};
 use crate::support::groups::distinct;
 use crate::support::words::{did_you_mean, one_slip_from};
 use crate::syntax::{Anchor, Annotated, Mark, Source};
@@ -32,6 +32,8 @@ pub struct Claims {
     pub unread: Vec<Unread>,
     /// Claims in an `#if` branch that is known not to have been compiled.
     pub not_built: Vec<Unread>,
+    /// Claims of a file that has no build: it did not compile, or the run has no cell for it.
+    pub without_build: Vec<Unread>,
     pub errors: Vec<Problem>,
     /// Some of the unread comments seem to name regions, and none are known.
     pub lack_map: bool,
@@ -172,8 +174,12 @@ impl Reader<'_> {
 
     fn check_names(&self, claim: &Claim) -> Result<(), Problem> {
         for clause in &claim.clauses {
-            if let Some(target) =
-                clause.condition.targets.iter().flatten().find(|name| !self.targets.contains(&name.as_str()))
+            if let Some(target) = clause
+                .condition
+                .targets
+                .iter()
+                .flatten()
+                .find(|name| !self.targets.contains(&name.as_str()) && !is_triple(name))
             {
                 return Err(Problem::new(format!("unknown target `{target}`")).help(did_you_mean(
                     target,

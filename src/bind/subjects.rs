@@ -33,6 +33,8 @@ pub struct Claimed {
     pub statement: usize,
     pub offset: usize,
     pub demands: Vec<Demand>,
+    /// For each `same as NAME` among the demands, the name as written and the variable or function at its root.
+    others: Vec<(Name, Subject)>,
 }
 
 impl Subject {
@@ -67,7 +69,15 @@ pub fn declared_by(source: &Source, statement: usize, bytes: Range<u32>, observa
     let objects = objects.filter(is_subject);
     let claimed = |(offset, name, twin, kind): (u32, &Name, u32, Kind)| {
         let subject = Subject::Declared { spot: spot.clone(), offset, name: name.clone(), twin };
-        Claimed { subject, name: name.clone(), kind, statement, offset: offset as usize, demands: Vec::new() }
+        Claimed {
+            subject,
+            name: name.clone(),
+            kind,
+            statement,
+            offset: offset as usize,
+            demands: Vec::new(),
+            others: Vec::new(),
+        }
     };
     distinct(objects.map(|(offset, object)| (offset, &object.name, object.twin, object.kind)))
         .into_iter()
@@ -167,6 +177,7 @@ impl<'a> Scene<'a> {
             statement,
             offset: self.source.offset_of(left.start),
             demands: Vec::new(),
+            others: Vec::new(),
         }
     }
 
@@ -241,6 +252,7 @@ impl<'a> Scene<'a> {
                 statement,
                 offset,
                 demands: Vec::new(),
+                others: Vec::new(),
             }])
         };
         let found = lists.into_iter().chain(std::iter::once_with(|| namesakes(&whole()))).find(|list| !list.is_empty());
@@ -353,6 +365,11 @@ impl<'a> Scene<'a> {
 }
 
 impl Claimed {
+    /// The variable or function at the root of `name`, if one of the demands is `same as name`.
+    pub fn other(&self, name: &str) -> Option<&Subject> {
+        self.others.iter().find(|(written, _)| written == name).map(|(_, subject)| subject)
+    }
+
     pub fn asks(&self, aspect: Aspect) -> bool {
         self.demands.iter().any(|demand| demand.aspect == aspect)
     }

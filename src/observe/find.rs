@@ -9,6 +9,7 @@ use rustc_hash::FxHashSet;
 use walkdir::WalkDir;
 
 use super::Example;
+use crate::bind::Unread;
 use crate::config::Config;
 use crate::model::{Name, Problem, Skipped};
 use crate::support::files;
@@ -19,6 +20,8 @@ use crate::syntax::{Annotated, Reading, Source};
 pub struct Found {
     pub examples: Vec<Example>,
     pub errors: Vec<Problem>,
+    /// The unread comments of Markdown blocks that hold no claim, and so are not built.
+    pub unread: Vec<Unread>,
     skipped: Vec<Skipped>,
 }
 
@@ -107,5 +110,5 @@ pub fn find_examples(paths: &[PathBuf], with: &[PathBuf], config: &Config, readi
         example.checked_elsewhere =
             example.with.iter().map(|path| files::key(path)).filter(|key| own.contains(key)).collect();
     }
-    Found { examples, errors, skipped: Vec::new() }
+    Found { examples, errors, ..Found::default() }
 }

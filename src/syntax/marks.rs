@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use anyhow::{Result, ensure};
 
-use crate::claim::{Claim, Comment, Referent, Surroundings, Term, recognize};
+use crate::claim::{Claim, Comment, Referent, Surroundings, recognize};
 use crate::model::Name;
 use crate::support::files;
 use crate::syntax::{Anchor, Form, Source, TextEncoding};
@@ -61,9 +61,7 @@ impl Annotated {
 
     /// The statements beside the claims, or beside those that speak of one thing.
     pub fn claimed_statements(&self, about: Option<Referent>) -> impl Iterator<Item = usize> {
-        let speaks_of = move |claim: &Claim| {
-            about.is_none_or(|about| claim.terms().any(|term| matches!(term, Term::Place(of, _) if *of == about)))
-        };
+        let speaks_of = move |claim: &Claim| about.is_none_or(|about| claim.speaks_of(about));
         self.marks
             .iter()
             .filter(move |mark| mark.claim().is_some_and(speaks_of))

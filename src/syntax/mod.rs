@@ -39,6 +39,21 @@ const LONGEST_EXCERPT: usize = 400;
 
 pub type TextEncoding = &'static encoding_rs::Encoding;
 
+/// The extensions of C++ sources and headers. `.C` is C++ only in capitals.
+pub const CPP_EXTENSIONS: [&str; 14] =
+    ["cpp", "cc", "cxx", "c++", "cp", "cppm", "C", "ino", "hpp", "hh", "hxx", "h++", "ipp", "tpp"];
+
+/// Whether a file's name says that it is C++.
+pub fn is_cpp(path: &Path) -> bool {
+    has_extension(path, &CPP_EXTENSIONS)
+}
+
+/// Case matters only in an extension of one letter, where it tells C from C++.
+pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    let Some(extension) = path.extension() else { return false };
+    extensions.iter().any(|wanted| extension == *wanted || wanted.len() > 1 && extension.eq_ignore_ascii_case(wanted))
+}
+
 /// One C file, or one C block of a Markdown file.
 pub struct Source {
     pub path: PathBuf,
