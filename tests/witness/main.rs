@@ -2,92 +2,114 @@
 //!
 //! `docs/testing.md` describes the method and the `WITNESS_` variables.
 
-mod compare;
+mod cell;
+mod claims;
 mod compilers;
-mod generate;
-mod program;
+mod forms;
+mod plain;
+mod pointees;
 #[allow(dead_code, reason = "shared with the tests of the commands, which use the rest")]
 #[path = "../cli/project.rs"]
 mod project;
 #[path = "../shared/random.rs"]
 mod random;
-mod twin;
-mod types;
+mod storage;
+mod strings;
+mod tally;
 
 use std::env;
 
-use compare::{Comparison, Tally};
-use compilers::{COMPILERS, Compiler, LEVELS};
-use program::UNITS;
+use rayon::prelude::*;
+
+use cell::Cell;
+use compilers::Compiler;
 use project::Project;
 use random::Random;
-use twin::{Support, Twin};
+use tally::Tally;
 
 /// `unknown` is always safe, so a limit on it keeps "no disagreement" from being won by saying nothing.
-const CHECKS_PER_UNKNOWN: usize = 50;
+const GCC_PERCENT_UNKNOWN: usize = 1;
+/// clang leaves less evidence: no columns, and no record of what it merged or which calls it kept.
+const CLANG_PERCENT_UNKNOWN: usize = 4;
+
+struct Kind {
+    name: &'static str,
+    /// Its share of each compiler's checks.
+    percent: usize,
+    /// Generates a program and checks it. The project holds the files that varplace was given.
+    check: fn(&Cell, &mut Random) -> (Tally, Project),
+}
+
+const KINDS: [Kind; 3] = [
+    Kind { name: "storage", percent: 70, check: storage::check },
+    Kind { name: "pointee", percent: 18, check: pointees::check },
+    Kind { name: "string", percent: 12, check: strings::check },
+];
 
 fn setting(name: &str, default: &str) -> String {
     env::var(name).unwrap_or(default.into())
 }
 
 #[test]
-fn places_and_sizes_agree_with_the_witness() {
-    let first_seed: u64 = setting("WITNESS_SEED", "0").parse().expect("WITNESS_SEED is a number");
-    let checks: usize = setting("WITNESS_CHECKS", "1000").parse().expect("WITNESS_CHECKS is a number");
+fn places_agree_with_the_witness() {
+    let compilers: Vec<Compiler> =
+        setting("WITNESS_COMPILERS", "m64,m32,arm,clang").split(',').map(Compiler::new).collect();
+    let wanted = setting("WITNESS_KINDS", "storage,pointee,string");
+    let kind_named = |name| KINDS.iter().find(|kind| kind.name == name).expect("WITNESS_KINDS names a kind");
+    let kinds: Vec<&Kind> = wanted.split(',').map(kind_named).collect();
+    let tallies: Vec<Vec<Tally>> = compilers
+        .par_iter()
+        .map(|compiler| kinds.par_iter().map(|kind| check_many(compiler, kind)).collect())
+        .collect();
+
+    println!("{}", Tally::HEADING);
     let mut total = Tally::default();
-    for name in setting("WITNESS_COMPILERS", "m64,m32,arm,clang").split(',') {
-        let compiler = COMPILERS.iter().find(|compiler| compiler.name == name);
-        let compiler = compiler.unwrap_or_else(|| panic!("WITNESS_COMPILERS: {name} is not in compilers.rs"));
-        let (support, mut tally, mut seed) = (Support::build(compiler), Tally::default(), first_seed);
-        while tally.checks() < checks {
-            tally.add(check(seed, compiler, &support));
-            seed += 1;
+    let mut too_often_unknown = Vec::new();
+    for (compiler, tallies) in compilers.iter().zip(&tallies) {
+        let mut sum = Tally::default();
+        for (kind, tally) in kinds.iter().zip(tallies) {
+            println!("{}", tally.row(&compiler.name, kind.name));
+            sum.add(tally);
         }
-        println!(
-            "{name}, seeds {first_seed}..{seed}: {} checks, {} agreed, {} agreed in part, {} unknown, {} disagreed",
-            tally.checks(),
-            tally.agreed,
-            tally.agreed_in_part,
-            tally.unknown.len(),
-            tally.disagreed.len()
-        );
-        total.add(tally);
+        let percent = if compiler.is_clang { CLANG_PERCENT_UNKNOWN } else { GCC_PERCENT_UNKNOWN };
+        if sum.unknown.len() * 100 >= sum.checks() * percent {
+            too_often_unknown.push(&compiler.name);
+        }
+        total.add(&sum);
     }
+    println!("{}", total.row("all", "all"));
     assert_eq!(total.disagreed.len(), 0, "varplace and the witness disagree");
-    assert!(total.unknown.len() * CHECKS_PER_UNKNOWN <= total.checks(), "too many places are unknown");
+    assert!(too_often_unknown.is_empty(), "too many places are unknown with {too_often_unknown:?}");
 }
 
-/// One program in one cell.
-fn check(seed: u64, compiler: &Compiler, support: &Support) -> Tally {
-    // Each compiler gets programs of its own.
-    let mut random =
-        Random::new(compiler.name.bytes().fold(seed, |seed, byte| seed.wrapping_mul(257) ^ u64::from(byte)));
-    let program = generate::generate(&mut random);
-    let (level, flags) = (LEVELS[(seed % LEVELS.len() as u64) as usize], compiler.pick_flags(&mut random));
-    let all_flags: Vec<&str> = compiler.flags.split(' ').chain(flags.split(' ')).collect();
-    let mut files = program.original();
-    files.push(("varplace.toml", format!("[target.tested]\ncc = {:?}\nflags = {all_flags:?}\n", compiler.command)));
-    let project = files.iter().fold(Project::new(), |project, (name, text)| project.file(name, text));
-    let twin = Twin::build(&program, compiler, &format!("{flags} -{level}"), support);
-    let command = format!("explain {} --with {} --target tested --level {level} --no-cache", UNITS[0], UNITS[1]);
-    // Otherwise it stays undefined, as a snippet's functions may, and varplace links in its own quick way.
-    let with_support =
-        if flags.contains("-fuse-ld") { format!("--with '{}'", support.object_file()) } else { String::new() };
-    let explained = project.run(&format!("{command} {with_support} --format json"));
-    let is_optimized = level != "O0";
-    let merges_constants = is_optimized && compiler.command == "clang";
-    let comparison =
-        Comparison { program: &program, twin: &twin, sizes: &support.sizes, is_optimized, merges_constants };
-    let mut tally = comparison.tally(&explained.json());
-    if explained.status != Some(0) {
-        tally.disagreed = vec![format!("varplace failed: {}", explained.json()["errors"])];
+fn check_many(compiler: &Compiler, kind: &Kind) -> Tally {
+    let mut seed: u64 = setting("WITNESS_SEED", "0").parse().expect("WITNESS_SEED is a number");
+    let checks: usize = setting("WITNESS_CHECKS", "2000").parse().expect("WITNESS_CHECKS is a number");
+    let mut tally = Tally::default();
+    while tally.checks() * 100 < checks * kind.percent {
+        tally.add(&check_one(compiler, kind, seed));
+        seed += 1;
     }
-    let cell = format!("{} seed {seed} -{level} {flags}", compiler.name);
-    tally.unknown.iter().for_each(|line| println!("unknown: {cell}: {line}"));
-    tally.disagreed.iter().for_each(|line| println!("DISAGREED: {cell}: {line}"));
-    if !tally.disagreed.is_empty() {
-        files.iter().for_each(|(name, text)| println!("---- {cell}: {name}\n{text}"));
-        println!("---- varplace {command}");
+    tally
+}
+
+/// One program in one cell. It is kept if it has a disagreement or an unknown.
+fn check_one(compiler: &Compiler, kind: &Kind, seed: u64) -> Tally {
+    // Each compiler and kind gets programs of its own, and starts at another level.
+    let names = compiler.name.bytes().chain(kind.name.bytes());
+    let salt = names.fold(0, |salt: u32, byte| salt.wrapping_mul(257) ^ u32::from(byte));
+    let mut random = Random::new(seed.rotate_left(32) ^ u64::from(salt));
+    let cell = Cell::pick(compiler, seed + u64::from(salt), &mut random);
+    let (tally, project) = (kind.check)(&cell, &mut random);
+    if tally.agreed + tally.agreed_in_part < tally.checks() {
+        let compiler = compiler.name.replace(['/', ' '], "_");
+        let folder = format!("{}/witness/{compiler}-{}-{seed}", env!("CARGO_TARGET_TMPDIR"), kind.name);
+        project.tool(&["mkdir", "-p", &folder]);
+        project.tool(&["cp", "-R", ".", &folder]);
+        let mut report = format!("{folder}: -{} {}\n", cell.level, cell.flags);
+        report.extend(tally.unknown.iter().map(|line| format!("  unknown: {line}\n")));
+        report.extend(tally.disagreed.iter().map(|line| format!("  DISAGREED: {line}\n")));
+        print!("{report}");
     }
     tally
 }

@@ -4,32 +4,11 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-use crate::program::{Class, Object, Program, UNITS, Usage};
-use crate::twin::Twin;
+use super::program::{Class, Object, Program, UNITS, Usage, name_of};
+use crate::plain::{Printed, Symbol};
+use crate::tally::Tally;
 
 const GONE: &str = "optimized-out";
-
-#[derive(Default)]
-pub struct Tally {
-    pub agreed: usize,
-    /// The witness knows only that an automatic variable is in no section, or that a constant may have been merged.
-    pub agreed_in_part: usize,
-    pub unknown: Vec<String>,
-    pub disagreed: Vec<String>,
-}
-
-impl Tally {
-    pub fn checks(&self) -> usize {
-        self.agreed + self.agreed_in_part + self.unknown.len() + self.disagreed.len()
-    }
-
-    pub fn add(&mut self, other: Self) {
-        self.agreed += other.agreed;
-        self.agreed_in_part += other.agreed_in_part;
-        self.unknown.extend(other.unknown);
-        self.disagreed.extend(other.disagreed);
-    }
-}
 
 /// A place, with a size where that is known.
 type Storage<'a> = (&'a str, Option<u64>);
@@ -45,17 +24,20 @@ enum Expected<'a> {
 
 pub struct Comparison<'a> {
     pub program: &'a Program,
-    pub twin: &'a Twin,
-    pub sizes: &'a [u64],
+    /// The twin's, by unique name.
+    pub symbols: HashMap<String, Vec<Symbol>>,
+    pub printed: Printed,
+    /// `sizeof` each of `TYPES`.
+    pub sizes: Vec<u64>,
     pub is_optimized: bool,
     pub merges_constants: bool,
 }
 
 impl Comparison<'_> {
-    pub fn tally(&self, explained: &Value) -> Tally {
+    pub fn tally(&self, explained: &[Value]) -> Tally {
         // A variable at file scope may be declared on several lines.
         let mut answers = HashMap::<(&str, Option<u64>, &str), Vec<Storage>>::new();
-        for answer in explained["objects"].as_array().unwrap() {
+        for answer in explained {
             let text = |key: &str| answer[key].as_str().unwrap_or_default();
             let line = answer["line"].as_u64().filter(|_| !answer["function"].is_null());
             answers
@@ -84,7 +66,7 @@ impl Comparison<'_> {
             let expected = self.expected(index);
             let describe = || {
                 let text = &self.program.files.iter().find(|(name, _)| *name == file).unwrap().1[object.line - 1];
-                let text = text.replace(&crate::program::name_of(index), &name);
+                let text = text.replace(&name_of(index), &name);
                 format!("{file}:{}: {name}: varplace {found:?}, witness {expected:?}: {text}", object.line)
             };
             // What was eliminated is listed only for the example itself, and only where its tokens show it.
@@ -124,14 +106,14 @@ impl Comparison<'_> {
     }
 
     fn was_printed_in(&self, object: usize, stored: &[Storage]) -> bool {
-        let mut printed = self.twin.printed.get(&object).into_iter().flatten();
+        let mut printed = self.printed.get(&object).into_iter().flatten();
         printed.all(|printed| stored.iter().any(|(place, _)| place.split('+').any(|part| part == printed)))
     }
 
     fn expected(&self, index: usize) -> Expected<'_> {
         let object = &self.program.objects[index];
         let mut copies = Vec::new();
-        for symbols in self.program.unique_names(index).iter().filter_map(|name| self.twin.symbols.get(name)) {
+        for symbols in self.program.unique_names(index).iter().filter_map(|name| self.symbols.get(name)) {
             if symbols.iter().any(|symbol| symbol.section != symbols[0].section) {
                 return Expected::Scattered;
             }
@@ -146,7 +128,7 @@ impl Comparison<'_> {
             return Expected::Exactly(copies);
         };
         let has_code = self.program.objects[function].usage == Usage::Called
-            || self.program.unique_names(function).iter().any(|name| self.twin.symbols.contains_key(name));
+            || self.program.unique_names(function).iter().any(|name| self.symbols.contains_key(name));
         // With no symbol, what has an address can only be on the stack.
         let has_address = object.usage == Usage::Shown
             || !self.is_optimized && object.class == Class::Automatic && object.usage == Usage::Updated;

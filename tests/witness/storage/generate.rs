@@ -2,11 +2,27 @@
 
 use std::collections::HashMap;
 
-use crate::program::{Class, HEADER, HIDDEN_NAME, Object, Program, UNITS, Usage, header_preamble, name_of};
+use super::program::{Class, HEADER, HIDDEN_NAME, Object, Program, UNITS, Usage, header_preamble, name_of};
+use super::types::{INT, RECORD, TYPES, Type};
 use crate::random::Random;
-use crate::types::{INT, TYPES};
 
 const DEEPEST_BLOCK: usize = 2;
+
+/// Ways to pass on an address. `#` is the object's number, `%` its name, and `$` a member or element of it.
+const SHOWINGS: [&str; 10] = [
+    "show(#, &%);",
+    "show(#, &%);",
+    "show(#, &(%));",
+    "SHOW(#, %);",
+    "show(#, ADDRESS(%));",
+    "show(#, AND %);",
+    "show(#, (const char *)&%);",
+    "show(#, (void *)(unsigned long)(&%));",
+    "show(#, &$);",
+    "show(#, pick ? 0 : ADDRESS($));",
+];
+/// The same for an array, which needs no `&`.
+const DECAYS: [&str; 3] = ["show(#, %);", "show(#, % + pick);", "show(#, (const char *)%);"];
 
 pub fn generate(random: &mut Random) -> Program {
     let name_count = random.pick(&[6, 20, 60]);
@@ -97,9 +113,18 @@ impl Generator<'_> {
         }
         for function in callable {
             let arguments = self.random.pick(&[&["pick, pick"][..], &["1, 2"], &["pick, 3", "4, pick"]]);
-            uses.extend(arguments.iter().map(|arguments| format!("sink = {}({arguments});", name_of(function))));
+            uses.extend(arguments.iter().map(|arguments| format!("sink = {};", self.call(function, arguments))));
         }
         uses
+    }
+
+    fn type_of(&self, object: usize) -> &'static Type {
+        &TYPES[self.program.objects[object].ty.unwrap()]
+    }
+
+    /// `arguments` are the first two. A function's parameters are the objects that follow it.
+    fn call(&self, function: usize, arguments: &str) -> String {
+        format!("{}({arguments}, ({}){{0}})", name_of(function), self.type_of(function + 3).name())
     }
 
     fn static_word(&mut self) -> &'static str {
@@ -122,21 +147,21 @@ impl Generator<'_> {
         let usage = if self.random.one_in(6) { Usage::Unreferenced } else { Usage::Called };
         let function = self.add(Object { name, class: Class::Function, usage, ..Object::default() });
         let mut scope = Vec::new();
-        let [first, second] = [(); 2].map(|()| {
+        // An array would become a pointer.
+        let third_type = Some(self.random.below(TYPES.len())).filter(|&ty| !TYPES[ty].member.starts_with('['));
+        let parameters = [INT, INT, third_type.unwrap_or(RECORD)].map(|ty| {
             let (name, usage) = (self.fresh_name(&mut scope), self.usage(false, true));
             let (function, class) = (Some(function), Class::Automatic);
-            self.add(Object { name, function, class, ty: Some(INT), usage, ..Object::default() })
+            self.add(Object { name, function, class, ty: Some(ty), usage, ..Object::default() })
         });
-        self.line(format!(
-            "{specifiers} int {}(int {}, int {}) {{",
-            name_of(function),
-            name_of(first),
-            name_of(second)
-        ));
-        self.line(self.statement(first) + &self.statement(second));
+        let declarations = parameters.map(|object| self.type_of(object).declaration.replace('%', &name_of(object)));
+        self.line(format!("{specifiers} int {}({}) {{", name_of(function), declarations.join(", ")));
+        let statements = parameters.map(|object| self.statement(object));
+        self.line(statements.concat());
         self.block(function, &mut scope, 0);
         let callee = (usage == Usage::Called && !callable.is_empty() && self.random.one_in(4))
-            .then(|| format!("{}(pick, 5)", name_of(self.random.pick(callable))));
+            .then(|| self.random.pick(callable));
+        let callee = callee.map(|callee| self.call(callee, "pick, 5"));
         self.line(format!("return {}; }}", callee.unwrap_or("pick".into())));
         (usage == Usage::Called).then_some(function)
     }
@@ -161,7 +186,8 @@ impl Generator<'_> {
                     let (name, function) = (self.fresh_name(scope), Some(function));
                     let (class, usage) = (Class::Automatic, Usage::Shown);
                     let array = self.add(Object { name, function, class, usage, ..Object::default() });
-                    self.line(format!("char {}[pick + 3]; {}", name_of(array), self.statement(array)));
+                    let statement = self.statement(array);
+                    self.line(format!("char {}[pick + 3]; {statement}", name_of(array)));
                 }
                 _ => {
                     let name = self.fresh_name(scope);
@@ -250,7 +276,7 @@ impl Generator<'_> {
         }
     }
 
-    fn statement(&self, object: usize) -> String {
+    fn statement(&mut self, object: usize) -> String {
         let Object { ty, usage, .. } = self.program.objects[object];
         let name = name_of(object);
         let scalar = format!("{name}{}", ty.map_or("", |ty| TYPES[ty].member));
@@ -261,7 +287,11 @@ impl Generator<'_> {
             // A variable that only ever takes two values invites clang to shrink it.
             Usage::Updated if object.is_multiple_of(3) => format!("sink = (long){scalar}; {scalar} = 0;"),
             Usage::Updated => format!("sink = (long){scalar}; {scalar} += pick;"),
-            Usage::Shown => format!("show({object}, &{name});"),
+            Usage::Shown => {
+                let decays = ty.is_none_or(|ty| TYPES[ty].member.starts_with('[')) && self.random.one_in(2);
+                let form = self.random.pick(if decays { &DECAYS[..] } else { &SHOWINGS });
+                form.replace('#', &object.to_string()).replace('%', &name).replace('$', &scalar)
+            }
         }
     }
 }

@@ -15,6 +15,13 @@ pub struct Type {
 pub const DEFINITIONS: &str = "typedef struct { int first; char second; long third; } record; typedef short triple[3]; \
     union either { char small; double large; }; enum colour { RED, GREEN }; extern int outside;";
 
+impl Type {
+    /// As in a cast.
+    pub fn name(&self) -> String {
+        self.declaration.replace('%', "")
+    }
+}
+
 const fn plain(
     declaration: &'static str,
     member: &'static str,
@@ -25,6 +32,7 @@ const fn plain(
 }
 
 pub const INT: usize = 0;
+pub const RECORD: usize = 15;
 
 pub const TYPES: [Type; 20] = [
     plain("int %", "", "0", &["#", "-#", "# + 1", "0x#0"]),

@@ -1,6 +1,6 @@
 //! A generated program, which is written out twice: with names that clash, and as a twin in which none do.
 
-use crate::types::DEFINITIONS;
+use super::types::DEFINITIONS;
 
 pub const UNITS: [&str; 2] = ["a.c", "b.c"];
 pub const HEADER: &str = "both.h";
@@ -92,6 +92,9 @@ pub fn header_preamble() -> Vec<String> {
     let lines = [
         DEFINITIONS,
         "void show(int object, const volatile void *address); extern volatile long sink; extern volatile int pick;",
+        "#define SHOW(object, variable) show(object, &variable)",
+        "#define ADDRESS(variable) (&(variable))",
+        "#define AND &",
         "#define STATIC static",
         "#define DECLARE(...) __VA_ARGS__",
         "#define COUNT(unique, start) do { static int HIDDEN_NAME = start; sink = HIDDEN_NAME++; } while (0)",
