@@ -1,8 +1,9 @@
 /* # Format strings are in `.rodata`
  *
  * A literal passed to a function is a nameless array in `.rodata`, with a NUL at the end. What
- * is stored is not always what you typed. gcc turns a `printf` of plain text that ends in a
- * newline into a `puts`, even at `O0`, and stores the text without the newline.
+ * is stored is not always what you typed. A `printf` of plain text that ends in a newline
+ * becomes a `puts`, and the text is stored without the newline. gcc does that even at `O0`, and
+ * clang only when it optimises.
  */
 
 #include <stdio.h>
@@ -10,6 +11,6 @@
 int main(void)
 {
     printf("%d items\n", 12);  /* .rodata string, 10 bytes */
-    printf("done\n");          /* .rodata string, 5 bytes -- "done" and its NUL */
+    printf("done\n");          /* .rodata string, 5 bytes; 6 bytes at O0 under clang */
     return 0;
 }

@@ -1,8 +1,9 @@
 /* # Equal literals are shared
  *
- * C allows equal string literals to be one object, and within a file gcc makes them so at every
- * level. That is one reason why writing to a literal is undefined. Arrays with equal contents
- * remain separate objects. C does not promise the sharing, so compare text with `strcmp`.
+ * C allows equal string literals to be one object, and within a file gcc and clang make them so
+ * at every level. That is one reason why writing to a literal is undefined. Arrays with equal
+ * contents remain separate objects. C does not promise the sharing, so compare text with
+ * `strcmp`.
  */
 
 /* varplace: run */

@@ -1,15 +1,16 @@
 /* # The `register` keyword
  *
- * In C, `register` forbids taking a variable's address and is otherwise a hint. gcc follows the
- * hint at `O0`, where every other local gets a stack slot. When optimising it chooses registers
- * by itself, and treats the two variables below alike.
+ * In C, `register` forbids taking a variable's address and is otherwise a hint. It shows only
+ * at `O0`, where a scalar that is in use would get a stack slot: gcc follows the hint there,
+ * and clang ignores it. When optimising, both choose registers by themselves and treat the two
+ * variables below alike.
  */
 
 #include <stdio.h>
 
 unsigned hash(const char *text)
 {
-    register unsigned mixed = 5381;  /* register */
+    register unsigned mixed = 5381;  /* register; stack at O0 under clang */
     unsigned summed = 0;             /* stack; register when optimized */
 
     for (; *text; text++) {

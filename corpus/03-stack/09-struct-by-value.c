@@ -19,7 +19,7 @@ struct image {
 
 struct image photo;                                     /* .bss, 4096 bytes */
 
-__attribute__((noipa)) void retouch(struct image copy)  /* copy: stack, 4096 bytes */
+__attribute__((noinline)) void retouch(struct image copy)  /* copy: stack, 4096 bytes */
 {
     strcpy(copy.pixels, "retouched");
     puts(copy.pixels);

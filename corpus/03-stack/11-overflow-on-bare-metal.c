@@ -21,7 +21,7 @@ void *_sbrk(ptrdiff_t growth)
     return top - growth;
 }
 
-__attribute__((noipa)) void use_too_much_stack(void)
+__attribute__((noinline)) void use_too_much_stack(void)
 {
     volatile char scratch[32 * 1024];  /* stack, 32768 bytes */
     for (size_t i = 0; i < sizeof scratch; i++)

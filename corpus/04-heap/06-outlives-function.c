@@ -8,7 +8,7 @@
 #include <assert.h>
 #include <stdlib.h>
 
-__attribute__((noipa)) int *make_squares(void)
+__attribute__((noinline)) int *make_squares(void)
 {
     int *squares = malloc(5 * sizeof *squares);  /* stack -> heap, 20 bytes */
 

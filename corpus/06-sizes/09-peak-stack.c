@@ -14,7 +14,7 @@
 
 uintptr_t deepest;
 
-__attribute__((noipa)) int descend(int levels)
+__attribute__((noinline)) int descend(int levels)
 {
     volatile char buffer[1000];  /* stack, 1000 bytes */
 

@@ -1,8 +1,8 @@
 /* # Locals move to registers
  *
- * At `O0` each local has a stack slot, and is loaded and stored at every use. The optimiser
- * keeps it in a register instead. A local stays in memory when it is `volatile`, or when its
- * address goes to code that the compiler cannot see.
+ * At `O0` an ordinary local has a stack slot, and is loaded and stored at every use. The
+ * optimiser keeps it in a register instead. A local stays in memory when it is `volatile`, or
+ * when its address goes to code that the compiler cannot see.
  */
 
 #include <stdio.h>

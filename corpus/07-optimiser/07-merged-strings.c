@@ -1,9 +1,9 @@
 /* # A literal can be the tail of another
  *
- * When optimising, gcc puts literals in a section that the linker is allowed to merge. The
- * linker then stores a string that ends another string only once, so `"world"` is the last six
- * bytes of `"the world"`. On ARM gcc usually aligns literals to four bytes, so the tail here
- * starts at a multiple of four.
+ * The compiler puts literals in a section that the linker is allowed to merge: gcc when it
+ * optimises, and clang always. The linker then stores a string that ends another string only
+ * once, so `"world"` is the last six bytes of `"the world"`. On ARM gcc usually aligns literals
+ * to four bytes, so the tail here starts at a multiple of four.
  */
 
 /* varplace: run */
@@ -15,7 +15,7 @@ const char *tail = "world";       /* .data -> .rodata */
 
 int main(void)
 {
-#ifdef __OPTIMIZE__
+#if defined __OPTIMIZE__ || defined __clang__
     assert((uintptr_t)tail == (uintptr_t)whole + 4);
 #else
     assert((uintptr_t)tail != (uintptr_t)whole + 4);

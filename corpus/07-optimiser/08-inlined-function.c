@@ -1,13 +1,14 @@
 /* # An inlined function has no code of its own
  *
  * When every call of a `static` function has been replaced by a copy of its body, the function
- * itself is dropped. A static variable inside it is not copied: there is still exactly one, in
- * its usual section.
+ * itself is dropped. At `Og` clang inlines this one, and gcc keeps it for the debugger. A
+ * static variable inside it is not copied: there is still exactly one, in its usual section.
  */
 
 #include <stdio.h>
 
-static int next_id(void)    /* .text; optimized-out at O1 O2 O3 Os */
+/* .text; optimized-out when optimized; .text at Og under gcc */
+static int next_id(void)
 {
     static int last = 100;  /* .data */
 

@@ -3,7 +3,8 @@
  * **Often written:** A `const` variable is stored in read-only memory, even when it is a local.
  *
  * **Measured:** A const local scalar is on the stack, and so is a const local aggregate whose
- * address is taken. Other const aggregates can be in `.rodata`, even at `O0`.
+ * address is taken. gcc can put other const aggregates in `.rodata`, even at `O0`, where clang
+ * copies them to the stack.
  *
  * Each call must have an object with an address of its own. gcc shares one copy only when it is
  * sure that the program cannot tell, and it treats a variable index as taking the address. To
@@ -18,8 +19,10 @@ int main(int argc, char **argv)
     const int answer = 42;                      /* stack */
     const char passed[] = "on the stack";       /* stack */
     const int indexed[4] = {2, 3, 5, 7};        /* stack */
-    const int picked[4] = {1, 4, 9, 16};        /* .rodata; optimized-out when optimized */
     static const char certain[] = "read-only";  /* .rodata */
+
+    /* .rodata; stack under clang; optimized-out when optimized */
+    const int picked[4] = {1, 4, 9, 16};
 
     (void)argv;
     printf("%d %d %d\n", answer, indexed[limit & 3], picked[2]);

@@ -4,8 +4,8 @@
  * instructions.
  *
  * **Measured:** Their *section* is `.rodata`, not `.text`. size(1) counts it under "text", and
- * on ARM it does share a *segment* with `.text`. On x86 Linux it is in a separate segment,
- * which cannot be executed.
+ * on ARM it does share a *segment* with `.text`. On x86 Linux, today's linkers give it a
+ * separate segment, which cannot be executed.
  *
  * The constant below is the x86 instruction `ret`. Calling it faults.
  */

@@ -4,15 +4,17 @@
  * read-only data.
  *
  * **Measured:** It takes 6 bytes: five characters and a NUL, with no pointer. On x86 there is
- * no literal either, because the characters are immediate operands of the instructions that
- * fill the array. On ARM they are copied from `.rodata`.
+ * usually no literal either, because the characters are immediate operands of the instructions
+ * that fill the array. On ARM they are copied from `.rodata`, and so they are by clang at `O0`.
  */
 
 #include <stdio.h>
 
 int main(void)
 {
-    char s[] = "abcde";  /* stack, 6 bytes; optimized-out string; .rodata string on arm */
+    /* stack, 6 bytes; optimized-out string;
+       .rodata string on arm; .rodata string at O0 under clang */
+    char s[] = "abcde";
 
     s[0] = 'A';
     puts(s);

@@ -6,7 +6,8 @@
  * **Measured:** On m32 arguments do, unless the function is static and optimised. On m64 the
  * first six integer arguments travel in registers, and on ARM the first four; at `O0` the
  * function spills them to its frame, which is what a debugger shows. An `int` result comes back
- * in a register on all three; only a larger one, such as a big struct, goes through memory.
+ * in a register on all three. A struct may not: on m32 even one of a single byte [goes through
+ * memory](14-small-struct-result.c).
  */
 
 #include <stdio.h>

@@ -2,15 +2,15 @@
  *
  * **Often written:** Declaring a local reserves room for it on the stack.
  *
- * **Measured:** An unused scalar gets none, even at `O0`. An unused array does get a slot at
- * `O0`, and loses it when optimised.
+ * **Measured:** gcc gives an unused scalar none, even at `O0`, though it gives an unused array
+ * one there. At `O0` clang gives one to both. When optimising, neither compiler keeps either.
  */
 
 #include <stdio.h>
 
 int main(void)
 {
-    __attribute__((unused)) int idle;           /* optimized-out */
+    __attribute__((unused)) int idle;           /* optimized-out; stack at O0 under clang */
     __attribute__((unused)) int idle_array[8];  /* stack; optimized-out when optimized */
     int used = 0;                               /* stack */
 

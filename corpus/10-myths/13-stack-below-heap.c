@@ -17,7 +17,7 @@
 
 char *first, *second;     /* .bss */
 
-__attribute__((noipa)) void deeper(int *outer)
+__attribute__((noinline)) void deeper(int *outer)
 {
     int inner = 0;        /* stack */
 
