@@ -1,6 +1,7 @@
 //! `varplace book`.
 
 mod browser;
+mod chromium;
 
 use std::collections::BTreeMap;
 use std::fs;

@@ -1,6 +1,7 @@
 //! `cargo xtask COMMAND` is `varplace COMMAND`, plus the maintainers' own commands.
 
 mod bench;
+mod debian;
 mod test;
 
 use std::path::Path;
@@ -13,6 +14,7 @@ fn main() -> ExitCode {
     let result = match arguments.split_first() {
         Some((command, rest)) if command == "test" => test::run(rest),
         Some((command, rest)) if command == "bench" => bench::run(rest),
+        Some((command, rest)) if command == "debian" => debian::run(rest),
         _ => return varplace::cli::run(std::env::args_os()),
     };
     varplace::support::interrupt::remove_scratch();

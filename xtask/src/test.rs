@@ -1,12 +1,16 @@
-//! `cargo xtask test [--setup]`: everything that CI checks.
+//! `cargo xtask test [--setup]`: formatting, lints, the tests, the corpus and the docs.
 
-use anyhow::{Result, bail};
+#[path = "../../tests/cli/book/chromium.rs"]
+mod chromium;
+
+use anyhow::{Context, Result, bail};
 use varplace::toolchain::setup;
 
-use crate::step;
+use crate::{debian, project_root, step};
 
-/// What the tests need beyond the built-in targets.
-const PACKAGES: [&str; 6] = ["binutils", "clang", "lld", "gcc-riscv64-unknown-elf", "chromium", "cppcheck"];
+/// What the tests need beyond the built-in targets and a browser. libFuzzer is compiled with g++.
+const PACKAGES: [&str; 8] =
+    ["binutils", "clang", "lld", "gcc-riscv64-unknown-elf", "ccache", "cppcheck", "shellcheck", "g++"];
 
 const RUNTIME: &str = "src/probe/runtime";
 
@@ -18,7 +22,9 @@ pub fn run(arguments: &[String]) -> Result<()> {
     }
     step("cargo", &["fmt", "--all", "--check"])?;
     step("cargo", &["clippy", "--workspace", "--all-targets", "--locked", "--", "-D", "warnings"])?;
+    check_fuzz_targets()?;
     lint_runtime()?;
+    step("shellcheck", &[".ci/run", "xtask/debian/enter.sh", "xtask/debian/chromium.sh"])?;
     step("cargo", &["test", "--workspace", "--locked", "--no-fail-fast"])?;
     step("cargo", &["xtask", "verify"])?;
     step("cargo", &["xtask", "verify", "README.md", "CONTRIBUTING.md", "docs"])
@@ -27,22 +33,47 @@ pub fn run(arguments: &[String]) -> Result<()> {
 fn install() -> Result<()> {
     step("cargo", &["xtask", "doctor", "--setup"])?;
     setup::install(&PACKAGES)?;
+    if chromium::find().is_none() {
+        install_browser()?;
+    }
     for (command, component) in [("fmt", "rustfmt"), ("clippy", "clippy")] {
         step("cargo", &[command, "--version"]).or_else(|_| step("rustup", &["component", "add", component]))?;
     }
     Ok(())
 }
 
-/// The C that is linked into users' programs.
+/// Ubuntu has Chromium only as a snap, so every system but Debian gets a private copy of Debian's.
+fn install_browser() -> Result<()> {
+    let release = std::fs::read_to_string("/etc/os-release").unwrap_or_default();
+    if release.lines().any(|line| line == "ID=debian") {
+        return setup::install(&["chromium"]);
+    }
+    let root = chromium::PRIVATE_ROOT;
+    debian::run_inside(root, &["xtask/debian/chromium.sh"], &["sh", "chromium.sh", root])
+}
+
+/// Fuzzing needs a nightly compiler, but a stable one shows that the targets still compile.
+fn check_fuzz_targets() -> Result<()> {
+    // Starting from the workspace's versions lets cargo reuse what it has checked already.
+    std::fs::copy(project_root().join("Cargo.lock"), project_root().join("fuzz/Cargo.lock"))?;
+    step("cargo", &["check", "--manifest-path", "fuzz/Cargo.toml", "--target-dir", "target"])
+}
+
+/// The C that is linked into users' programs. A file whose name starts with a platform's is only for that platform.
 fn lint_runtime() -> Result<()> {
+    let mut names = Vec::new();
+    for entry in std::fs::read_dir(project_root().join(RUNTIME)).context(RUNTIME)? {
+        names.push(entry?.file_name().to_string_lossy().into_owned());
+    }
+    names.sort();
     let compilers: [(&str, &[&str], &str); 2] =
-        [("gcc", &[], "linux"), ("arm-none-eabi-gcc", &["-mcpu=cortex-m0", "-mthumb"], "board")];
-    for (compiler, flags, platform) in compilers {
-        let files = [platform, "heap", "probe", "measure"].map(|name| format!("{RUNTIME}/{name}.c"));
-        step(
-            compiler,
-            &[flags, &["-fsyntax-only", "-Wall", "-Wextra", "-Werror"], &files.each_ref().map(String::as_str)].concat(),
-        )?;
+        [("gcc", &[], "board"), ("arm-none-eabi-gcc", &["-mcpu=cortex-m0", "-mthumb"], "linux")];
+    for (compiler, flags, other_platform) in compilers {
+        let sources = names.iter().filter(|name| name.ends_with(".c") && !name.starts_with(other_platform));
+        let paths: Vec<String> = sources.map(|name| format!("{RUNTIME}/{name}")).collect();
+        let mut arguments = [flags, &["-fsyntax-only", "-Wall", "-Wextra", "-Werror"]].concat();
+        arguments.extend(paths.iter().map(String::as_str));
+        step(compiler, &arguments)?;
     }
     step("cppcheck", &["--quiet", "--error-exitcode=1", "--enable=warning,portability", RUNTIME])
 }

@@ -32,7 +32,7 @@ pub struct Browser {
 
 impl Browser {
     pub fn start() -> Self {
-        let chromium = which::which("chromium").expect("chromium is missing; `cargo xtask test --setup` installs it");
+        let chromium = super::chromium::find().expect("Chromium is missing; `cargo xtask test --setup` installs it");
         let profile = TempDir::new().unwrap();
         // The protocol wants descriptors 3 and 4, which only a shell can set up without `unsafe`.
         let mut process = Command::new("sh")
