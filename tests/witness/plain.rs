@@ -60,8 +60,11 @@ impl Plain {
         for (left, right) in self.project.shell("objdump -t plain").lines().filter_map(|line| line.split_once('\t')) {
             let (section, size) = (left.rsplit(' ').next().unwrap(), hex(right.split(' ').next().unwrap()));
             let name = right.rsplit(' ').next().unwrap();
-            // clang puts the function first, as in `u3.u7`. `reltable.u3` and `.L__const.u3.u7` are its own inventions.
-            if let Some(unique) = name.split('.').take_while(is_unique).last() {
+            // clang puts the function first, as in `u3.u7`. Its own inventions are not the user's objects:
+            // `.L__const.u3.u7`, and `reltable.u3` or `u3.u7.rel` for offsets that replace a table of pointers.
+            if let Some(unique) = name.split('.').take_while(is_unique).last()
+                && !name.ends_with(".rel")
+            {
                 symbols.entry(unique.into()).or_default().push(Symbol { section: section.into(), size });
             }
         }
