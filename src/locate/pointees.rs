@@ -143,7 +143,13 @@ pub fn static_pointees<'a>(
                     .collect(),
             };
             drop_terminators(&mut pointees);
-            sightings.push(Sighting { spot: spot.clone(), pointer: pointer.name.clone(), pointees, skipped: false });
+            sightings.push(Sighting {
+                spot: spot.clone(),
+                pointer: pointer.name.clone(),
+                pointees,
+                offsets: Vec::new(),
+                skipped: false,
+            });
         }
     }
     sightings

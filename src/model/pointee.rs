@@ -1,5 +1,7 @@
 //! What pointers point at.
 
+use std::ops::RangeInclusive;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Duration, Name, Observation, Spot, Storage};
@@ -10,8 +12,18 @@ pub struct Sighting {
     pub spot: Spot,
     pub pointer: Name,
     pub pointees: Vec<Pointee>,
+    /// For each [`Pointee::Object`] where it is known: the lowest and the highest offset into that object.
+    /// The pointer really had both.
+    pub offsets: Vec<(u32, RangeInclusive<u64>)>,
     /// It takes a run to see, and `--no-run` forbade one.
     pub skipped: bool,
+}
+
+impl Sighting {
+    /// The offsets at which it pointed into the object with this index.
+    pub fn offsets_in(&self, object: u32) -> Option<RangeInclusive<u64>> {
+        self.offsets.iter().find(|(index, _)| *index == object).map(|(_, offsets)| offsets.clone())
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -8,7 +8,7 @@ use super::cell::Built;
 use super::{Example, Survey, Surveyor, inputs};
 use crate::bind::{Known, Subject, read_claims};
 use crate::claim;
-use crate::claim::{Aspect, Referent};
+use crate::claim::Referent;
 use crate::model::{Cell, Level, Observation, Shape, Sighting};
 use crate::probe::{Probed, Seen, Watch};
 use crate::support::groups::{distinct, group_by};
@@ -34,12 +34,13 @@ impl Surveyor<'_> {
         let tells_levels = files.iter().any(|file| LEVEL_MACROS.iter().any(|word| mentions(file, word)));
         let keyed = built.iter_mut().filter_map(|built| {
             let cell = built.observation.cell.clone()?;
+            let input = example.input_in(&cell);
             Some((
-                (Cell { level: if tells_levels { cell.level } else { Level::O0 }, ..cell }, built.flags.clone()),
+                (Cell { level: if tells_levels { cell.level } else { Level::O0 }, ..cell }, built.flags.clone(), input),
                 built,
             ))
         });
-        group_by(keyed).into_par_iter().for_each(|((cell, _), mut group)| {
+        group_by(keyed).into_par_iter().for_each(|((cell, ..), mut group)| {
             let is_asked = |condition: &claim::Condition| {
                 group.iter().flat_map(|built| &built.observation.cell).any(|cell| condition.selects(cell))
             };
@@ -69,7 +70,7 @@ impl Surveyor<'_> {
             Ok(scratch) => {
                 let build = crate::toolchain::Build { level, ..self.build_for(example, cell, scratch.path()) };
                 let units = [std::slice::from_ref(&example.source().path), &example.with].concat();
-                self.runner().probe(&build, &built.files, &units, watches, &built.extern_variables)
+                self.runner(example, cell).probe(&build, &built.files, &units, watches, &built.extern_variables)
             }
             Err(error) => unseen(format!("{error:#}"), None),
         }
@@ -82,6 +83,7 @@ impl Surveyor<'_> {
             spot: watch.spot.clone(),
             pointer: watch.pointer.clone(),
             pointees,
+            offsets: Vec::new(),
             skipped: !self.wants.runs_for_claims,
         };
         observation.sightings.extend(watches.iter().zip(pointees).map(sighting));
@@ -107,7 +109,11 @@ fn watches(
 ) -> Vec<(Watch, Vec<claim::Condition>)> {
     let mut watches = Vec::new();
     for claim in read_claims(files, observations, known).claims {
-        for claimed in claim.subjects.iter().filter(|claimed| claimed.asks(Aspect::Place(Referent::Pointee))) {
+        for claimed in claim
+            .subjects
+            .iter()
+            .filter(|claimed| claimed.demands.iter().any(|demand| demand.aspect.referent() == Referent::Pointee))
+        {
             let spot = claim.source().spot(claimed.statement);
             let objects = || observations.iter().flat_map(|observation| claimed.subject.objects(observation));
             let is_declared_here =

@@ -1,15 +1,37 @@
 //! Runs of the unmodified program: how it ends, and its peaks.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::cell::Objects;
 use super::{Example, Surveyor};
-use crate::model::{Cell, Observation, Problem};
+use crate::model::{Cell, Ending, Observation, Problem};
 use crate::probe::Runner;
+use crate::support::files;
+use crate::toolchain::Machine;
 
 impl Surveyor<'_> {
-    pub(super) fn runner(&self) -> Runner<'_> {
-        Runner { runtimes: &self.shared.runtimes, time_limit: self.time_limit }
+    pub(super) fn runner(&self, example: &Example, cell: &Cell) -> Runner<'_> {
+        Runner {
+            runtimes: &self.shared.runtimes,
+            time_limit: self.time_limit,
+            input: example.input_in(cell),
+            is_confined: self.is_confined(example),
+        }
+    }
+
+    /// Where nothing can be confined, the project's own examples are trusted, as its `varplace.toml` is.
+    fn is_confined(&self, example: &Example) -> Result<bool, String> {
+        if self.is_unconfined {
+            return Ok(false);
+        }
+        let Err(why) = Machine::can_confine() else { return Ok(true) };
+        let path = Path::new(example.source().key.as_str());
+        if self.config.corpus.iter().any(|root| path.starts_with(files::key(root).as_str())) {
+            return Ok(false);
+        }
+        Err(format!(
+            "it takes a run, and this system cannot confine one ({why}); if you trust the code, pass --unconfined"
+        ))
     }
 
     /// Returns whether the result may be cached.
@@ -24,18 +46,24 @@ impl Surveyor<'_> {
         let Objects { build, units, .. } = objects;
         if example.run_in(cell).is_some() {
             let run = match self.wants.runs_for_claims {
-                true => self.runner().ending(build, &objects.paths, inputs)?,
+                true => self.runner(example, cell).ending(build, &objects.paths, inputs)?,
                 false => Err("--no-run forbids running it".into()),
             };
             observation.last_words = run.as_ref().ok().and_then(|(_, words)| words.clone());
             observation.run = Some(run.map(|(ending, _)| ending));
         }
         if self.wants.process {
-            match self.runner().measure(build, &objects.paths, &objects.files, units) {
+            match self.runner(example, cell).measure(build, &objects.paths, &objects.files, units) {
                 Ok(process) => observation.process = Some(process),
                 Err(problem) => observation.warnings.push(problem),
             }
         }
-        Ok(!self.wants.process && observation.run != Some(Ok(crate::model::Ending::TimedOut)))
+        // A program that was not allowed to run, or ran out of time, may fare better next time.
+        let is_lasting = match &observation.run {
+            Some(Ok(ending)) => *ending != Ending::TimedOut,
+            Some(Err(_)) => self.is_confined(example).is_ok(),
+            None => true,
+        };
+        Ok(is_lasting && !self.wants.process)
     }
 }

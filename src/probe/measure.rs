@@ -22,7 +22,8 @@ impl Runner<'_> {
         sources: &[Arc<Annotated>],
         units: &[PathBuf],
     ) -> Result<Process, Problem> {
-        let machine = Self::machine_for_unmodified(build)
+        let machine = self
+            .machine_for_unmodified(build)
             .map_err(|why| Problem::new(format!("the program cannot be run: {why}")))?;
         let linked = self.link(build, machine, objects, Purpose::Measure)?;
         let run = self.execute(build, machine, &linked.path)?;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::evidence::{self, Record};
-use crate::model::{Ending, Level, Name, Problem};
+use crate::model::{Ending, Input, Level, Name, Problem};
 use crate::support::interrupt;
 use crate::support::memo::Memo;
 use crate::toolchain::{Build, Link, Linked, Machine};
@@ -41,9 +41,13 @@ type RuntimeKey = (Name, Vec<String>, Purpose);
 #[derive(Default)]
 pub struct Runtimes(Memo<RuntimeKey, Result<Arc<Vec<u8>>, Problem>>);
 
+/// Runs one example's program in one cell.
 pub struct Runner<'a> {
     pub runtimes: &'a Runtimes,
     pub time_limit: Duration,
+    pub input: Input,
+    /// Whether to confine it. The error says why it may not run at all.
+    pub is_confined: Result<bool, String>,
 }
 
 pub(super) struct Run {
@@ -126,9 +130,9 @@ impl Runner<'_> {
     pub(super) fn execute(&self, build: &Build, machine: Machine, program: &Path) -> Result<Run, Problem> {
         // The evidence lies one folder above the program's, out of the way of its own files.
         let scratch = interrupt::scratch_folder()?;
-        let folder = scratch.path().join("run");
-        fs::create_dir(&folder)?;
-        let finished = machine.run(program, &folder, self.time_limit, build.has_flag("-fsanitize"))?;
+        let (is_sanitized, is_confined) =
+            (build.has_flag("-fsanitize"), self.is_confined.clone().map_err(Problem::new)?);
+        let finished = machine.run(program, scratch.path(), &self.input, self.time_limit, is_sanitized, is_confined)?;
         let read = |name: &str| crate::support::files::read(&scratch.path().join(name), 64).unwrap_or_default();
         let records = evidence::records(&read("evidence"));
         let signal = records
@@ -149,9 +153,15 @@ impl Runner<'_> {
         })
     }
 
-    /// A program with its own start-up code or memory layout needs its own board.
-    pub(super) fn machine_for_unmodified(build: &Build) -> Result<Machine, String> {
+    /// The error says why the program cannot be run.
+    pub(super) fn machine(&self, build: &Build) -> Result<Machine, String> {
         let machine = Machine::for_target(build.compiler, &build.flags)?;
+        self.is_confined.clone().map(|_| machine)
+    }
+
+    /// A program with its own start-up code or memory layout needs its own board.
+    pub(super) fn machine_for_unmodified(&self, build: &Build) -> Result<Machine, String> {
+        let machine = self.machine(build)?;
         match machine != Machine::Native
             && (build.has_linker_script() || build.has_flag("-nostdlib") || build.has_flag("-nostartfiles"))
         {
@@ -167,7 +177,7 @@ impl Runner<'_> {
         objects: &[PathBuf],
         inputs: &mut Vec<Option<Vec<PathBuf>>>,
     ) -> Result<Result<(Ending, Option<String>), String>, Problem> {
-        let machine = match Self::machine_for_unmodified(build) {
+        let machine = match self.machine_for_unmodified(build) {
             Ok(machine) => machine,
             Err(why) => return Ok(Err(why)),
         };

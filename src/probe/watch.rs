@@ -49,7 +49,8 @@ impl Runner<'_> {
         watches: &[Watch],
         extern_variables: &[Name],
     ) -> Probed {
-        let result = Machine::for_target(build.compiler, &build.flags)
+        let result = self
+            .machine(build)
             .map_err(Problem::new)
             .and_then(|machine| self.try_probe(build, machine, sources, units, watches, extern_variables));
         let mut probed = result.unwrap_or_else(|problem| {

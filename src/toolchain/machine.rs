@@ -1,16 +1,24 @@
 //! Where a built program can run: on this computer, or on an emulated Cortex-M board.
 
+#[cfg_attr(not(target_os = "linux"), path = "machine/unsupported.rs")]
+mod confine;
+#[cfg(target_os = "linux")]
+mod filter;
+
+use std::fs;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail, ensure};
 use rustix::process::{Resource, getrlimit, setrlimit};
 
+use self::confine::Confinement;
 use super::Compiler;
 use super::process::{self, Finished, limit};
 use super::setup::UNPACKED;
+use crate::model::Input;
 use crate::support::interrupt;
 
 pub const QEMU_PACKAGE: &str = "qemu-system-arm";
@@ -18,7 +26,10 @@ pub const QEMU_PACKAGE: &str = "qemu-system-arm";
 const MEMORY_LIMIT: u64 = 1 << 30;
 const STACK_LIMIT: u64 = 8 << 20;
 const FILE_SIZE_LIMIT: u64 = 64 << 20;
+/// The buffer that newlib's start-up code has for the command line, less its NUL.
+const LONGEST_BOARD_COMMAND_LINE: usize = 254;
 
+/// What runs a program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Machine {
     Native,
@@ -56,18 +67,38 @@ impl Machine {
         qemu().map(|command| command.get_program().into())
     }
 
-    /// Runs a program in `folder`, with no input and an empty environment.
-    pub fn run(self, program: &Path, folder: &Path, time_limit: Duration, is_sanitized: bool) -> Result<Finished> {
+    /// Whether this system can confine a program. The error says what it lacks.
+    pub fn can_confine() -> Result<(), &'static str> {
+        Confinement::check()
+    }
+
+    /// Runs a program with an empty environment, in a new folder inside `scratch`.
+    /// A confined one can change nothing outside `scratch`.
+    pub fn run(
+        self,
+        program: &Path,
+        scratch: &Path,
+        input: &Input,
+        time_limit: Duration,
+        is_sanitized: bool,
+        is_confined: bool,
+    ) -> Result<Finished> {
+        let folder = scratch.join("run");
+        fs::create_dir(&folder)?;
         let mut command = match self {
             Self::Native => {
                 let mut command = Command::new(program);
-                command.env_clear();
+                command.args(&input.arguments).env_clear();
                 command
             }
             Self::CortexM(board) => {
                 let mut command = qemu().context("qemu-system-arm is gone")?;
                 command.args(["-M", board, "-display", "none", "-monitor", "none", "-serial", "none", "-nic", "none"]);
-                command.args(["-semihosting-config", "enable=on,target=native,arg=program", "-kernel"]).arg(program);
+                // qemu's options spell a comma as two.
+                let line = board_command_line(&input.arguments)?.replace(',', ",,");
+                command.arg("-semihosting-config").arg(format!("enable=on,target=native,arg={line}"));
+                // Semihosting's SYS_TMPNAM names a file there.
+                command.arg("-kernel").arg(program).env("TMPDIR", &folder);
                 command
             }
         };
@@ -81,22 +112,44 @@ impl Machine {
             Some((Resource::Cpu, time_limit.as_secs().saturating_mul(4).saturating_add(10))),
             memory,
         ];
+        let mut confinement = is_confined.then(|| Confinement::to(scratch)).transpose()?;
         let restrict = move || {
             for (resource, most) in limits.into_iter().flatten() {
                 setrlimit(resource, limit(most.min(getrlimit(resource).maximum.unwrap_or(most))))?;
             }
             #[cfg(target_os = "linux")]
             rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL))?;
-            Ok(())
+            confinement.as_mut().map_or(Ok(()), Confinement::enter)
         };
         // SAFETY: between fork and exec this makes only system calls, and neither allocates nor locks.
         unsafe { command.current_dir(folder).pre_exec(restrict) };
-        let finished = process::run(command, time_limit, None);
+        let stdin = scratch.join("stdin");
+        fs::write(&stdin, input.stdin.as_deref().unwrap_or_default())?;
+        let finished = process::run_with_input(command, fs::File::open(stdin)?.into(), time_limit, None);
         if self == Self::Native {
             interrupt::end_programs_from(program);
         }
         finished
     }
+}
+
+/// Semihosting passes one line. newlib splits it at spaces, except in a word that starts with a quote.
+fn board_command_line(arguments: &[String]) -> Result<String> {
+    let mut line = String::from("program");
+    for argument in arguments {
+        if !argument.is_empty() && !argument.contains(' ') && !argument.starts_with(['"', '\'']) {
+            line += &format!(" {argument}");
+        } else if let Some(quote) = ['"', '\''].into_iter().find(|&quote| !argument.contains(quote)) {
+            line += &format!(" {quote}{argument}{quote}");
+        } else {
+            bail!("qemu's board cannot be given an argument that holds both kinds of quote");
+        }
+    }
+    ensure!(
+        line.len() <= LONGEST_BOARD_COMMAND_LINE,
+        "qemu's board takes a command line of at most {LONGEST_BOARD_COMMAND_LINE} bytes"
+    );
+    Ok(line)
 }
 
 /// The system's qemu, or else the copy that `--setup` unpacked.

@@ -32,10 +32,20 @@ pub fn limit(bytes: u64) -> Rlimit {
     Rlimit { current: Some(bytes), maximum: Some(bytes) }
 }
 
+/// Runs a command that has nothing to read.
+pub fn run(command: Command, time_limit: Duration, data_limit: Option<u64>) -> Result<Finished> {
+    run_with_input(command, Stdio::null(), time_limit, data_limit)
+}
+
 /// `data_limit` is set just after the start, which keeps the cheap way of spawning.
-pub fn run(mut command: Command, time_limit: Duration, data_limit: Option<u64>) -> Result<Finished> {
+pub fn run_with_input(
+    mut command: Command,
+    stdin: Stdio,
+    time_limit: Duration,
+    data_limit: Option<u64>,
+) -> Result<Finished> {
     let (mut reader, writer) = std::io::pipe()?;
-    command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer).process_group(0);
+    command.stdin(stdin).stdout(writer.try_clone()?).stderr(writer).process_group(0);
     let uninterrupted = interrupt::defer();
     let mut child = command.spawn().with_context(|| format!("cannot start {}", command.get_program().display()))?;
     let group = Pid::from_child(&child);

@@ -1,5 +1,7 @@
 //! What is executed, under which limits, and what is left behind.
 
+mod confined;
+
 use std::process::{Child, Stdio};
 
 use rustix::process::{Pid, Signal, kill_process};
@@ -45,6 +47,25 @@ fn the_run_directive() {
         .exits(1)
         .says("found: exit 3 in every cell");
     verify_once("/* varplace: run */\nint f(void);\nint main(void) { return f(); }").exits(2).says("--with");
+}
+
+#[test]
+fn arguments_and_standard_input_reach_every_kind_of_run() {
+    let source = r#"/* varplace: run */
+/* varplace: args a,b "c d" "" */
+/* varplace: stdin "5\n" */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+int main(int argc, char **argv) {
+    int count = 0;
+    if (argc != 4 || strcmp(argv[1], "a,b") || strcmp(argv[2], "c d") || *argv[3] || scanf("%d", &count) != 1)
+        return 1;
+    char *volatile block = malloc(count * 1000); /* heap, 5000 bytes */
+    return getchar() != '\n' || getchar() != EOF;
+}"#;
+    all_hold(source, "--level O0");
+    Project::with_source(source).run("size a.c --run --level O0 --target m64,arm").exits(0).says("5000");
 }
 
 #[test]
@@ -110,13 +131,13 @@ fn nothing_runs_unless_a_claim_needs_it() {
     };
     project.write("a.c", source("/* stack */"));
     for command in ["verify", "explain", "annotate", "size"] {
-        project.run(&format!("{command} a.c --level O0")).exits(0);
+        project.run(&format!("{command} a.c --level O0 --unconfined")).exits(0);
     }
     project.write("a.c", source("/* heap */ /* varplace: run */"));
-    project.run("verify a.c --level O0 --no-run").exits(1).says("--no-run").says("6 unknown");
-    project.run("explain a.c --level O0").exits(0);
+    project.run("verify a.c --level O0 --no-run --unconfined").exits(1).says("--no-run").says("6 unknown");
+    project.run("explain a.c --level O0 --unconfined").exits(0);
     assert!(!marker.exists());
-    project.run("verify a.c --level O0").exits(0);
+    project.run("verify a.c --level O0 --unconfined").exits(0);
     assert!(marker.exists());
 }
 
