@@ -31,10 +31,15 @@ pub fn check(cell: &Cell, random: &mut Random) -> (Tally, Project) {
     let source = with_texts(&marked, &texts);
     let printed = Plain::build(&[("a.c", source.clone())], cell).run();
     let constants = Plain::build(&[("a.c", with_texts(&marked, &unique_texts))], cell).constants();
+    // clang keeps a constant after turning its last use into instructions, and the linker drops only whole sections.
+    let may_leave_unused_bytes = cell.compiler.is_clang && cell.is_optimized() || cell.flags.contains("--gc-sections");
     let search = |site: usize, character_size: usize| {
         let characters = unique_texts[&site].bytes().chain([0]);
         let bytes: Vec<u8> = characters.flat_map(|byte| [byte, 0, 0, 0].into_iter().take(character_size)).collect();
-        Expected::exactly(if constants.windows(bytes.len()).any(|window| window == bytes) { ".rodata" } else { GONE })
+        match constants.windows(bytes.len()).any(|window| window == bytes) {
+            true => Expected { or_else: may_leave_unused_bytes.then_some(GONE), ..Expected::exactly(".rodata") },
+            false => Expected::exactly(GONE),
+        }
     };
     claims::verify(&source, cell, random, |word, site| match word {
         "bytes" => search(site, 1),
