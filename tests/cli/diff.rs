@@ -75,10 +75,11 @@ fn a_move_to_another_region_is_a_change() {
 
 #[test]
 fn swapping_a_compiler() {
-    let project = Project::with_source("const volatile int trim = 1;\nint plain = 1;");
+    // With this flag, every gcc leaves a variable with no initialiser in `.bss`, and every clang moves it.
+    let project = Project::with_source("/* varplace: flags -fno-zero-initialized-in-bss */\nint trim;\nint plain = 1;");
     let report = project.json("diff --cc m64=clang a.c");
     let expected = serde_json::json!({"file": "a.c", "function": null, "name": "trim", "change": "moved", "target": "m64", "level": "O0",
-        "old": {"place": ".data", "size": 4}, "new": {"place": ".rodata", "size": 4}});
+        "old": {"place": ".bss", "size": 4}, "new": {"place": ".data", "size": 4}});
     assert_eq!(report["changes"][0], expected);
     assert_eq!(values(&report, "changes", &[], "name"), "trim");
     project.run("diff --cc m64=clang a.c").exits(1).says("in every cell");
