@@ -12,7 +12,7 @@ use std::fmt;
 pub use condition::{Compilers, Condition, describe_cells, rectangles};
 pub use directive::Directive;
 pub use parse::{NOTE_DASHES, SyntaxError, parse, parse_condition};
-pub use recognize::{Comment, Surroundings, body_of, looks_like_region, recognize};
+pub use recognize::{Comment, Hint, Surroundings, body_of, is_unmistakable, looks_like_region, recognize};
 pub use vocabulary::{STANDARD_SECTIONS, Wanted};
 
 use crate::model::{Name, Startup};

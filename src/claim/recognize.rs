@@ -7,24 +7,44 @@ use super::{Claim, Directive, SyntaxError, Term, Wanted, parse};
 use crate::model::Name;
 use crate::support::words::{join, one_slip_from};
 
+/// What a comment's text is, wherever it stands.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Comment {
     Ordinary,
     /// It mentions a place, but says nothing that can be checked.
-    Unread,
+    Unread(Hint),
     Claim {
         claim: Claim,
+        /// It starts with `varplace:`.
         explicit: bool,
     },
     /// A claim if the build has a region that it names; `in ms` is none.
     IfRegion(Claim),
-    /// Unread if the build has one of these regions, and else ordinary.
-    MayMentionRegion(Vec<Name>),
+    /// Unread if the build has a region or a section of one of these names, and else ordinary.
+    MayMention(Vec<Name>),
     Directive(Directive),
+    /// It starts like a claim, and does not parse.
     Invalid {
         error: SyntaxError,
         explicit: bool,
     },
+}
+
+/// What suggests that a comment says where something lives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Hint {
+    /// `stack` or `heap`, which have other meanings: `top of stack`.
+    Word,
+    /// One of those words, used as a place: `on the heap`, `stack section`.
+    Phrase,
+    /// A word with no other meaning, such as `.bss`, `rodata` or `read-only-data`.
+    Term,
+    /// One word that is a typing slip away from a place: `stak`.
+    Slip,
+    /// It parses, but in firmware a claim also needs a dotted section or a region.
+    NoSection,
+    /// `--prose` found a place in it, and could not tell what is said to be there.
+    UnclearProse,
 }
 
 /// What the comment alone does not show.
@@ -58,50 +78,74 @@ pub fn recognize(body: &str, around: &Surroundings) -> Comment {
     }
     let folded = fold(body);
     let words = tokens(&folded);
-    let dotted = |word: &&str| word.starts_with('.') && place_of(word).is_some();
-    let error = match parse(body) {
-        Ok(claim) => {
-            let before_note =
-                words.split(|word| matches!(*word, "-" | "\u{2014}" | "\u{2013}")).next().unwrap_or(&words);
-            let names_place = match around.firmware {
-                true => before_note.iter().any(dotted),
-                false => claim.terms().any(|term| matches!(term, Term::Place(..))),
-            };
-            if names_place {
-                return Comment::Claim { claim, explicit: false };
-            }
-            if claim.terms().any(|term| term.region().is_some()) {
-                return Comment::IfRegion(claim);
-            }
-            None
-        }
-        Err(error) => Some(error),
-    };
-    let standard =
-        |word: &&str| place_of(word).is_some_and(|wanted| wanted.is_standard()) && (!around.firmware || dotted(word));
-    let starts_like_claim = match &words[..] {
-        [first, ..] if standard(first) && dotted(first) => true,
-        [first, "," | ";" | "->", ..] => standard(first),
-        [name, ":", place, ..] => around.names.iter().any(|known| known == name) && standard(place),
-        _ => false,
-    };
-    match (error, &words[..]) {
-        (Some(error), _) if starts_like_claim || error.only_a_level && words.iter().any(standard) => {
-            Comment::Invalid { error, explicit: false }
-        }
-        (_, [word]) if !around.firmware && word.len() > 2 && one_slip_from(word, place_words()).is_some() => {
-            Comment::Unread
-        }
-        _ if mentions_place(&words, around.firmware) => Comment::Unread,
-        (_, [word]) if looks_like_region(word) => Comment::MayMentionRegion(vec![(*word).into()]),
-        _ => {
-            let after_preposition =
-                words.windows(2).filter(|pair| ["in", "from"].contains(&pair[0].to_lowercase().as_str()));
-            let names: Vec<Name> =
-                after_preposition.map(|pair| pair[1]).filter(|word| looks_like_region(word)).map(Name::from).collect();
-            if names.is_empty() { Comment::Ordinary } else { Comment::MayMentionRegion(names) }
-        }
+    match parse(body) {
+        Ok(claim) if is_claim_by_itself(&claim, &words, around.firmware) => Comment::Claim { claim, explicit: false },
+        Ok(claim) if claim.terms().any(|term| term.region().is_some()) => Comment::IfRegion(claim),
+        Ok(claim) if claim.terms().any(names_place) => Comment::Unread(Hint::NoSection),
+        Err(error) if is_failed_claim(&error, &words, around) => Comment::Invalid { error, explicit: false },
+        _ => remark(&words, around.firmware),
     }
+}
+
+/// Whether a text holds something that only a claim would: `->`, a dotted name, or a word such as `bss`.
+/// `stack` and `heap, grows up` do not.
+pub fn is_unmistakable(body: &str) -> bool {
+    let folded = fold(body);
+    let words = tokens(&folded);
+    hint_in(&words) == Some(Hint::Term) || words.iter().any(|word| *word == "->" || is_dotted(word))
+}
+
+fn names_place(term: &Term) -> bool {
+    matches!(term, Term::Place(..))
+}
+
+fn is_dotted(word: &str) -> bool {
+    word.starts_with('.') && place_of(word).is_some()
+}
+
+fn is_claim_by_itself(claim: &Claim, words: &[&str], firmware: bool) -> bool {
+    let mut before_note = words.iter().take_while(|word| !matches!(**word, "-" | "\u{2014}" | "\u{2013}"));
+    let has_place = claim.terms().any(names_place);
+    if firmware { has_place && before_note.any(|word| is_dotted(word)) } else { has_place }
+}
+
+/// Whether a text that does not parse was surely meant to: `.bss because...`, `stack, I think`, `x: heap?`.
+fn is_failed_claim(error: &SyntaxError, words: &[&str], around: &Surroundings) -> bool {
+    let is_place = |word: &str| match place_of(word) {
+        None | Some(Wanted::Mapping) => false,
+        Some(wanted) => wanted.is_standard() && (!around.firmware || is_dotted(word)),
+    };
+    if error.only_a_level && words.iter().any(|word| is_place(word)) {
+        return true;
+    }
+    match words {
+        [first, ..] if is_place(first) && is_dotted(first) => true,
+        [first, "," | ";" | "->", ..] => is_place(first),
+        [name, ":", place, ..] => around.names.iter().any(|known| known == name) && is_place(place),
+        _ => false,
+    }
+}
+
+/// A text that is no claim, and may still mention a place.
+fn remark(words: &[&str], firmware: bool) -> Comment {
+    match (hint_in(words), words) {
+        (Some(hint), _) if hint == Hint::Term || !firmware => return Comment::Unread(hint),
+        (_, [word]) if !firmware && is_slip(word) => return Comment::Unread(Hint::Slip),
+        (_, [word]) if looks_like_region(word) => return Comment::MayMention(vec![(*word).into()]),
+        _ => {}
+    }
+    let regions = words.windows(2).filter(|pair| is_one_of(pair[0], &["in", "from"]) && looks_like_region(pair[1]));
+    let sections = words.iter().copied().filter(|word| is_dotted(word));
+    let names: Vec<Name> = regions.map(|pair| pair[1]).chain(sections).map(Name::from).collect();
+    if names.is_empty() { Comment::Ordinary } else { Comment::MayMention(names) }
+}
+
+fn is_slip(word: &str) -> bool {
+    word.len() > 2 && one_slip_from(word, place_words().filter(|place| *place != "mapping")).is_some()
+}
+
+fn is_one_of(word: &str, list: &[&str]) -> bool {
+    list.iter().any(|known| known.eq_ignore_ascii_case(word))
 }
 
 /// Linker scripts mostly name regions in capitals.
@@ -114,12 +158,31 @@ fn after_prefix(body: &str) -> Option<&str> {
     (head.len() < 40 && fold(head).trim().eq_ignore_ascii_case("varplace")).then_some(rest)
 }
 
-/// `register` is left out: it is too common as a verb and as a word for hardware.
-fn mentions_place(words: &[&str], firmware: bool) -> bool {
-    // Chinese sets no spaces around a Latin word.
-    let mut latin = words.iter().flat_map(|word| word.split(|c: char| !c.is_ascii()));
-    latin.any(|word| match place_of(word) {
-        Some(Wanted::Register | Wanted::Mapping) | None => false,
-        Some(wanted) => wanted.is_standard() && (!firmware || word.starts_with('.')),
-    })
+/// The strongest sign of a place among some words. `register` and `mapping` are too common to be one.
+fn hint_in(words: &[&str]) -> Option<Hint> {
+    let mut strongest = None;
+    for (at, whole) in words.iter().enumerate() {
+        // `varplace:` that does not start its comment.
+        if whole.eq_ignore_ascii_case("varplace") && words.get(at + 1) == Some(&":") {
+            return Some(Hint::Term);
+        }
+        // Chinese sets no spaces around a Latin word.
+        for place in whole.split(|c: char| !c.is_ascii()).filter_map(place_of) {
+            match place {
+                Wanted::Register | Wanted::Mapping => {}
+                Wanted::Stack | Wanted::Heap if is_used_as_place(words, at) => strongest = Some(Hint::Phrase),
+                Wanted::Stack | Wanted::Heap => strongest = strongest.or(Some(Hint::Word)),
+                other if other.is_standard() => return Some(Hint::Term),
+                _ => {}
+            }
+        }
+    }
+    strongest
+}
+
+fn is_used_as_place(words: &[&str], at: usize) -> bool {
+    const NOUNS: [&str; 7] = ["section", "segment", "area", "region", "memory", "variable", "allocated"];
+    let before = words[..at].iter().rfind(|word| !word.eq_ignore_ascii_case("the"));
+    before.is_some_and(|word| is_one_of(word, &["on", "in", "->"]))
+        || words.get(at + 1).is_some_and(|word| is_one_of(word, &NOUNS))
 }

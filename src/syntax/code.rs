@@ -9,6 +9,8 @@ pub struct Code {
     pub tokens: Vec<Token>,
     /// For an opening bracket, the index of its closing one; for any other token, its own.
     closers: Vec<usize>,
+    /// For each token, the innermost opening bracket before it that is still open there.
+    parents: Vec<Option<u32>>,
     pub deepest_nesting: usize,
 }
 
@@ -16,8 +18,10 @@ impl Code {
     pub fn new(text: Vec<u8>, tokens: Vec<Token>) -> Self {
         let mut closers: Vec<usize> = (0..tokens.len()).collect();
         let mut open = Vec::new();
+        let mut parents = Vec::with_capacity(tokens.len());
         let mut deepest_nesting = 0;
         for (index, token) in tokens.iter().enumerate() {
+            parents.push(open.last().map(|&opener| opener as u32));
             match token.kind {
                 Kind::Mark(b'(' | b'[' | b'{') => open.push(index),
                 Kind::Mark(b')' | b']' | b'}') => open.pop().into_iter().for_each(|opener| closers[opener] = index),
@@ -28,7 +32,13 @@ impl Code {
         for unclosed in open {
             closers[unclosed] = tokens.len() - 1;
         }
-        Self { text, tokens, closers, deepest_nesting }
+        Self { text, tokens, closers, parents, deepest_nesting }
+    }
+
+    /// The tokens of a text, and the bytes of its preprocessor lines.
+    pub fn lex(text: Vec<u8>) -> (Self, Vec<Range<usize>>) {
+        let lexed = super::lex::lex(&text);
+        (Self::new(text, lexed.tokens), lexed.preprocessor_lines.into_iter().map(|line| line.span).collect())
     }
 
     pub fn kind(&self, index: usize) -> Option<Kind> {
@@ -65,6 +75,23 @@ impl Code {
             .take_while(move |&index| index < range.end)
     }
 
+    /// The first token of the list item that holds a token: what follows the bracket or the comma before it.
+    pub fn item_start(&self, token: usize) -> usize {
+        let parent = self.parents[token];
+        let is_before_item = |&at: &usize| Some(at as u32) == parent || self.parents[at] == parent && self.is(at, b',');
+        (0..token).rfind(is_before_item).map_or(0, |at| at + 1)
+    }
+
+    /// The brackets from `start` on that are open just before a token, outermost first.
+    pub fn open_at(&self, start: usize, token: usize) -> Vec<usize> {
+        let parent = |&index: &usize| self.parents[index].map(|opener| opener as usize);
+        let mut open: Vec<usize> =
+            std::iter::successors(parent(&token), parent).take_while(|&at| at >= start).collect();
+        open.reverse();
+        open
+    }
+
+    /// The parts of `range` between the marks that lie in no bracket.
     pub fn split(&self, range: Range<usize>, mark: u8) -> Vec<Range<usize>> {
         let mut start = range.start;
         let ends = self.outermost(range.clone()).filter(|&index| self.is(index, mark)).chain([range.end]);

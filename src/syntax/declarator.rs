@@ -189,16 +189,30 @@ fn declarator(
     let unexplained = candidates.iter().filter(|&&index| index < name).count().saturating_sub(usize::from(!has_type));
     specifiers.opaque |= unexplained > 0;
     let is_called = code.is(name + 1, b'(');
+    let is_function = is_called || has_hidden_parameters(code, name);
     Some(Declarator {
         name,
         certain: !(is_called && looks_like_macro(code.word(name)))
             && (candidates.len() - excluded == 1 || !looks_like_macro(code.word(name))),
         candidates: candidates.split_off(excluded),
         initializer: equals.map(|equals| equals + 1..range.end).filter(|range| !range.is_empty()),
-        role: if is_called && equals.is_none() && role == Role::Variable { Role::Function } else { role },
+        role: if is_function && equals.is_none() && role == Role::Variable { Role::Function } else { role },
         has_star,
         has_brackets: code.is(name + 1, b'['),
     })
+}
+
+/// Whether a name is declared as `(name)(int)`, or as `name OF((int))` with a macro for compilers before C89.
+fn has_hidden_parameters(code: &Code, name: usize) -> bool {
+    if code.is(name + 1, b')') {
+        return name > 0 && code.is(name - 1, b'(') && code.is(name + 2, b'(');
+    }
+    let wrapper = code.word(name + 1);
+    code.is_identifier(name + 1)
+        && code.is(name + 2, b'(')
+        && code.is(name + 3, b'(')
+        && !is_attribute_word(wrapper)
+        && !wrapper.to_ascii_lowercase().contains("attr")
 }
 
 /// The index after `struct`, its attributes and its tag.

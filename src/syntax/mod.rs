@@ -5,6 +5,7 @@ mod anchor;
 mod code;
 mod declarator;
 mod index;
+mod initializer;
 mod lex;
 mod literal;
 mod markdown;
@@ -20,12 +21,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 
 pub use addresses::AddressTaken;
-pub use anchor::Anchor;
+pub use anchor::{Anchor, Aside};
 pub use code::Code;
 pub use declarator::{Declarator, Role, integer, is_declaration_word, looks_like_macro};
 pub use index::Mention;
 pub use lex::{BYTE_ORDER_MARK, Kind as TokenKind};
 pub use literal::{Encoding, Literal};
+pub use markdown::{Article, PassedOver};
 pub use marks::{Annotated, Mark, Reading};
 pub use preprocessed::Preprocessed;
 pub use statement::{Assignment, Form, Statement};
@@ -77,13 +79,6 @@ pub struct Source {
 impl Source {
     pub fn read(path: &Path, encoding: TextEncoding) -> Result<Self> {
         Self::new(path, files::read_text(path, LARGEST_SOURCE_MIB)?, encoding, None)
-    }
-
-    pub fn read_markdown(path: &Path, encoding: TextEncoding) -> Result<Vec<Self>> {
-        let blocks = markdown::c_blocks(&files::read_text(path, LARGEST_SOURCE_MIB)?, encoding);
-        let source =
-            |block: markdown::Block| Self::new(path, block.code.into(), encoding_rs::UTF_8, Some(block.first_line));
-        blocks.into_iter().map(source).collect()
     }
 
     pub fn new(path: &Path, text: Vec<u8>, encoding: TextEncoding, block_line: Option<u32>) -> Result<Self> {
@@ -170,6 +165,14 @@ impl Source {
         let last_opened = self.branches.partition_point(|branch| branch.span.start <= offset).checked_sub(1);
         std::iter::successors(last_opened, |&index| self.branches[index].parent)
             .find(|&index| self.branches[index].span.contains(&offset))
+    }
+
+    /// Whether an `#if` branch holds any C, and not only comments and preprocessor lines.
+    pub fn has_code(&self, branch: usize) -> bool {
+        let (span, tokens) = (&self.branches[branch].span, &self.code.tokens);
+        tokens
+            .get(tokens.partition_point(|token| token.span.start < span.start))
+            .is_some_and(|token| token.span.start < span.end)
     }
 
     /// The lines of this file that the compiler calls `line` of `file`. Only `#line` makes them differ.

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use rustc_hash::FxHashSet;
+
 use super::code::Code;
 use super::declarator::{self, Declarator, Role, Specifiers, is_attribute_word, is_declaration_word, is_tag_word};
 use super::lex::Kind;
@@ -50,7 +52,27 @@ pub fn statements(code: &Code) -> Vec<Statement> {
     while at < code.tokens.len() {
         at = walker.step(at).max(at + 1);
     }
-    walker.statements
+    let mut statements = walker.statements;
+    find_prototypes_by_name(code, &mut statements);
+    statements
+}
+
+/// `handler_fn on_rx;` looks like a variable, but declares a function if the file defines one of that name.
+fn find_prototypes_by_name(code: &Code, statements: &mut [Statement]) {
+    let headers = statements.iter().filter(|statement| statement.is_function());
+    let functions: FxHashSet<&str> = headers
+        .filter_map(|header| header.declarators.first())
+        .filter(|function| function.certain)
+        .map(|function| code.word(function.name))
+        .collect();
+    for statement in statements.iter_mut().filter(|statement| statement.at_file_scope()) {
+        for declarator in &mut statement.declarators {
+            let is_plain = declarator.initializer.is_none() && !declarator.has_star && !declarator.has_brackets;
+            if is_plain && functions.contains(code.word(declarator.name)) {
+                declarator.role = Role::Function;
+            }
+        }
+    }
 }
 
 struct Walker<'a> {
@@ -216,7 +238,11 @@ fn ends_bare_macro(code: &Code, start: usize, next: usize, in_function: bool) ->
         || is_macro && starts_another && gap.iter().any(|byte| matches!(byte, b'\n' | b'\r'))
 }
 
-fn starts_declaration(code: &Code, start: usize) -> bool {
+pub(super) fn starts_declaration(code: &Code, mut start: usize) -> bool {
+    // C23's attributes, as in `[[maybe_unused]] int n;`.
+    while code.is(start, b'[') && code.is(start + 1, b'[') {
+        start = code.after(start);
+    }
     let first = code.word(start);
     if !code.is_identifier(start) || matches!(first, "asm" | "__asm" | "__asm__" | "sizeof") {
         return false;
@@ -245,6 +271,26 @@ impl Statement {
     pub fn is_prototype(&self) -> bool {
         let mut roles = self.declarators.iter().map(|declarator| declarator.role);
         self.form == Form::Declaration && roles.len() > 0 && roles.all(|role| role == Role::Function)
+    }
+
+    /// For a statement such as `p++;` or `--s.at;`, the tokens of what it steps.
+    pub fn stepped(&self, code: &Code) -> Option<Range<usize>> {
+        let Range { start, end } = self.tokens;
+        if self.form != Form::Expression || end - start < 3 || !code.is(end - 1, b';') {
+            return None;
+        }
+        let is_step = |at: usize| matches!(code.word(at), "++" | "--");
+        let operand = match (is_step(start), is_step(end - 2)) {
+            (true, false) => start + 1..end - 1,
+            (false, true) => start..end - 2,
+            _ => return None,
+        };
+        // Reading it again must change nothing, which rules out calls and further steps.
+        let is_plain = |at: usize| {
+            matches!(code.kind(at), Some(Kind::Identifier | Kind::Number))
+                || matches!(code.word(at), "." | "->" | "[" | "]")
+        };
+        operand.clone().all(is_plain).then_some(operand)
     }
 
     /// The outermost assignments. In a `for` header, those of the first clause that has any.

@@ -57,27 +57,27 @@ int taught;
 #define MORE 8
 struct s {
     int top; /* stack */
-    /* .bss */
-    char *block;
+    /* in RPM */
+    char *block; /* mapping */
 };
 struct t { int only; /* heap */
 };
 enum e {
-    FIRST, /* .data */
+    FIRST, /* register */
 };
-void prototype(void); /* .text */
-int table[] = {
-    1, /* .rodata */
-    /* stack */
-    2,
-};
+void prototype(int size /* stack */); /* heap, grows up */
+int keys[4]; /* mapping */
+int *codes; /* mapping, from keys to codes */
+int again; /* same as above */
+int copy; /* from x */
 char buffer[4]; /* data buffer */
 int delay; /* in ms */
 int todo; /* TODO: register it */
 int width; /* 4 bytes */
 int done; /* cleared */
 const char *text = "/* .rodata */";
-void f(void) { prototype(/* stack */); }
+void f(void) { prototype(1); /* pops the stack */
+}
 #if 0
 don't /* .bss or */
 #endif
@@ -229,11 +229,7 @@ static int f(int unused) {
 int y; /* .rodata */
 #endif";
     let project = Project::with_source(source);
-    project
-        .run("verify a.c --level O0,O2")
-        .exits(0)
-        .says("no build took its `#if` branch")
-        .says("1 claim never checked");
+    project.run("verify a.c --level O0,O2").exits(0).says("1 claim not built");
     let report = project.json("verify a.c --level O0,O2");
     assert_eq!(crate::project::select(&report, "checks", &[("subject", "x"), ("verdict", "held")]).len(), 6);
     assert_eq!(verdicts(&report, "gone", &[("level", "O2")]), "elided");
@@ -299,7 +295,10 @@ void f(void) {
     );
 }";
     let report = Project::with_source(source).json(&format!("verify a.c {ONE_CELL}"));
-    assert_eq!(values(&report, "checks", &[("verdict", "failed")], "subject"), "attributed below_type braced");
-    assert_eq!(report["summary"]["claims"], 3);
-    assert_eq!(values(&report, "unread", &[], "line"), "14");
+    assert_eq!(
+        values(&report, "checks", &[("verdict", "failed")], "subject"),
+        "\"middle\" attributed below_type braced"
+    );
+    assert_eq!(report["summary"]["claims"], 4);
+    assert_eq!(values(&report, "unread", &[], "line"), "15 3");
 }

@@ -7,7 +7,7 @@ mod tests;
 
 use super::Mark;
 use crate::claim::prose::{self, Beside, Reading, Side};
-use crate::claim::{Claim, Comment, Referent, Term};
+use crate::claim::{Claim, Comment, Hint, Referent, Term};
 use crate::support::words::join;
 use crate::syntax::{Anchor, Source};
 use beside::{beside, is_free};
@@ -20,20 +20,22 @@ pub fn reread(source: &Source, marks: &mut [Mark]) {
         if labels_free(source, mark, claim) {
             mark.meaning = Comment::Ordinary;
         } else if prose::parsed_by_accident(claim, is_in_code) {
-            mark.meaning = Comment::Unread;
+            mark.meaning = Comment::Unread(Hint::UnclearProse);
         }
     }
-    let goes_on = |one: &Mark, next: &Mark| is_open(one) && is_open(next) && lines::continues(source, next.comment);
-    for passage in marks.chunk_by_mut(goes_on).filter(|passage| is_open(&passage[0])) {
+    let goes_on = |one: &Mark, next: &Mark| {
+        is_open(source, one) && is_open(source, next) && lines::continues(source, next.comment)
+    };
+    for passage in marks.chunk_by_mut(goes_on).filter(|passage| is_open(source, &passage[0])) {
         read_passage(source, passage);
     }
 }
 
 /// The strict reader has not settled what it means.
-fn is_open(mark: &Mark) -> bool {
+fn is_open(source: &Source, mark: &Mark) -> bool {
     match mark.meaning {
         Comment::Claim { .. } | Comment::Directive(_) | Comment::Invalid { explicit: true, .. } => false,
-        _ => mark.anchor != Anchor::Never,
+        _ => matches!(mark.anchor, Anchor::Code { .. } | Anchor::Nothing) && !mark.is_on_prototype(source),
     }
 }
 
@@ -60,7 +62,7 @@ fn read_passage(source: &Source, passage: &mut [Mark]) {
         readings.fill(Reading::Ordinary);
         readings[0] = whole.clone();
     }
-    for ((mark, reading), body) in passage.iter_mut().zip(readings).zip(&bodies) {
+    for (mark, reading) in passage.iter_mut().zip(readings) {
         match (reading, &mark.meaning) {
             (Reading::Claim(claim), _) => {
                 (mark.meaning, mark.is_prose) = (Comment::Claim { claim, explicit: false }, true);
@@ -68,11 +70,10 @@ fn read_passage(source: &Source, passage: &mut [Mark]) {
             }
             _ if matches!(whole, Reading::Claim(_)) => mark.meaning = Comment::Ordinary,
             (_, Comment::Invalid { .. }) => {}
-            (Reading::Ordinary, Comment::IfRegion(_) | Comment::MayMentionRegion(_)) => {}
-            // One word is a slip of the pen, such as `stak`.
-            (Reading::Ordinary, Comment::Unread) if body.is_ascii() && !body.contains(' ') => {}
+            (Reading::Ordinary, Comment::IfRegion(_) | Comment::MayMention(_)) => {}
+            (Reading::Ordinary, Comment::Unread(Hint::Slip | Hint::Term)) => {}
             (Reading::Ordinary, _) => mark.meaning = Comment::Ordinary,
-            (Reading::Unread, _) => mark.meaning = Comment::Unread,
+            (Reading::Unread, _) => mark.meaning = Comment::Unread(Hint::UnclearProse),
         }
     }
 }

@@ -18,7 +18,7 @@ fn read(text: &str) -> String {
         Comment::Claim { claim, .. } | Comment::IfRegion(claim) => format!("strict {claim}"),
         Comment::Invalid { .. } => "error".into(),
         Comment::Directive(_) => "directive".into(),
-        Comment::Unread | Comment::Ordinary | Comment::MayMentionRegion(_) => UNREAD.into(),
+        Comment::Unread(_) | Comment::Ordinary | Comment::MayMention(_) => UNREAD.into(),
     });
     join(shown, " | ")
 }
