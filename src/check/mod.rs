@@ -158,6 +158,9 @@ impl Checker<'_> {
             errors,
             ..Checked::default()
         };
+        if !survey.errors.is_empty() {
+            checked.unread.extend_from_slice(&claims.without_build);
+        }
         for claim in &claims.claims {
             self.check_claim(claim, &survey.observations, &mut checked);
         }

@@ -22,12 +22,17 @@ impl Doctor {
             let session = Session::new(&self.building)?;
             let opened = session.open_all()?;
             let none_works = opened.iter().all(|(_, compiler)| compiler.is_err());
+            let confinement =
+                Machine::can_confine().map_or_else(|why| format!("unconfined: {why}"), |()| "confined".into());
             let mut toolchains = Vec::new();
             for (target, compiler) in opened {
                 let runs = compiler.as_ref().ok().map(|compiler| match Machine::for_target(compiler, &target.flags) {
-                    Ok(Machine::Native) => "runs programs natively".into(),
+                    Ok(Machine::Native) => format!("runs programs natively, {confinement}"),
                     Ok(Machine::CortexM(_)) => {
-                        format!("runs programs under {}", qemu_version().unwrap_or("a qemu that does not start".into()))
+                        format!(
+                            "runs programs under {}, {confinement}",
+                            qemu_version().unwrap_or("a qemu that does not start".into())
+                        )
                     }
                     Err(why) => why,
                 });

@@ -79,7 +79,12 @@ impl<'a> Session<'a> {
                 .filter(|(_, compiler)| compiler.is_err())
                 .map(|(target, _)| target)
                 .collect();
-            setup::install_for(&broken, self.targets.iter().any(|name| name == ARM_TARGET))?;
+            setup::install_for(
+                &broken,
+                self.targets
+                    .iter()
+                    .any(|name| name == ARM_TARGET || name.starts_with("thumb") && name.contains("-none-")),
+            )?;
         }
         Ok(open(&self.cache))
     }

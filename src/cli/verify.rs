@@ -10,9 +10,8 @@ use crate::model::Problem;
 use crate::observe::{Example, GivenImage, Wants, survey_image};
 use crate::report::verify::{Deny, Report};
 use crate::report::{Format, Problems};
-use crate::snapshot::Snapshots;
+use crate::snapshot::{Mode, Snapshots};
 use crate::support::groups::distinct;
-use crate::toolchain::Compiler;
 
 #[derive(clap::Args)]
 pub struct Verify {
@@ -67,12 +66,22 @@ impl Verify {
         Ok(Report { files: survey.files.len(), results, ..Report::default() })
     }
 
+    fn snapshot_mode(&self, session: &Session) -> Mode {
+        let has_every_level = session.config.levels.iter().all(|level| session.levels.contains(level));
+        match self.bless {
+            false => Mode::Compare,
+            true if self.paths.is_empty() && has_every_level && !self.no_run => Mode::BlessAll,
+            true => Mode::BlessPart,
+        }
+    }
+
     fn check_examples(&self, session: &Session, problems: &mut Problems) -> Result<Report> {
         let found = session.find(&self.paths, problems)?;
         let examples = &found.examples;
         let unreadable: Vec<_> = problems.errors.iter().filter_map(|problem| problem.file.clone()).collect();
         let toolchains = session.toolchains(problems)?;
-        let (checker, snapshots) = (session.checker(self.strict), Snapshots::new(&session.config, self.bless));
+        let checker = session.checker(self.strict);
+        let snapshots = Snapshots::open(&session.config, &toolchains.compilers, self.snapshot_mode(session))?;
         let paths = snapshot_paths(snapshots.as_ref(), examples);
         let wants = Wants { runs_for_claims: !self.no_run, ..Wants::default() };
         let results = session.survey(&toolchains.compilers, examples, wants, |index, survey| {
@@ -94,7 +103,7 @@ impl Verify {
         let (mut results, comparisons): (Vec<Checked>, Vec<_>) = results.into_iter().unzip();
         results.push(conclude_rules(session, &checker, &self.paths, &results, problems));
         let read = results.iter().flat_map(|checked| checked.files.clone()).collect();
-        results.push(Checked { skipped: found.skipped(&read), ..Checked::default() });
+        results.push(Checked { skipped: found.skipped(&read), unread: found.unread.clone(), ..Checked::default() });
         let files = distinct(examples.iter().map(|example| &example.source().key)).len();
         let mut report = Report {
             files,
@@ -104,14 +113,12 @@ impl Verify {
             ..Report::default()
         };
         if let Some(snapshots) = &snapshots {
-            report.compiler_changes = compiler_changes(snapshots, &toolchains.compilers);
+            report.has_cargo = session.config.root.ancestors().any(|folder| folder.join("Cargo.toml").is_file());
             if self.paths.is_empty() {
                 let expected = paths.iter().flatten().map(PathBuf::as_path).collect();
                 report.snapshots.extend(problems.attempt(|_| snapshots.orphans(&expected, &unreadable)));
             }
-            if self.bless && !report.snapshots.is_empty() {
-                problems.attempt(|_| snapshots.record_compilers(&toolchains.compilers));
-            }
+            problems.attempt(|_| snapshots.record_compilers(&report.snapshots));
         }
         Ok(report)
     }
@@ -123,7 +130,10 @@ pub(super) fn gather_problems(report: &mut Report, mut problems: Problems, is_im
         problems.errors.append(&mut checked.errors);
         problems.warnings.append(&mut checked.warnings);
     }
-    if report.claims() == 0 && problems.errors.is_empty() {
+    if report.claims() == 0
+        && report.results.iter().all(|checked| checked.not_built.is_empty())
+        && problems.errors.is_empty()
+    {
         let help = match is_image {
             true => {
                 "here a claim holds a dotted section or a region, as in `/* .bss in RAM */`; if the sources have moved, name their folder"
@@ -163,12 +173,4 @@ fn snapshot_paths(snapshots: Option<&Snapshots>, examples: &[Example]) -> Vec<Op
     numbered
         .map(|(example, block)| snapshots?.path_of(example.source(), example.source().block_line.map(|_| block)))
         .collect()
-}
-
-fn compiler_changes(snapshots: &Snapshots, compilers: &[Compiler]) -> Vec<String> {
-    let change = |(target, was): (String, String)| {
-        let now = &compilers.iter().find(|compiler| compiler.target.name == target)?.facts.version;
-        (*now != was).then(|| format!("{target} was blessed with {was}; this run used {now}"))
-    };
-    snapshots.recorded_compilers().into_iter().filter_map(change).collect()
 }

@@ -1,87 +1,14 @@
-//! Compiler flags: the paths in them, and which ones a source file may ask for.
+//! Compiler flags, and the paths in them.
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 
 use crate::support::files;
 
 const FOLDER_OPTIONS: [&str; 7] = ["-I", "-L", "-B", "-isystem", "-iquote", "-idirafter", "--sysroot"];
 const FILE_OPTIONS: [&str; 3] = ["-T", "-include", "-imacros"];
 const WORD_OPTIONS: [&str; 6] = ["-D", "-U", "-l", "-u", "-e", "--param"];
-
-const HARMLESS: [&str; 17] = [
-    "-ansi",
-    "-pedantic",
-    "-pedantic-errors",
-    "-w",
-    "-pie",
-    "-no-pie",
-    "-static",
-    "-static-pie",
-    "-shared",
-    "-nostdlib",
-    "-nostartfiles",
-    "-nodefaultlibs",
-    "-nolibc",
-    "-nostdinc",
-    "-pthread",
-    "-rdynamic",
-    "-static-libgcc",
-];
-const HARMLESS_PREFIXES: [&str; 9] =
-    ["-std=", "-gdwarf", "-ggdb", "-gz", "-gno-", "-gsplit-dwarf", "-gstrict-dwarf", "-O", "--param="];
-/// `-f` and `-m` options that load code, run programs or take further options.
-const UNSAFE_PREFIXES: [&str; 13] = [
-    "-fplugin",
-    "-fpass-plugin",
-    "-fcompare-debug",
-    "-fself-test",
-    "-foffload",
-    "-fopenmp-targets",
-    "-fuse-ld",
-    "-fmodule",
-    "-fthinlto",
-    "-fresolution",
-    "-fltrans",
-    "-mllvm",
-    "-module",
-];
-const LINKER_FLAGS: [&str; 14] = [
-    "--gc-sections",
-    "--no-gc-sections",
-    "--print-gc-sections",
-    "--print-memory-usage",
-    "--as-needed",
-    "--no-as-needed",
-    "--relax",
-    "--no-relax",
-    "--fatal-warnings",
-    "--no-undefined",
-    "-Bstatic",
-    "-Bdynamic",
-    "-N",
-    "-n",
-];
-const LINKER_PREFIXES: [&str; 16] = [
-    "-T",
-    "-z",
-    "--script=",
-    "--defsym=",
-    "--section-start=",
-    "--entry=",
-    "--undefined=",
-    "--wrap=",
-    "--sort-common",
-    "--sort-section=",
-    "--icf=",
-    "--build-id",
-    "--no-warn-",
-    "--warn-",
-    "--orphan-handling=",
-    "--compress-debug-sections=",
-];
-const LINKER_OPTIONS: [&str; 8] = ["-T", "-z", "-e", "-u", "--defsym", "--section-start", "--wrap", "--script"];
 
 /// Flags from varplace.toml or the command line, whose relative paths start from `base`.
 pub fn trusted(flags: &[String], base: &Path) -> Result<Vec<String>> {
@@ -95,80 +22,12 @@ pub fn trusted(flags: &[String], base: &Path) -> Result<Vec<String>> {
     anchor(&expanded, base, true)
 }
 
-/// Flags from a source file's directive. Only those known to run nothing and to write nowhere pass.
-pub fn untrusted(flags: &[String], base: &Path) -> Result<Vec<String>> {
-    let mut rest = flags.iter().map(String::as_str);
-    while let Some(flag) = rest.next() {
-        let takes_value = FOLDER_OPTIONS.iter().chain(&FILE_OPTIONS).chain(&WORD_OPTIONS).any(|option| *option == flag);
-        let joined = match takes_value {
-            true => format!(
-                "{flag}{}{}",
-                if flag == "--param" { "=" } else { "" },
-                rest.next().with_context(|| format!("`{flag}` needs a value"))?
-            ),
-            false => flag.into(),
-        };
-        ensure!(
-            is_harmless(&joined),
-            "`{flag}` is refused in a source file, which may not make the compiler run other code or write elsewhere; \
-             put it in varplace.toml or pass it with --flags"
-        );
-    }
-    anchor(flags, base, false)
-}
-
 pub fn split(flags: &str) -> Result<Vec<String>> {
     shlex::split(flags).with_context(|| format!("a quotation mark is not closed in `{flags}`"))
 }
 
-fn is_harmless(flag: &str) -> bool {
-    let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| flag.starts_with(prefix));
-    // The driver passes some values on as words of their own, and `@file` is then read for more flags.
-    let checked = if flag.starts_with("-D") { flag.split('=').next().unwrap_or(flag) } else { flag };
-    if checked.contains('@') {
-        return false;
-    }
-    if let Some(words) = flag.strip_prefix("-Wl,") {
-        let mut words = words.split(',');
-        while let Some(word) = words.next() {
-            let is_known =
-                LINKER_FLAGS.contains(&word) || LINKER_PREFIXES.iter().any(|prefix| word.starts_with(prefix));
-            let passes = if LINKER_OPTIONS.contains(&word) { words.next().is_some() } else { is_known };
-            if !passes {
-                return false;
-            }
-        }
-        return true;
-    }
-    match flag.trim_start_matches('-').strip_prefix("specs=") {
-        Some(name) => !name.contains('/'),
-        None if ["-fuse-ld=bfd", "-fuse-ld=gold", "-fuse-ld=lld", "-g", "-g1", "-g2", "-g3"].contains(&flag) => true,
-        None if starts(&UNSAFE_PREFIXES) || starts(&["-Wa,", "-Wp,"]) => false,
-        // Whatever file such an option writes then lands in the scratch folder.
-        None if starts(&["-f", "-m", "-W"]) => !flag.contains('/') && !flag.contains(".."),
-        None => {
-            HARMLESS.contains(&flag)
-                || starts(&HARMLESS_PREFIXES)
-                || starts(&[
-                    "-D",
-                    "-U",
-                    "-I",
-                    "-L",
-                    "-l",
-                    "-T",
-                    "-isystem",
-                    "-iquote",
-                    "-idirafter",
-                    "-include",
-                    "-imacros",
-                ]) && !flag.starts_with("-include-pch")
-                || starts(&["-u", "-e"]) && flag[2..].chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-        }
-    }
-}
-
 /// Makes paths absolute, as compilers run in a scratch folder.
-fn anchor(flags: &[String], base: &Path, may_name_code: bool) -> Result<Vec<String>> {
+pub(super) fn anchor(flags: &[String], base: &Path, may_name_code: bool) -> Result<Vec<String>> {
     let absolute = |path: &str| {
         files::normalize(&base.join(path)).to_string_lossy().into_owned() + if path.ends_with('/') { "/" } else { "" }
     };

@@ -3,6 +3,8 @@
 mod file;
 pub mod flags;
 mod rule;
+mod triple;
+pub mod untrusted;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -39,8 +41,17 @@ pub struct Target {
     pub flags: Vec<String>,
     /// Debian's packages for it, if it is built in and has its own compiler.
     pub packages: &'static [&'static str],
+    pub origin: TargetOrigin,
     /// The user named it, so it is an error if it does not work.
     pub is_required: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum TargetOrigin {
+    BuiltIn,
+    Triple,
+    /// The user named its compiler.
+    Own,
 }
 
 pub struct Config {
@@ -83,6 +94,7 @@ impl Config {
             command: vec![cc.into()],
             flags: flags.iter().map(|&flag| flag.into()).collect(),
             packages,
+            origin: TargetOrigin::BuiltIn,
             is_required: false,
         };
         let mut config = Self {
@@ -120,13 +132,14 @@ impl Config {
             name.starts_with(char::is_alphanumeric) && name.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c));
         ensure!(is_typable, "a target's name may hold only letters, digits, `_`, `-` and `.`");
         let root = self.root.clone();
-        if self.target_mut(name).is_err() {
-            ensure!(table.cc.is_some(), "a new target needs `cc`");
+        if self.find_target(name).is_err() && (table.cc.is_some() || !is_triple(name)) {
+            ensure!(table.cc.is_some(), "a new target needs `cc`, unless its name is a target triple");
             self.known_targets.push(Target {
                 name: name.into(),
                 command: Vec::new(),
                 flags: Vec::new(),
                 packages: &[],
+                origin: TargetOrigin::Own,
                 is_required: true,
             });
         }
@@ -152,6 +165,7 @@ impl Config {
         let position = self.known_targets.iter().position(|target| target.name == target_name(typed));
         position.with_context(|| {
             format!("unknown target `{typed}`; {}", did_you_mean(typed, &self.target_names(), "targets"))
+                + if typed.contains('-') { "; a target triple, such as thumbv6m-none-eabi, works too" } else { "" }
         })
     }
 
@@ -160,7 +174,19 @@ impl Config {
         if is_triple(typed) { Ok(()) } else { self.find_target(typed).map(drop) }
     }
 
+    /// A triple becomes a known target when it is first named.
     pub fn target_mut(&mut self, typed: &str) -> Result<&mut Target> {
+        if self.find_target(typed).is_err() && is_triple(typed) {
+            let (compiler, flags) = triple::toolchain(typed, None)?;
+            self.known_targets.push(Target {
+                name: typed.into(),
+                command: vec![compiler],
+                flags,
+                packages: &[],
+                origin: TargetOrigin::Triple,
+                is_required: true,
+            });
+        }
         let index = self.find_target(typed)?;
         Ok(&mut self.known_targets[index])
     }
@@ -192,6 +218,15 @@ impl Target {
         ensure!(!self.command.is_empty(), "the compiler of {} is empty", self.name);
         for path in self.command.iter_mut().filter(|word| word.contains('/') && !word.starts_with('-')) {
             *path = files::normalize(&base.join(&path)).to_string_lossy().into();
+        }
+        let compiler = self.command.iter().rfind(|word| !word.starts_with('-')).map_or("", String::as_str);
+        match self.origin {
+            // clang is one compiler for every machine, and must be told which.
+            TargetOrigin::Triple => {
+                let (_, flags) = triple::toolchain(&self.name, Some(compiler))?;
+                self.flags.splice(0..0, flags.into_iter().filter(|flag| flag.starts_with("--target=")));
+            }
+            _ => self.origin = TargetOrigin::Own,
         }
         (self.packages, self.is_required) = (&[], true);
         Ok(())

@@ -14,11 +14,9 @@ pub fn target_name(typed: &str) -> Name {
     if typed == "arm" { ARM_TARGET } else { typed }.into()
 }
 
-/// Whether a name has the shape of a Rust target triple, such as `thumbv6m-none-eabi`.
+/// Whether a name is a Rust target triple, such as `thumbv6m-none-eabi`.
 pub fn is_triple(name: &str) -> bool {
-    const SYSTEMS: [&str; 2] = ["none", "linux"];
-    let parts: Vec<&str> = name.split('-').collect();
-    matches!(parts.len(), 2..=4) && !parts.contains(&"") && parts[1..].iter().any(|part| SYSTEMS.contains(part))
+    name.contains('-') && name.parse::<target_lexicon::Triple>().is_ok()
 }
 
 /// The shortest way to type a target.

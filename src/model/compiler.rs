@@ -69,7 +69,9 @@ impl FromStr for CompilerVersion {
     fn from_str(text: &str) -> Result<Self, String> {
         let (family, version) = text.trim().split_once(' ').unwrap_or_default();
         let family = Family::from_word(family).ok_or_else(|| format!("`{text}` is no compiler and version"))?;
-        Ok(Self { family, version: version.trim().parse()? })
+        // A build may add its own suffix, as in `19.0.0git`.
+        let number = version.trim().split(|c: char| !c.is_ascii_digit() && c != '.').next().unwrap_or_default();
+        Ok(Self { family, version: number.trim_end_matches('.').parse()? })
     }
 }
 

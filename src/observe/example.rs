@@ -7,7 +7,7 @@ use anyhow::{Result, anyhow, ensure};
 use rustc_hash::FxHashSet;
 
 use crate::claim::{Comment, Condition, Directive};
-use crate::config::{Config, flags};
+use crate::config::{Config, untrusted};
 use crate::model::{Cell, Ending, Input, Name, Problem};
 use crate::support::files;
 use crate::syntax::{Annotated, Source};
@@ -67,7 +67,7 @@ impl Example {
         };
         match directive {
             Directive::Flags(words, condition) => {
-                self.flags.push((flags::untrusted(words, &folder)?, known(condition)?))
+                self.flags.push((untrusted::vetted(words, &folder)?, known(condition)?))
             }
             Directive::Targets(names) => {
                 self.narrowing.push(known(&Condition { targets: Some(names.clone()), ..Condition::default() })?)
@@ -103,6 +103,11 @@ impl Example {
             list.iter().rfind(|(_, condition)| condition.selects(cell)).map(|(value, _)| value.clone())
         }
         Input { arguments: last(&self.arguments, cell).unwrap_or_default(), stdin: last(&self.stdin, cell) }
+    }
+
+    /// Those of its directives, in any cell.
+    pub fn all_flags(&self) -> impl Iterator<Item = &String> {
+        self.flags.iter().flat_map(|(flags, _)| flags)
     }
 
     pub fn flags_in(&self, cell: &Cell) -> impl Iterator<Item = &String> {

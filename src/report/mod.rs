@@ -1,5 +1,6 @@
 //! Results as text, JSON, JUnit and GitHub annotations. Renders, and decides nothing.
 
+mod alike;
 pub mod book;
 mod ci;
 mod diagnostic;
@@ -100,7 +101,7 @@ impl Problems {
 
     pub fn diagnostics(&self) -> impl Iterator<Item = Diagnostic> {
         let warnings = self.warnings.iter().map(|problem| Diagnostic::of_problem(problem, Severity::Warning));
-        warnings.chain(self.errors.iter().map(|problem| Diagnostic::of_problem(problem, Severity::Error)))
+        warnings.chain(alike::diagnostics(&self.errors))
     }
 
     /// As text, on standard error.

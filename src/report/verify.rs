@@ -14,7 +14,7 @@ use crate::bind::Unread;
 use crate::check::{Basis, Checked, Finding, Outcome, Verdict};
 use crate::claim::{Aspect, Referent, describe_cells};
 use crate::model::{Cell, Level, Name, Skipped, label};
-use crate::snapshot::{Comparison, State};
+use crate::snapshot::{Comparison, State, ToolchainChange};
 use crate::support::files::shown;
 use crate::support::groups::{distinct, group_by};
 use crate::support::words::{count_of, join, printable};
@@ -34,8 +34,8 @@ pub struct Report {
     pub files: usize,
     pub results: Vec<Checked>,
     pub snapshots: Vec<Comparison>,
-    /// The targets whose compiler is not the one that the snapshots were blessed with, described.
-    pub compiler_changes: Vec<String>,
+    /// The project lies in a Cargo project, where `cargo insta review` works.
+    pub has_cargo: bool,
     /// The built-in targets that are not installed.
     pub left_out: Vec<Name>,
     pub strict: bool,
@@ -95,15 +95,26 @@ impl Report {
 
     fn snapshot_failure(&self, comparison: &Comparison) -> Option<Diagnostic> {
         let path = shown(&comparison.path);
-        let accept = "review it with `cargo insta review`, or accept it with --bless";
+        let accept = match (self.has_cargo, comparison.toolchain_changes.is_empty()) {
+            (true, true) => "review it with `cargo insta review`, or accept it with --bless",
+            (false, true) => "accept it with --bless",
+            (true, false) => {
+                "review it with `cargo insta review`, or accept it with --bless; other compilers keep their results"
+            }
+            (false, false) => "accept it with --bless; other compilers keep their results",
+        };
         let (what, changes, help) = match &comparison.state {
             State::Same | State::Blessed => return None,
             State::Missing => ("is missing", &[][..], accept),
+            State::Different(changes) if !comparison.toolchain_changes.is_empty() => {
+                ("differs after a toolchain change", &changes[..], accept)
+            }
             State::Different(changes) => ("differs", &changes[..], accept),
             State::Orphaned => ("belongs to no example", &[][..], "--bless removes it"),
         };
-        let compilers =
-            self.compiler_changes.iter().filter(|_| !changes.is_empty()).map(|change| ("note", change.clone()));
+        let compilers = comparison.toolchain_changes.iter().map(|ToolchainChange { target, blessed, current }| {
+            ("note", format!("{target} was blessed with {blessed}; this run used {current}"))
+        });
         let notes = changes
             .iter()
             .map(|change| ("diff", change.clone()))
@@ -257,7 +268,11 @@ impl Report {
                 State::Orphaned => ("orphaned", &[][..]),
                 State::Blessed => ("blessed", &[][..]),
             };
-            Some(json!({"file": shown(&comparison.path), "status": status, "changes": changes}))
+            let toolchain = |change: &ToolchainChange| json!({"target": change.target, "blessed": change.blessed, "current": change.current});
+            let toolchains: Vec<_> = comparison.toolchain_changes.iter().map(toolchain).collect();
+            Some(
+                json!({"file": shown(&comparison.path), "status": status, "changes": changes, "toolchain_changes": toolchains}),
+            )
         };
         let [held, elided, failed, unknown] = Verdict::ALL.map(|verdict| self.count(verdict));
         let summary = json!({

@@ -11,10 +11,10 @@ use serde::{Deserialize, Serialize};
 
 use super::process::{self, Finished};
 use super::recipe::{self, Recipe};
-use super::setup;
+use super::{library, setup};
 use crate::cache::{Cache, Digest, Key};
-use crate::config::Target;
-use crate::model::{Cell, CompilerVersion, Family, Level};
+use crate::config::{Target, TargetOrigin};
+use crate::model::{Cell, CompilerVersion, Level};
 use crate::support::files::{self, WORKING_FOLDER};
 use crate::support::interrupt;
 use crate::support::memo::Memo;
@@ -43,6 +43,8 @@ pub struct Compiler {
     pub triple: String,
     /// Changes with the compiler, its assembler, linker and start files, and the variables that they read.
     pub identity: Digest,
+    /// Without a C library and its start files, programs link with `-nostdlib`.
+    pub(super) has_library: bool,
     pub(super) driver: Driver,
     pub(super) recipes: Memo<(bool, Vec<String>), Option<Arc<Recipe>>>,
 }
@@ -55,6 +57,8 @@ pub struct Facts {
     /// The system's header folders, whether they exist or not.
     pub include_folders: Vec<PathBuf>,
     pub(super) linker: PathBuf,
+    /// Its C library is newlib, with the system calls that do nothing.
+    pub(super) has_nosys: bool,
     pub(super) has_gnu_linker: bool,
     pub(super) linker_lists_inputs: bool,
     /// The program is gcc's own driver, and no script or launcher that may do more.
@@ -79,6 +83,8 @@ pub(super) fn tool(program: impl AsRef<OsStr>, folder: &Path) -> Command {
     let mut command = Command::new(program);
     command.current_dir(folder).env("TMPDIR", folder).env("LC_ALL", "C").env("PWD", folder);
     command.env_remove("DEPENDENCIES_OUTPUT").env_remove("SUNPRO_DEPENDENCIES");
+    // ccache cannot hit in a new scratch folder, and with CCACHE_BASEDIR it rewrites the paths of the sources.
+    command.env("CCACHE_DISABLE", "1").env_remove("CCACHE_NODISABLE");
     for name in SEARCH_PATHS {
         command.envs(
             std::env::join_paths(search_path(name)).ok().filter(|list| !list.is_empty()).map(|list| (name, list)),
@@ -93,7 +99,10 @@ pub(super) fn search_path(variable: &str) -> Vec<PathBuf> {
 }
 
 pub(super) fn run_tool(command: Command) -> Result<Finished> {
-    process::run(command, COMPILE_TIME_LIMIT, Some(COMPILE_MEMORY_LIMIT))
+    let mut finished = process::run(command, COMPILE_TIME_LIMIT, Some(COMPILE_MEMORY_LIMIT))?;
+    // Flags or a wrapper may turn colour on.
+    finished.output = anstream::adapter::strip_str(&finished.output).to_string();
+    Ok(finished)
 }
 
 impl Compiler {
@@ -115,6 +124,10 @@ impl Compiler {
         let program = which::which(&target.command[0]).map_err(|_| anyhow!("{} was not found", target.command[0]))?;
         let driver = Driver { program, arguments: target.command[1..].into() };
         let scratch = interrupt::scratch_folder()?;
+        let mut target = target.clone();
+        let has_library =
+            target.origin != TargetOrigin::Triple || library::provide_headers(&driver, &mut target, scratch.path())?;
+        let target = &target;
         // Asked on every run: it shows what a wrapper script or a specs file does today.
         let mut ask = driver.command(scratch.path());
         ask.args(&target.flags).args(["-###", "-x", "c", "/dev/null", "-o", "image"]);
@@ -147,37 +160,24 @@ impl Compiler {
         let linker = which::which(&facts.linker).ok().map(fingerprint);
         let triple = plan.output.lines().find_map(|line| line.strip_prefix("Target: ")).unwrap_or_default().into();
         let identity = Key::new("toolchain").with_bytes(&key).with(linker).finish();
-        Ok(Self { target: target.clone(), facts, triple, identity, driver, recipes: Memo::default() })
+        Ok(Self { target: target.clone(), facts, triple, identity, has_library, driver, recipes: Memo::default() })
     }
 }
 
 fn learn(driver: &Driver, target: &Target, plan: &str, scratch: &Path) -> Result<Facts> {
-    // Only to tell the family. Its flags are not taken: they would change the placement under test.
-    let tool = cc::Build::new()
-        .compiler(&driver.program)
-        .target("x86_64-unknown-linux-gnu")
-        .host("x86_64-unknown-linux-gnu")
-        .opt_level(0)
-        .out_dir(scratch)
-        .no_default_flags(true)
-        .inherit_rustflags(false)
-        .cargo_metadata(false)
-        .cargo_warnings(false)
-        .try_get_compiler()?;
     let banner = plan.lines().find_map(|line| {
         line.split_once("gcc version ").or_else(|| line.split_once("clang version ")).map(|(_, rest)| (line, rest))
     });
     let (banner, number) = banner.context("it is neither gcc nor clang")?;
-    // cc cannot see past a launcher.
-    let is_clang = if driver.arguments.is_empty() { tool.is_like_clang() } else { banner.contains("clang") };
+    let is_clang = banner.contains("clang version");
     let number = number.split([' ', '-']).next().unwrap_or(number);
     let ask = |arguments: &[&str]| {
         let mut command = driver.command(scratch);
         command.args(&target.flags).args(arguments);
         run_tool(command)
     };
-    let is_hosted =
-        !target.packages.is_empty() && !target.flags.iter().any(|flag| flag == "-nostdinc" || flag == "-ffreestanding");
+    let is_hosted = target.origin == TargetOrigin::BuiltIn
+        && !target.flags.iter().any(|flag| flag == "-nostdinc" || flag == "-ffreestanding");
     std::fs::write(scratch.join("test.c"), if is_hosted { "#include <errno.h>\n#include <stdio.h>\n" } else { "" })?;
     let search = ask(&["-E", "-v", "test.c", "-o", "test.i"])?;
     ensure!(search.succeeded(), "{}", first_error(&search));
@@ -200,14 +200,13 @@ fn learn(driver: &Driver, target: &Target, plan: &str, scratch: &Path) -> Result
     let help = run_tool(help).map(|finished| finished.output).unwrap_or_default();
     let real_name = driver.program.canonicalize()?.file_name().unwrap_or_default().to_string_lossy().into_owned();
     let is_binary = files::read(&driver.program, 64).is_ok_and(|bytes| bytes.starts_with(b"\x7fELF"));
+    let version = format!("{} {number}", if is_clang { "clang" } else { "gcc" });
     Ok(Facts {
-        compiler: CompilerVersion {
-            family: if is_clang { Family::Clang } else { Family::Gcc },
-            version: number.trim_end_matches(|c: char| !c.is_ascii_digit()).parse().unwrap_or_default(),
-        },
-        version: format!("{} {number}", if is_clang { "clang" } else { "gcc" }),
+        compiler: version.parse().map_err(anyhow::Error::msg)?,
+        version,
         include_folders: include_folders.map(|folder| PathBuf::from(files::key(&folder).as_str())).collect(),
         linker,
+        has_nosys: ask(&["-print-file-name=nosys.specs"])?.output.starts_with('/'),
         has_gnu_linker: help.contains("--print-memory-usage") && help.contains("supported emulations"),
         linker_lists_inputs: help.contains("--dependency-file"),
         is_plain_gcc: !is_clang && is_binary && real_name.contains("gcc"),

@@ -2,10 +2,11 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use super::build::{Build, DEPENDENCIES, failure};
 use super::compiler::run_tool;
-use super::{Finished, depfile};
+use super::{Finished, depfile, stubs};
 use crate::config::flags;
 use crate::image::{LARGEST_IMAGE_MIB, LinkMap};
 use crate::model::Problem;
@@ -13,13 +14,14 @@ use crate::support::files;
 use crate::support::groups::distinct;
 
 const LEAN_IMAGE: &str = "lean.elf";
+const STUBS: &str = "varplace-undefined.o";
 const MAP: &str = "image.map";
 
 /// How to link with the driver, the start files and the libraries.
 #[derive(Default)]
 pub struct Link<'a> {
     pub output: &'a str,
-    /// Every symbol must be defined.
+    /// Every symbol must be defined. Otherwise those that are not get stubs.
     pub is_complete: bool,
     pub wants_map: bool,
     pub extra: Vec<String>,
@@ -42,13 +44,45 @@ impl Build<'_> {
             return None;
         }
         let recipe = self.compiler.lean_link_recipe(&self.flags, LEAN_IMAGE, self.folder)?;
-        run_tool(recipe.steps(self.folder, Path::new(""), objects).next()?).ok().filter(Finished::succeeded)?;
+        let missing = self.with_parsed(objects, |parsed| Ok(stubs::missing_from(parsed))).ok()?;
+        let inputs = self.with_stubs(objects, &missing).ok()?;
+        run_tool(recipe.steps(self.folder, Path::new(""), &inputs).next()?).ok().filter(Finished::succeeded)?;
         let path = self.folder.join(LEAN_IMAGE);
-        let bytes = files::read(&path, LARGEST_IMAGE_MIB).ok()?;
+        let bytes = read_image(&path, &missing).ok()?;
         Some(Linked { path, bytes, map: None, inputs: Some(Vec::new()), lacks_entry: false })
     }
 
-    pub fn link(&self, objects: &[PathBuf], link: &Link) -> Result<Linked, Problem> {
+    fn with_parsed<T>(
+        &self,
+        objects: &[PathBuf],
+        work: impl FnOnce(&[object::File]) -> anyhow::Result<T>,
+    ) -> anyhow::Result<T> {
+        let own = objects.iter().filter(|path| path.extension().is_some_and(|extension| extension == "o"));
+        let contents = own.map(|path| fs::read(self.folder.join(path))).collect::<Result<Vec<_>, _>>()?;
+        // clang's objects for LTO are not ELF.
+        work(&contents.iter().flat_map(|bytes| object::File::parse(&bytes[..])).collect::<Vec<_>>())
+    }
+
+    /// The objects, and one more that defines `missing`.
+    fn with_stubs(&self, objects: &[PathBuf], missing: &[String]) -> Result<Vec<PathBuf>, Problem> {
+        if missing.is_empty() {
+            return Ok(objects.into());
+        }
+        let mut models = objects.to_vec();
+        if self.has_lto() && self.compiler.is_clang() {
+            let (empty, flags) =
+                (self.folder.join("varplace-empty.c"), [&self.flags[..], &["-fno-lto".into(), "-w".into()]].concat());
+            fs::write(&empty, "")?;
+            models.push(Build { flags, ..self.clone() }.compile(&empty)?.object);
+        }
+        fs::write(
+            self.folder.join(STUBS),
+            self.with_parsed(&models, |parsed| stubs::object_defining(missing, parsed))?,
+        )?;
+        Ok([objects, &[STUBS.into()]].concat())
+    }
+
+    fn link_command(&self, objects: &[PathBuf], link: &Link) -> Command {
         let mut command = self.driver();
         command.args(objects).args(self.arguments()).args(&link.extra).args(["-Wl,--discard-none", "-o", link.output]);
         let picks_library = self
@@ -56,16 +90,11 @@ impl Build<'_> {
             .iter()
             .chain(&link.extra)
             .any(|flag| flag.contains("nosys.specs") || flag.contains("rdimon.specs") || flag == "-nostdlib");
-        if link.is_complete
-            && !picks_library
-            && !self.compiler.is_clang()
-            && self.compiler.triple.ends_with("none-eabi")
-        {
+        if !self.compiler.has_library {
+            command.arg("-nostdlib");
+        } else if link.is_complete && !picks_library && !self.compiler.is_clang() && self.compiler.facts.has_nosys {
             // newlib links only with some system calls; these are the ones that do nothing.
             command.arg("--specs=nosys.specs");
-        }
-        if !link.is_complete {
-            command.arg("-Wl,--unresolved-symbols=ignore-all");
         }
         if self.has_lto() && !self.compiler.is_clang() {
             command.arg("-save-temps");
@@ -77,20 +106,32 @@ impl Build<'_> {
         command.args(link.wants_map.then(|| format!("-Wl,-Map={MAP}")));
         let lists_inputs = self.compiler.facts.linker_lists_inputs;
         command.args(lists_inputs.then(|| format!("-Wl,--dependency-file={DEPENDENCIES}")));
-        let finished = run_tool(command)?;
-        if !finished.succeeded() {
-            let undefined = undefined_symbols(&finished.output);
-            let problem = failure("the program does not link", finished);
-            return Err(if undefined.is_empty() {
-                problem
-            } else {
-                problem.help("link in the file that defines it, with `--with FILE` or `/* varplace: with FILE */`")
-            });
-        }
+        command
+    }
+
+    /// Only the linker knows what the libraries define, so stubs are added for as long as it asks for more.
+    pub fn link(&self, objects: &[PathBuf], link: &Link) -> Result<Linked, Problem> {
+        let mut missing: Vec<String> = Vec::new();
+        let finished = loop {
+            let finished = run_tool(self.link_command(&self.with_stubs(objects, &missing)?, link))?;
+            if finished.succeeded() {
+                break finished;
+            }
+            let mut undefined = undefined_symbols(&finished.output);
+            undefined.retain(|name| !missing.contains(name));
+            if undefined.is_empty() {
+                return Err(failure("the program does not link", finished));
+            } else if link.is_complete {
+                let help = "link in the file that defines it, with `--with FILE` or `/* varplace: with FILE */`";
+                return Err(failure("the program does not link", finished).help(help));
+            }
+            missing.extend(undefined);
+        };
+        let lists_inputs = self.compiler.facts.linker_lists_inputs;
         let path = self.folder.join(link.output);
         let read = |name: &str| fs::read(self.folder.join(name)).ok();
         Ok(Linked {
-            bytes: files::read(&path, LARGEST_IMAGE_MIB)?,
+            bytes: read_image(&path, &missing)?,
             path,
             map: link.wants_map.then(|| LinkMap::parse(&String::from_utf8_lossy(&read(MAP)?)).ok()).flatten(),
             inputs: lists_inputs
@@ -142,10 +183,19 @@ impl Build<'_> {
     }
 }
 
+fn read_image(path: &Path, stubs: &[String]) -> anyhow::Result<Vec<u8>> {
+    let mut bytes = files::read(path, LARGEST_IMAGE_MIB)?;
+    if !stubs.is_empty() {
+        stubs::undefine(&mut bytes, stubs)?;
+    }
+    Ok(bytes)
+}
+
 /// The symbols that GNU ld, gold or lld reported as undefined.
 pub fn undefined_symbols(output: &str) -> Vec<String> {
     let name = |line: &str| {
-        let (_, rest) = line.split_once("undefined reference to ").or_else(|| line.split_once("undefined symbol: "))?;
+        let leads = ["undefined reference to ", "undefined symbol: ", "undefined hidden symbol: "];
+        let (_, rest) = leads.iter().find_map(|lead| line.split_once(lead))?;
         Some(rest.trim_matches(['`', '\'']).to_owned())
     };
     distinct(output.lines().filter_map(name))

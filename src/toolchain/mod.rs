@@ -3,12 +3,14 @@
 mod build;
 mod compiler;
 mod depfile;
+mod library;
 mod link;
 mod machine;
 mod old_style;
 mod process;
 mod recipe;
 pub mod setup;
+mod stubs;
 
 pub use build::{Build, Compiled};
 pub use compiler::Compiler;

@@ -20,5 +20,6 @@ mod size;
 mod snapshots;
 mod statics;
 mod strings;
+mod toolchains;
 mod verdicts;
 mod witnessed;

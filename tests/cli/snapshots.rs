@@ -1,5 +1,7 @@
 //! Snapshots: a diff means that something moved, and nothing is lost.
 
+mod compilers;
+
 use crate::project::{Project, Run};
 
 const SNAPSHOT: &str = "snapshots/corpus/a.c.snap";
@@ -26,12 +28,34 @@ fn blessed() -> Project {
     project
 }
 
+/// The lines that only the old text has, and those that only the new one has, without their padding.
+fn changed_rows(old: &str, new: &str) -> (Vec<String>, Vec<String>) {
+    let only = |these: &str, those: &str| {
+        let lines = these.lines().filter(|line| !those.lines().any(|other| other == *line));
+        lines.map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ")).collect()
+    };
+    (only(old, new), only(new, old))
+}
+
 #[test]
-fn format_1_is_what_is_written_and_stays_readable() {
+fn format_1_opens_whole_and_is_rewritten_only_by_a_blessing() {
     let stored = include_str!("../fixtures/format-1.snap.txt");
-    assert_eq!(blessed().read(SNAPSHOT), stored);
-    unblessed().file(SNAPSHOT, stored).run("verify").exits(0).says("1 snapshot unchanged");
-    unblessed().file(SNAPSHOT, stored.replace('\n', "\r\n")).run("verify").exits(0);
+    // It was taken under gcc 12, which keeps `trim` writable.
+    let released = || {
+        let project = unblessed().file(SNAPSHOT, stored);
+        project.edit("corpus/a.c", "const volatile int trim", "volatile int trim");
+        project.file("snapshots/compilers.txt", "m64: gcc 12.2.0\nm32: gcc 12.2.0\narm-none-eabi: gcc 12.2.1\n")
+    };
+    released().file(SNAPSHOT, stored.replace('\n', "\r\n")).run("verify").exits(0);
+    let project = released();
+    for command in ["verify", "verify --bless", "verify --bless --target m64 --cc m64=clang"] {
+        project.run(command).exits(0).says("1 snapshot unchanged");
+        assert_eq!(project.read(SNAPSHOT), stored);
+    }
+    project.edit("corpus/a.c", "int claimed;", "int added;\nint claimed;");
+    project.run("verify --bless").exits(0).says("1 snapshot blessed");
+    let (lost, _) = changed_rows(stored, &project.read(SNAPSHOT));
+    assert_eq!(lost, ["format: 1"]);
 }
 
 #[test]
@@ -47,14 +71,15 @@ fn a_missing_snapshot_fails_and_leaves_a_draft_except_under_ci() {
 #[test]
 fn only_movement_is_a_difference() {
     let project = blessed();
-    project.edit("corpus/a.c", "const volatile int trim = 1;\n", "");
-    project.edit("corpus/a.c", "int claimed;", "\n\nconst volatile int trim = 7;\nint claimed;");
+    project.write("corpus/a.c", format!("{SOURCE}\nconst int limit = 1;"));
+    project.run("verify --bless").exits(0);
+    project.write("corpus/a.c", format!("const int limit = 7;\n\n{SOURCE}"));
     project.write("snapshots/compilers.txt", "m64: gcc 1.0\n");
     project.run("verify").exits(0);
-    let run = project.run("verify --cc m64=clang --target m64");
+    let run = project.run("verify --flags -Dconst= --target m64");
     run.exits(1)
-        .says("trim: was .data, 4 bytes; is .rodata, 4 bytes on m64")
-        .says("m64 was blessed with gcc 1.0; this run used clang");
+        .says("limit: was .rodata, 4 bytes; is .data, 4 bytes on m64")
+        .says("m64 was blessed with gcc 1.0; this run used gcc");
     project.run("verify").exits(0);
     assert!(!project.path(DRAFT).exists());
 }
@@ -67,11 +92,11 @@ fn a_narrowed_run_neither_fails_on_the_rest_nor_loses_it() {
         project.run(&format!("verify {options}")).exits(0);
     }
     project.run("verify --no-run").exits(1).says("1 snapshot unchanged");
-    project.edit("corpus/a.c", "const volatile", "const");
+    project.edit("corpus/a.c", "const volatile int", "const volatile char");
     project.run("verify --bless --no-run --target m32 --level O0").says("1 snapshot blessed");
     project.run("verify --target m32 --level O0").exits(0);
     project.run("verify --target arm").exits(1);
-    project.edit("corpus/a.c", "const int trim", "const volatile int trim");
+    project.edit("corpus/a.c", "const volatile char", "const volatile int");
     project.run("verify --bless --target m32").exits(0);
     assert_eq!(project.read(SNAPSHOT), before);
 }
@@ -112,9 +137,9 @@ fn a_damaged_snapshot_is_an_error_and_a_newer_one_is_never_overwritten() {
         project.run("verify").exits(2).says("cannot read the snapshot");
     }
     project.run("verify --bless").exits(0);
-    project.edit(SNAPSHOT, "format: 1", "format: 2");
+    project.edit(SNAPSHOT, "format: 2", "format: 3");
     project.run("verify --bless").exits(2).says("upgrade varplace");
-    assert!(project.read(SNAPSHOT).contains("format: 2"));
+    assert!(project.read(SNAPSHOT).contains("format: 3"));
 }
 
 #[test]

@@ -103,17 +103,6 @@ fn a_compile_error_is_shown_once_and_stops_no_other_file() {
 }
 
 #[test]
-fn old_style_c_is_compiled_permissively_and_said_to_be() {
-    let source = "count; /* .bss */\nstatic total = 1; /* .data */\nvoid main() { char *p = malloc(4); /* stack */\n printf(\"%p\", p, total++); }";
-    all_hold(source, "--level O0");
-    let project = Project::with_source(source);
-    // What gcc 14 does.
-    project
-        .script("new-gcc", r#"case "$*" in *-fpermissive*) exec gcc "$@";; esac; exec gcc -Werror=implicit-int "$@""#);
-    project.run("verify a.c --target m64 --cc m64=./new-gcc").exits(0).says("old-style C").says("-fpermissive");
-}
-
-#[test]
 fn output_does_not_depend_on_threads_or_the_environment() {
     let project = (0..8).fold(Project::new(), |project, index| {
         project.file(&format!("{index}.c"), format!("int v{index}; /* .data */"))
