@@ -53,6 +53,9 @@ fn term() -> impl Strategy<Value = Term> {
         1 => prop_oneof![0..3u64, any::<u64>()].prop_map(Term::Size),
         1 => (any::<bool>(), region()).prop_map(|(negated, name)| Term::Region { negated, name }),
         1 => region().prop_map(Term::Load),
+        1 => name(r"COMMON|\.bss(\.[a-z0-9]{1,3}){0,2}").prop_map(Term::Input),
+        1 => (select(vec![Referent::Object, Referent::Pointee]), any::<bool>(), name(r"\*?[a-z]{1,4}(\.[a-z]|\[[0-9]\]){0,2}"))
+            .prop_map(|(of, negated, name)| Term::Same { of, negated, name }),
         1 => select(Startup::ALL.to_vec()).prop_map(Term::Startup),
     ]
 }

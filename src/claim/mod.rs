@@ -36,9 +36,20 @@ pub struct Clause {
 pub enum Term {
     Place(Referent, Places),
     Size(u64),
-    Region { negated: bool, name: Name },
+    Region {
+        negated: bool,
+        name: Name,
+    },
     Load(Name),
     Startup(Startup),
+    /// The input section that the compiler put it in, or `COMMON`.
+    Input(Name),
+    /// `name` may be a member or an element, and may start with `*` for what a static pointer points at.
+    Same {
+        of: Referent,
+        negated: bool,
+        name: Name,
+    },
 }
 
 /// What a place or a size is said of.
@@ -63,6 +74,8 @@ pub enum Aspect {
     Region,
     Load,
     Startup,
+    Input,
+    Identity(Referent),
     Run,
     /// How full a region is.
     Budget,
@@ -102,6 +115,10 @@ impl Claim {
                     Term::Region { .. } => Aspect::Region,
                     Term::Load(_) => Aspect::Load,
                     Term::Startup(_) => Aspect::Startup,
+                    Term::Input(_) => Aspect::Input,
+                    // As a size does, it describes what the term before it does.
+                    Term::Same { of: Referent::Object, .. } => Aspect::Identity(referent),
+                    Term::Same { of, .. } => Aspect::Identity(*of),
                 };
                 referent = aspect.referent();
                 let (name, term, condition) = (name.clone(), term.clone(), clause.condition.clone());
@@ -127,16 +144,31 @@ impl Term {
             Self::Load(name) => Self::Load(if name == "RAM" { "FLASH" } else { "RAM" }.into()),
             Self::Startup(Startup::Copied) => Self::Startup(Startup::Cleared),
             Self::Startup(_) => Self::Startup(Startup::Copied),
+            Self::Input(name) => Self::Input(if name == ".data" { ".bss" } else { ".data" }.into()),
+            Self::Same { of, negated, name } => Self::Same { of, negated: !negated, name },
         }
     }
 
     pub fn is_negated(&self) -> bool {
-        matches!(self, Self::Place(_, Places { negated: true, .. }) | Self::Region { negated: true, .. })
+        matches!(
+            self,
+            Self::Place(_, Places { negated: true, .. })
+                | Self::Region { negated: true, .. }
+                | Self::Same { negated: true, .. }
+        )
     }
 
     pub fn region(&self) -> Option<&Name> {
         match self {
             Self::Region { name, .. } | Self::Load(name) => Some(name),
+            _ => None,
+        }
+    }
+
+    /// The other object of a `same as`.
+    pub fn other(&self) -> Option<&Name> {
+        match self {
+            Self::Same { name, .. } => Some(name),
             _ => None,
         }
     }
@@ -156,7 +188,8 @@ impl Term {
     pub fn value(&self) -> String {
         match self {
             Self::Place(_, places) => places.to_string(),
-            Self::Region { negated: false, name } | Self::Load(name) => name.to_string(),
+            Self::Region { negated: false, name } | Self::Load(name) | Self::Input(name) => name.to_string(),
+            Self::Same { negated, name, .. } => format!("{}same as {name}", if *negated { "not " } else { "" }),
             other => other.to_string(),
         }
     }
@@ -165,7 +198,7 @@ impl Term {
 impl Aspect {
     pub fn referent(self) -> Referent {
         match self {
-            Self::Place(of) | Self::Size(of) => of,
+            Self::Place(of) | Self::Size(of) | Self::Identity(of) => of,
             _ => Referent::Object,
         }
     }
@@ -179,6 +212,8 @@ impl Aspect {
             Self::Region => "region",
             Self::Load => "load",
             Self::Startup => "startup",
+            Self::Input => "input",
+            Self::Identity(_) => "identity",
             Self::Run => "run",
             Self::Budget => "budget",
         }
@@ -226,6 +261,9 @@ impl fmt::Display for Term {
             Self::Region { negated: true, name } => write!(f, "not in {name}"),
             Self::Load(name) => write!(f, "loaded from {name}"),
             Self::Startup(startup) => f.write_str(startup.as_str()),
+            Self::Input(name) => write!(f, "from {name}"),
+            Self::Same { of: Referent::Pointee, .. } => write!(f, "-> {}", self.value()),
+            Self::Same { .. } => f.write_str(&self.value()),
         }
     }
 }

@@ -217,8 +217,18 @@ impl<'a> Parser<'a> {
     }
 
     fn term(&mut self) -> Result<Term, SyntaxError> {
-        if self.eat("->") {
-            return Ok(Term::Place(Referent::Pointee, self.places()?));
+        let of = if self.eat("->") { Referent::Pointee } else { Referent::Object };
+        if let Some(same) = self.same_as(of)? {
+            return Ok(same);
+        }
+        if of == Referent::Pointee {
+            return Ok(Term::Place(of, self.places()?));
+        }
+        if self.eat("from") {
+            let is_input = |token: &&str| *token == "COMMON" || token.len() > 1 && token.starts_with('.');
+            let name = self.peek().filter(is_input).ok_or_else(|| self.expected("an input section or `COMMON`"))?;
+            self.next += 1;
+            return Ok(Term::Input(name.into()));
         }
         if let Some(digits) = self.peek().filter(|token| token.starts_with(|c: char| c.is_ascii_digit())) {
             let bytes = number(digits).ok_or_else(|| self.expected("a number of bytes"))?;
@@ -254,6 +264,20 @@ impl<'a> Parser<'a> {
             Referent::Object
         };
         Ok(Term::Place(referent, places))
+    }
+
+    fn same_as(&mut self, of: Referent) -> Result<Option<Term>, SyntaxError> {
+        let start = self.next;
+        let negated = self.eat("not");
+        if !self.eat("same") {
+            self.next = start;
+            return Ok(None);
+        }
+        if !self.eat("as") {
+            return Err(self.expected("`as`"));
+        }
+        let star = if self.eat("*") { "*" } else { "" };
+        Ok(Some(Term::Same { of, negated, name: format!("{star}{}", self.name()?).into() }))
     }
 
     fn places(&mut self) -> Result<Places, SyntaxError> {

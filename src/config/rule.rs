@@ -19,8 +19,14 @@ impl Rule {
     pub(super) fn new(table: RuleTable, config: &Config) -> Result<Self> {
         let read = || {
             let claim = claim::parse(&table.claim).map_err(|error| anyhow!("{}; {}", error.message, error.help))?;
-            let is_about_storage = |term: &Term| !matches!(term, Term::Place(Referent::Pointee | Referent::String, _));
-            ensure!(claim.terms().all(is_about_storage), "a rule cannot speak of strings or pointees");
+            ensure!(
+                !claim.speaks_of(Referent::Pointee) && !claim.speaks_of(Referent::String),
+                "a rule cannot speak of strings or pointees"
+            );
+            ensure!(
+                claim.terms().filter_map(Term::other).all(|name| !name.contains(['*', '.', '['])),
+                "after `same as`, a rule takes only the name of a variable or a function"
+            );
             ensure!(
                 claim.clauses.iter().all(|clause| clause.name.is_none()),
                 "a rule's claim takes no `NAME:`; `name` selects the objects"

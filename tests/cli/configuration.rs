@@ -75,6 +75,7 @@ fn a_missing_toolchain_is_left_out_unless_it_was_named() {
     run("verify a.c").exits(0).says("12 cells").says("left out, as they are not installed: arm-none-eabi");
     run("verify a.c --target arm,m64").exits(2).says("gcc-arm-none-eabi libnewlib-arm-none-eabi").says("6 held");
     run("verify a.c --target arm --setup").exits(2).says("there is no apt here");
+    run("verify a.c --target m64 --cc m64=riscv64-unknown-elf-gcc").exits(2).says("gcc-riscv64-unknown-elf");
     run("doctor").exits(0).says("does not work");
     run("doctor --target arm").exits(2);
     project.run("verify a.c --cc m64=no-such-cc").exits(2).says("no-such-cc was not found");
