@@ -202,11 +202,12 @@ fn suits_prototype(claim: &Claim) -> bool {
 }
 
 /// Whether a lone place inside a statement may only say what an argument or a row of a table is for.
-/// After `.member = value`, a standard section cannot be the member's name.
+/// So may `register` anywhere. After `.member = value`, a standard section cannot be the member's name.
 fn is_label(source: &Source, mark: &Mark, claim: &Claim) -> bool {
     let is_after_designator = match &mark.anchor {
         Anchor::Expression { member, .. } => member.is_some(),
         Anchor::InnerDeclaration { .. } => false,
+        _ if source.comment_body(mark.comment).eq_ignore_ascii_case("register") => return true,
         _ => return false,
     };
     let is_lone = match &claim.clauses[..] {
@@ -240,7 +241,7 @@ impl fmt::Display for Reason {
             Self::Aside(Aside::Enumerator) => "an enumerator has no place",
             Self::Aside(Aside::PrototypeParameter) => "a prototype's parameter has no place; put it on the definition",
             Self::Prototype => "on a prototype, a claim must name the function's section or region",
-            Self::Label => "it stands inside a statement, by nothing that it could be checked on",
+            Self::Label => "it stands by nothing that it could be checked on",
             Self::AbovePreprocessorLine => "a preprocessor line stands between it and the code",
             Self::ProseWithoutSubject => "what it says does not suit anything that the build has on this line",
             Self::BranchUnknown => "nothing shows whether its `#if` branch was compiled",

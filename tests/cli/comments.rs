@@ -1,5 +1,9 @@
 //! Which comments are claims, and what they are about.
 
+mod gaps;
+mod outcomes;
+mod subjects;
+
 use crate::project::{Project, all_hold, values, verdicts, verify_once};
 
 const ONE_CELL: &str = "--target m64 --level O0";
@@ -76,7 +80,8 @@ int todo; /* TODO: register it */
 int width; /* 4 bytes */
 int done; /* cleared */
 const char *text = "/* .rodata */";
-void f(void) { prototype(1); /* pops the stack */
+void f(void) {
+    prototype(1); /* pops the stack */
 }
 #if 0
 don't /* .bss or */
