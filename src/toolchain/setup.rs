@@ -15,7 +15,7 @@ pub(super) const UNPACKED: &str = "/usr/local/lib/varplace/qemu";
 /// Well-known cross compilers, with Debian's packages of each and of its C library.
 const CROSS_COMPILERS: [(&str, &[&str]); 9] = [
     ("arm-none-eabi-gcc", &["gcc-arm-none-eabi", "libnewlib-arm-none-eabi"]),
-    ("riscv64-unknown-elf-gcc", &["gcc-riscv64-unknown-elf"]),
+    ("riscv64-unknown-elf-gcc", &["gcc-riscv64-unknown-elf", "picolibc-riscv64-unknown-elf"]),
     ("avr-gcc", &["gcc-avr", "avr-libc"]),
     ("xtensa-lx106-elf-gcc", &["gcc-xtensa-lx106"]),
     ("aarch64-linux-gnu-gcc", &["gcc-aarch64-linux-gnu", "libc6-dev-arm64-cross"]),

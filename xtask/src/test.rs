@@ -9,8 +9,17 @@ use varplace::toolchain::setup;
 use crate::{debian, project_root, step};
 
 /// What the tests need beyond the built-in targets and a browser. libFuzzer is compiled with g++.
-const PACKAGES: [&str; 8] =
-    ["binutils", "clang", "lld", "gcc-riscv64-unknown-elf", "ccache", "cppcheck", "shellcheck", "g++"];
+const PACKAGES: [&str; 9] = [
+    "binutils",
+    "clang",
+    "lld",
+    "gcc-riscv64-unknown-elf",
+    "picolibc-riscv64-unknown-elf",
+    "ccache",
+    "cppcheck",
+    "shellcheck",
+    "g++",
+];
 
 const RUNTIME: &str = "src/probe/runtime";
 
