@@ -42,6 +42,10 @@ pub fn run(arguments: &[String]) -> Result<()> {
 fn install() -> Result<()> {
     step("cargo", &["xtask", "doctor", "--setup"])?;
     setup::install(&PACKAGES)?;
+    // Since binutils 2.44, gold is a package of its own.
+    if which::which("ld.gold").is_err() {
+        setup::install(&["binutils-gold"])?;
+    }
     if chromium::find().is_none() {
         install_browser()?;
     }
