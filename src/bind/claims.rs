@@ -33,7 +33,7 @@ pub struct Unread {
 pub struct Claims {
     pub claims: Vec<BoundClaim>,
     pub unread: Vec<Unread>,
-    /// Those in an `#if` branch that is known not to have been compiled.
+    /// Claims in an `#if` branch that is known not to have been compiled.
     pub not_built: Vec<Unread>,
     /// Claims of a file that has no build: it did not compile, or the run has no cell for it.
     pub without_build: Vec<Unread>,

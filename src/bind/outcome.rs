@@ -94,14 +94,14 @@ impl<'a> Reader<'a> {
             (Comment::Invalid { error, .. }, _) if !is_under_if_0 && misplaced.is_none() => {
                 Outcome::Error(Problem::new(format!("cannot read this claim: {}", error.message)).help(&error.help))
             }
-            (_, Compiled::No(how)) => Outcome::NotBuilt(how),
-            (Comment::Invalid { .. }, _) => Outcome::Unread(misplaced.unwrap_or(Reason::Unparsed)),
             (Comment::Unread(hint), _) => Outcome::Unread(Reason::Text(*hint)),
             (Comment::Ordinary, _) => Outcome::Unread(Reason::Unparsed),
             (Comment::MayMention(names), _) => {
                 let name = names.iter().find(|name| self.names.has(name)).unwrap_or(&names[0]);
                 Outcome::Unread(Reason::Mentions(name.clone()))
             }
+            (_, Compiled::No(how)) => Outcome::NotBuilt(how),
+            (Comment::Invalid { .. }, _) => Outcome::Unread(misplaced.unwrap_or(Reason::Unparsed)),
             (Comment::IfRegion(claim), _) if !self.names.has_region_of(claim) => {
                 match self.names.likely_region(claim) {
                     Some(name) if !self.observations.is_empty() => Outcome::Unread(Reason::UnknownRegion(name.clone())),
@@ -235,6 +235,7 @@ impl fmt::Display for Reason {
             }
             Self::Text(Hint::Slip) => "it may be a misspelt place",
             Self::Text(Hint::NoSection) => "with --elf a claim needs a dotted section, a region or `varplace:`",
+            Self::Text(Hint::NoPlace) => "`from` makes a claim only beside a place, a region or `varplace:`",
             Self::Text(Hint::UnclearProse) => "it does not say plainly what lies where",
             Self::Aside(Aside::PreprocessorLine) => "a preprocessor line has no place; put the claim on a declaration",
             Self::Aside(Aside::Member) => "a member of a type has no place; write `variable.member:` on a variable",

@@ -178,6 +178,9 @@ impl<'a> Scene<'a> {
             claimed.demands = pairs.into_iter().map(|(_, demand)| demand).collect();
             self.check_type(&claimed)?;
             claimed.check_demands()?;
+            for name in claimed.demands.iter().filter_map(|demand| demand.term.other()) {
+                claimed.others.push((name.clone(), self.other(name, claimed.statement)?));
+            }
             subjects.push(claimed);
         }
         Ok(subjects)
@@ -208,14 +211,33 @@ impl<'a> Scene<'a> {
         if subjects.is_empty() { Err(self.no_subject()) } else { Ok(subjects) }
     }
 
+    /// The variable or function at the root of the name in `same as name`.
+    fn other(&self, name: &str, statement: usize) -> Result<Subject, Problem> {
+        let root = root_of(name.trim_start_matches('*'));
+        // The locals of a statement expression are not among the file's declarations, and could hide this name.
+        if matches!(self.anchor, Anchor::InnerDeclaration { .. }) {
+            let problem = Problem::new("`same as` cannot be checked inside a statement expression");
+            return Err(problem.help("put the claim after the whole statement"));
+        }
+        let visible = self.source.visible_declaration(root, statement).map(|mention| self.declared_at(mention, root));
+        let subject = visible
+            .filter(|subject| self.exists(subject))
+            .or_else(|| self.defined(root, Subject::Global(root.into())))
+            .or_else(|| self.defined(root, Subject::Function(root.into())));
+        subject.ok_or_else(|| {
+            Problem::new(format!("the claim says `same as {name}`, but there is no `{root}` here"))
+                .help("name a variable that is in scope, or a variable or function of the program")
+        })
+    }
+
     fn no_subject(&self) -> Problem {
-        let has_literal = self.anchor.statements().any(|statement| !self.source.literals(statement).is_empty());
+        let has_literal = || self.anchor.statements().any(|statement| !self.source.literals(statement).is_empty());
         Problem::new("the claim has no subject").help(match self.anchor {
             Anchor::AbovePreprocessorLine => {
                 "a preprocessor line stands between it and the code; put it on the declaration"
             }
             Anchor::Expression { .. } => "it stands in the middle of a statement; put it on the first or the last line",
-            _ if has_literal => "for a literal, write `.rodata string`",
+            _ if has_literal() => "for a literal, write `.rodata string`",
             _ => "a claim trails a declaration, an assignment or a function header, or stands on the line above one",
         })
     }
@@ -369,10 +391,13 @@ impl<'a> Scene<'a> {
         }
         let is_no_pointer =
             claimed.kind == Kind::Function || is_whole && matches!(shape, Shape::Scalar | Shape::Array | Shape::Record);
-        if is_no_pointer && claimed.demands.iter().any(|demand| demand.aspect.referent() == Referent::Pointee) {
-            return Err(claimed.not_a_pointer());
+        match claimed.demands.iter().find(|demand| demand.aspect.referent() == Referent::Pointee) {
+            Some(demand) if is_whole && shape == Shape::Record => {
+                Err(claimed.not_a_pointer().help(format!("name the member, as in `{root}.member: {}`", demand.term)))
+            }
+            Some(_) if is_no_pointer => Err(claimed.not_a_pointer()),
+            _ => Ok(()),
         }
-        Ok(())
     }
 }
 
@@ -383,7 +408,7 @@ fn suits_only_data(term: &Term) -> bool {
     };
     match term {
         Term::Place(Referent::Object, places) => places.any_of.iter().all(is_for_data),
-        other => matches!(other, Term::Place(Referent::Pointee, _)),
+        other => matches!(other, Term::Place(Referent::Pointee, _) | Term::Same { of: Referent::Pointee, .. }),
     }
 }
 

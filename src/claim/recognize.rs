@@ -3,7 +3,7 @@
 use super::directive::parse_directive;
 use super::parse::{fold, place_of, tokens};
 use super::vocabulary::place_words;
-use super::{Claim, Directive, SyntaxError, Term, Wanted, parse};
+use super::{Claim, Directive, Referent, SyntaxError, Term, Wanted, parse};
 use crate::model::Name;
 use crate::support::words::{join, one_slip_from};
 
@@ -43,6 +43,8 @@ pub enum Hint {
     Slip,
     /// It parses, but in firmware a claim also needs a dotted section or a region.
     NoSection,
+    /// It parses, but `from .name` needs a place beside it.
+    NoPlace,
     /// `--prose` found a place in it, and could not tell what is said to be there.
     UnclearProse,
 }
@@ -82,6 +84,9 @@ pub fn recognize(body: &str, around: &Surroundings) -> Comment {
         Ok(claim) if is_claim_by_itself(&claim, &words, around.firmware) => Comment::Claim { claim, explicit: false },
         Ok(claim) if claim.terms().any(|term| term.region().is_some()) => Comment::IfRegion(claim),
         Ok(claim) if claim.terms().any(names_place) => Comment::Unread(Hint::NoSection),
+        Ok(claim) if claim.terms().any(|term| matches!(term, Term::Input(_))) && is_unmistakable(body) => {
+            Comment::Unread(Hint::NoPlace)
+        }
         Err(error) if is_failed_claim(&error, &words, around) => Comment::Invalid { error, explicit: false },
         _ => remark(&words, around.firmware),
     }
@@ -106,7 +111,8 @@ fn is_dotted(word: &str) -> bool {
 fn is_claim_by_itself(claim: &Claim, words: &[&str], firmware: bool) -> bool {
     let mut before_note = words.iter().take_while(|word| !matches!(**word, "-" | "\u{2014}" | "\u{2013}"));
     let has_place = claim.terms().any(names_place);
-    if firmware { has_place && before_note.any(|word| is_dotted(word)) } else { has_place }
+    let points_at_name = claim.terms().any(|term| matches!(term, Term::Same { of: Referent::Pointee, .. }));
+    points_at_name || has_place && (!firmware || before_note.any(|word| is_dotted(word)))
 }
 
 /// Whether a text that does not parse was surely meant to: `.bss because...`, `stack, I think`, `x: heap?`.

@@ -126,10 +126,8 @@ impl Source {
                 _ if opens_declaration => {}
                 Some("enum") => return Anchor::Aside(Aside::Enumerator),
                 Some(_) => return Anchor::Aside(Aside::Member),
-                None if next > brace + 1 || !ends_leading_line => {
-                    if self.is_block(brace) {
-                        return self.in_inner_block(index, brace, gap);
-                    }
+                None if self.is_block(brace) && !(ends_leading_line && next == brace + 1) => {
+                    return self.in_inner_block(index, brace, gap);
                 }
                 None => {}
             }
@@ -140,9 +138,6 @@ impl Source {
         if statement.is_prototype() && !brackets.is_empty() && declarator.is_some_and(|function| function.certain) {
             return Anchor::Aside(Aside::PrototypeParameter);
         }
-        let member = declarator
-            .filter(|_| initializer.is_some())
-            .and_then(|declarator| self.designated_at(declarator, if gap.trails { next - 1 } else { next }));
         let is_among_names = statement.form == Form::Declaration && brackets.is_empty() && initializer.is_none();
         let is_before_semicolon = brackets.is_empty() && code.is(next, b';');
         let share = self.share_of(gap);
@@ -150,10 +145,12 @@ impl Source {
             self.trailing(gap)
         } else if is_among_names || is_before_semicolon {
             beside(Some(share))
-        } else if ends_leading_line && member.is_none() {
+        } else if ends_leading_line {
             // The rest of the value, with its literals, is still to come.
             beside(initializer.map(|tokens| share.start..code.span(&tokens).end))
         } else {
+            let token = if gap.trails { next - 1 } else { next };
+            let member = initializer.and(declarator).and_then(|declarator| self.designated_at(declarator, token));
             Anchor::Expression { statement: index, share, member }
         }
     }

@@ -76,6 +76,8 @@ fn a_claim_where_none_can_be_checked_is_an_error() {
         ("void f(int *p, int n) {\n    f(p,\n      n + /* -> .bss */\n      1);\n}", "middle of a statement"),
         ("int g;\nvoid f(void) { int n = ({\n    int *p = &g; /* -> .bss */\n    *p; });\n}", "statement expression"),
         ("void f(void) {\n    /* .bss */ }\nint x;", "no subject"),
+        ("struct { char *a, *b; } cfg = { .a = 0, /* -> .rodata */\n    .b = 0 };", "`cfg.member: -> .rodata`"),
+        ("int x, *p = &x; /* p: -> same as y */", "there is no `y` here"),
         ("void missing(void); /* .text */", "no definition of `missing`"),
     ];
     for (source, message) in cases {

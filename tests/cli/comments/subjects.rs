@@ -127,3 +127,21 @@ fn a_bare_mapping_is_a_claim_only_where_a_pointer_gets_a_value() {
     let report = Project::with_source(source).json(&format!("verify a.c {ONE_CELL}"));
     assert_eq!([verdicts(&report, "keys", &[]), verdicts(&report, "p", &[])], ["", "failed"]);
 }
+
+#[test]
+fn same_as_takes_the_name_in_scope_or_else_one_of_the_program() {
+    let source = "int x;
+extern int later;
+int *early = &later; /* -> same as later */
+int *global = &x; /* -> same as x */
+void *code(void);
+void *(*call)(void) = code; /* -> same as code */
+void *code(void) {
+    static int x;
+    static int *inner = &x; /* -> same as x */
+    static int *outer = &later; /* -> not same as x */
+    return *inner ? inner : outer;
+}
+int later;";
+    assert_eq!(subjects(source), "call early global inner outer");
+}
