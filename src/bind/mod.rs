@@ -1,4 +1,6 @@
-//! Comments and observations, to claims with their subjects.
+//! Comments and builds, to claims with their subjects.
+//!
+//! `outcome` decides what becomes of each comment, and `scene` finds what a claim is about.
 
 mod claims;
 mod names;

@@ -120,7 +120,9 @@ impl<'a> Reader<'a> {
         let took = |wanted| move |build: &Observation| build.took(&source.key, Some(branch)) == Some(wanted);
         if self.observations.iter().any(took(true)) {
             Compiled::Yes
-        } else if !self.observations.is_empty() && self.observations.iter().all(took(false)) && source.has_code(branch)
+        } else if !self.observations.is_empty()
+            && self.observations.iter().all(took(false))
+            && source.branches[branch].has_code
         {
             // Only a branch with code shows in the preprocessor's output whether it was taken.
             Compiled::No("no build took its `#if` branch")
@@ -146,7 +148,6 @@ impl<'a> Reader<'a> {
         if self.observations.is_empty() {
             return Outcome::WithoutBuild;
         }
-        let scene = Scene::new(source, mark, self.observations);
         if !is_compiled {
             // A compiled declaration leaves an entry in the debug information, and any other statement need not.
             let would_show = statements.iter().any(|statement| {
@@ -158,6 +159,12 @@ impl<'a> Reader<'a> {
                 false => Outcome::Unread(Reason::BranchUnknown),
             };
         }
+        if source.is_dropped(source.comments[mark.comment].span.start) {
+            let problem =
+                Problem::new("this claim is in an `#if` branch that opens or closes a block, as an earlier one does");
+            return Outcome::Error(problem.help("only the first such branch is read; move the brace out of the `#if`"));
+        }
+        let scene = Scene::new(source, mark, self.observations);
         if scene.is_prototype() && !mark.is_explicit() && !suits_prototype(claim) {
             return Outcome::Unread(Reason::Prototype);
         }

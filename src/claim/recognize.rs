@@ -70,6 +70,7 @@ pub fn body_of(comment: &str) -> String {
     join(lines.filter(|line| !line.is_empty()), " ")
 }
 
+/// Reads a comment's body.
 pub fn recognize(body: &str, around: &Surroundings) -> Comment {
     if let Some(rest) = after_prefix(body) {
         let parsed = match parse_directive(rest) {

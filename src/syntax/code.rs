@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::lex::{Kind, Token};
 
+/// A text's tokens, without its comments and preprocessor lines. A token is referred to by its index.
 pub struct Code {
     pub text: Vec<u8>,
     pub tokens: Vec<Token>,
@@ -11,10 +12,12 @@ pub struct Code {
     closers: Vec<usize>,
     /// For each token, the innermost opening bracket before it that is still open there.
     parents: Vec<Option<u32>>,
+    /// The most brackets that are open at once.
     pub deepest_nesting: usize,
 }
 
 impl Code {
+    /// Pairs the brackets. One that is never closed ends with the text.
     pub fn new(text: Vec<u8>, tokens: Vec<Token>) -> Self {
         let mut closers: Vec<usize> = (0..tokens.len()).collect();
         let mut open = Vec::new();
@@ -41,14 +44,17 @@ impl Code {
         (Self::new(text, lexed.tokens), lexed.preprocessor_lines.into_iter().map(|line| line.span).collect())
     }
 
+    /// `None` past the end.
     pub fn kind(&self, index: usize) -> Option<Kind> {
         self.tokens.get(index).map(|token| token.kind)
     }
 
+    /// Whether a token is this one-byte punctuator, such as `;`.
     pub fn is(&self, index: usize, mark: u8) -> bool {
         self.kind(index) == Some(Kind::Mark(mark))
     }
 
+    /// Keywords count too.
     pub fn is_identifier(&self, index: usize) -> bool {
         self.kind(index) == Some(Kind::Identifier)
     }

@@ -52,11 +52,14 @@ const TYPE_OPERATORS: [&str; 5] = ["typeof", "__typeof__", "__typeof", "typeof_u
 const ATTRIBUTE_WORDS: [&str; 9] =
     ["__attribute__", "__attribute", "_Alignas", "alignas", "__declspec", "asm", "__asm", "__asm__", "_Pragma"];
 
+/// One name of a declaration, with its value: `*p = 0` in `int n, *p = 0;`.
 #[derive(Clone, Debug)]
 pub struct Declarator {
     /// The token that most likely is the name.
     pub name: usize,
+    /// Every token that could be the name: both `x` and `ALIGNED` in `int x ALIGNED;`.
     pub candidates: Vec<usize>,
+    /// The tokens after `=`.
     pub initializer: Option<Range<usize>>,
     pub role: Role,
     /// The words before the name are plain enough to trust the guess.
@@ -65,6 +68,7 @@ pub struct Declarator {
     pub has_brackets: bool,
 }
 
+/// What a declarator looks like it declares.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     Variable,
@@ -88,6 +92,7 @@ pub struct Specifiers {
 }
 
 impl Specifiers {
+    /// `None` where a macro could hide `static`.
     pub fn duration(self, at_file_scope: bool) -> Option<Duration> {
         if self.is_thread_local {
             Some(Duration::Thread)
@@ -99,10 +104,12 @@ impl Specifiers {
     }
 }
 
+/// `struct`, `union` or `enum`.
 pub fn is_tag_word(word: &str) -> bool {
     TAG_WORDS.contains(&word)
 }
 
+/// A word such as `__attribute__` or `asm`, whose brackets hold no part of a declarator.
 pub fn is_attribute_word(word: &str) -> bool {
     ATTRIBUTE_WORDS.contains(&word)
 }
@@ -112,6 +119,7 @@ pub fn is_declaration_word(word: &str) -> bool {
     [&TYPE_WORDS[..], &TAG_WORDS, &THREAD_WORDS, &QUALIFIERS, &TYPE_OPERATORS].iter().any(|words| words.contains(&word))
 }
 
+/// A word in capitals, or one that starts with `__`.
 pub fn looks_like_macro(word: &str) -> bool {
     word.starts_with("__") || !word.contains(|c: char| c.is_lowercase())
 }
@@ -267,6 +275,7 @@ impl Declarator {
     }
 }
 
+/// The value of an integer constant, such as `0x10u`.
 pub fn integer(word: &str) -> Option<u64> {
     let digits = word.trim_end_matches(['u', 'U', 'l', 'L']);
     match digits.as_bytes() {

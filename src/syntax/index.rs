@@ -14,6 +14,7 @@ pub struct Mention {
     pub line: u32,
 }
 
+/// Built on first use.
 #[derive(Default)]
 pub struct Index {
     /// In source order, as are the others.
@@ -52,10 +53,12 @@ impl Source {
         })
     }
 
+    /// Everything that may declare a name, in source order.
     pub fn declarations_of(&self, name: &str) -> &[Mention] {
         self.index().all.get(name).map_or(&[], Vec::as_slice)
     }
 
+    /// Those of [`Self::declarations_of`] that spell the name on this line.
     pub fn declarations_on(&self, line: u32, name: &str) -> &[Mention] {
         let all = self.declarations_of(name);
         &all[all.partition_point(|mention| mention.line < line)..all.partition_point(|mention| mention.line <= line)]
@@ -81,6 +84,7 @@ impl Source {
             .find(|mention| self.statements[mention.statement].scope_end > self.statements[statement].tokens.start)
     }
 
+    /// The declarator that a mention lies in.
     pub fn declarator(&self, mention: Mention) -> &Declarator {
         &self.statements[mention.statement].declarators[mention.declarator]
     }

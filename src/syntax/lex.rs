@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+/// The class of a token.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Identifier,
@@ -16,24 +17,28 @@ pub enum Kind {
     Operator,
 }
 
+/// A token, by the bytes that it covers.
 #[derive(Clone, Debug)]
 pub struct Token {
     pub kind: Kind,
     pub span: Range<usize>,
 }
 
+/// A comment, with its delimiters.
 #[derive(Clone, Debug)]
 pub struct Comment {
     pub span: Range<usize>,
     pub in_preprocessor_line: bool,
 }
 
+/// A line that starts with `#`, with its continuation lines.
 pub struct PreprocessorLine {
     pub span: Range<usize>,
     /// Those after the `#`.
     pub tokens: Vec<Token>,
 }
 
+/// All that a text consists of. `tokens` has none of a preprocessor line.
 #[derive(Default)]
 pub struct Lexed {
     pub tokens: Vec<Token>,
@@ -41,8 +46,10 @@ pub struct Lexed {
     pub preprocessor_lines: Vec<PreprocessorLine>,
 }
 
+/// What some editors put at the start of a UTF-8 file.
 pub const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
+/// No input is an error: what the compiler would refuse becomes some tokens.
 pub fn lex(text: &[u8]) -> Lexed {
     let mut lexed = Lexed::default();
     let mut directive: Option<PreprocessorLine> = None;
@@ -83,6 +90,7 @@ impl PreprocessorLine {
         Self { span: self.span.start..end, ..self }
     }
 
+    /// The spelling of a token after the `#`. Empty past the end.
     pub fn word<'a>(&self, index: usize, text: &'a [u8]) -> &'a [u8] {
         self.tokens.get(index).map_or(&[], |token| &text[token.span.clone()])
     }

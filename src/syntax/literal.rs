@@ -85,6 +85,7 @@ impl Literal {
         units.into_iter().chain([0]).flat_map(bytes).collect()
     }
 
+    /// The size of one character, in bytes.
     pub fn unit_size(&self, encoding: Encoding) -> usize {
         match self.width {
             Width::Bytes(size) => size,
@@ -99,6 +100,7 @@ impl Literal {
         (self.is_format && self.width == Width::Bytes(1)).then(|| [line, b"\0"].concat())
     }
 
+    /// Its characters, for showing.
     pub fn text(&self) -> String {
         let narrow = Self { width: Width::Bytes(1), ..self.clone() };
         let stored = narrow.stored(Encoding { big_endian: false, wchar_size: 1 });

@@ -32,6 +32,7 @@ pub enum PassedOver {
 }
 
 impl Article {
+    /// Reads a Markdown file. Each block keeps the line numbers of the file.
     pub fn read(path: &Path, encoding: TextEncoding) -> Result<Self> {
         let bytes = files::read_text(path, LARGEST_SOURCE_MIB)?;
         let bytes = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&bytes);

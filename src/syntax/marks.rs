@@ -13,6 +13,7 @@ use crate::syntax::{Anchor, Form, Role, Source, Statement, TextEncoding};
 #[derive(Clone, Copy, Debug)]
 pub struct Reading {
     pub encoding: TextEncoding,
+    /// `--prose`: read plain language too.
     pub prose: bool,
     /// The image is the user's own, given with `--elf`.
     pub firmware: bool,
@@ -35,6 +36,7 @@ pub struct Mark {
 }
 
 impl Annotated {
+    /// Reads the comments of a source.
     pub fn new(source: Source, reading: Reading) -> Result<Self> {
         ensure!(
             !reading.prose || source.is_decodable(),

@@ -1,4 +1,7 @@
-//! C or Markdown to comments, literals and statement extents. Lexical only.
+//! C or Markdown to statements, literals and comments, from tokens alone: no macro is expanded.
+//!
+//! [`Source`] is a file cut into statements. [`Annotated`] adds its marks: the comments that are claims or mention a
+//! place, each with its [`Anchor`], which says where it stands.
 
 mod addresses;
 mod anchor;
@@ -35,10 +38,12 @@ pub use statement::{Assignment, Form, Statement};
 use crate::model::{Excerpt, Name, Problem};
 use crate::support::files;
 
+/// A larger source is refused.
 pub const LARGEST_SOURCE_MIB: u64 = 16;
 const DEEPEST_NESTING: usize = 1000;
 const LONGEST_EXCERPT: usize = 400;
 
+/// How the comments of a file are encoded.
 pub type TextEncoding = &'static encoding_rs::Encoding;
 
 /// The extensions of C++ sources and headers. `.C` is C++ only in capitals.
@@ -63,10 +68,13 @@ pub struct Source {
     pub key: Name,
     pub code: Code,
     pub comments: Vec<lex::Comment>,
+    /// In source order, and never nested: a function or a loop is its header, followed by those of its body.
     pub statements: Vec<Statement>,
+    /// The `#if` branches, in the order in which they open.
     pub branches: Vec<preprocessor::Branch>,
     /// The names in `#include "..."`, or `None` if a macro supplies one.
     pub quoted_includes: Option<Vec<String>>,
+    /// The bytes of each line that starts with `#`.
     pub preprocessor_lines: Vec<Range<usize>>,
     /// For a block of a Markdown file, the line on which it starts.
     pub block_line: Option<u32>,
@@ -77,17 +85,19 @@ pub struct Source {
 }
 
 impl Source {
+    /// Reads a C file.
     pub fn read(path: &Path, encoding: TextEncoding) -> Result<Self> {
         Self::new(path, files::read_text(path, LARGEST_SOURCE_MIB)?, encoding, None)
     }
 
+    /// Cuts a text into statements. `block_line` is where it starts, if it is a block of a Markdown file.
     pub fn new(path: &Path, text: Vec<u8>, encoding: TextEncoding, block_line: Option<u32>) -> Result<Self> {
         let lexed = lex::lex(&text);
         let lines = &lexed.preprocessor_lines;
-        let branches = preprocessor::branches(&text, lines, &lexed.tokens);
+        let mut branches = preprocessor::branches(&text, lines, &lexed.tokens);
         let (line_marks, quoted_includes) =
             (preprocessor::line_marks(&text, lines), preprocessor::quoted_includes(&text, lines));
-        let code = Code::new(text, preprocessor::drop_unbalanced(lexed.tokens, &branches));
+        let code = Code::new(text, preprocessor::drop_unbalanced(lexed.tokens, &mut branches));
         let shown = files::shown(path);
         ensure!(
             code.deepest_nesting <= DEEPEST_NESTING,
@@ -122,6 +132,7 @@ impl Source {
         self.block_line.map_or(0, |line| line - 1)
     }
 
+    /// The line of a byte, counted from 1 in the whole file.
     pub fn line_of(&self, offset: usize) -> u32 {
         self.line_starts.partition_point(|&start| start <= offset) as u32 + self.lines_before()
     }
@@ -135,14 +146,17 @@ impl Source {
         }
     }
 
+    /// The byte at which a token starts.
     pub fn offset_of(&self, token: usize) -> usize {
         self.code.tokens[token].span.start
     }
 
+    /// The line on which a statement starts.
     pub fn first_line(&self, statement: usize) -> u32 {
         self.line_of(self.offset_of(self.statements[statement].tokens.start))
     }
 
+    /// The line on which a statement, or the header of a function or a loop, ends.
     pub fn last_line(&self, statement: usize) -> u32 {
         self.line_of(self.offset_of(self.statements[statement].tokens.end - 1))
     }
@@ -167,12 +181,10 @@ impl Source {
             .find(|&index| self.branches[index].span.contains(&offset))
     }
 
-    /// Whether an `#if` branch holds any C, and not only comments and preprocessor lines.
-    pub fn has_code(&self, branch: usize) -> bool {
-        let (span, tokens) = (&self.branches[branch].span, &self.code.tokens);
-        tokens
-            .get(tokens.partition_point(|token| token.span.start < span.start))
-            .is_some_and(|token| token.span.start < span.end)
+    /// Whether a byte lies in an `#if` branch whose tokens are left out.
+    pub fn is_dropped(&self, offset: usize) -> bool {
+        let mut around = std::iter::successors(self.branch_at(offset), |&index| self.branches[index].parent);
+        around.any(|index| self.branches[index].is_dropped)
     }
 
     /// The lines of this file that the compiler calls `line` of `file`. Only `#line` makes them differ.
@@ -194,6 +206,7 @@ impl Source {
         [mark.as_bytes(), text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text)].concat()
     }
 
+    /// How an observation refers to a statement.
     pub fn spot(&self, statement: usize) -> crate::model::Spot {
         crate::model::Spot { statement: statement as u32, file: self.key.clone() }
     }
@@ -212,6 +225,7 @@ impl Source {
         })
     }
 
+    /// Whether it has a `#line` directive.
     pub fn has_line_marks(&self) -> bool {
         !self.line_marks.is_empty()
     }
@@ -233,16 +247,19 @@ impl Source {
         ranges.into_iter().flat_map(|range| literal::literals(&self.code.text, &self.code.tokens, range)).collect()
     }
 
+    /// The text of some bytes.
     pub fn decode(&self, bytes: Range<usize>) -> std::borrow::Cow<'_, str> {
         self.encoding.decode_without_bom_handling(&self.code.text[bytes]).0
     }
 
+    /// Whether all of it is valid in its encoding.
     pub fn is_decodable(&self) -> bool {
         // A Markdown block was decoded with its file.
         let (text, had_errors) = self.encoding.decode_without_bom_handling(&self.code.text);
         !had_errors && (self.block_line.is_none() || !text.contains(char::REPLACEMENT_CHARACTER))
     }
 
+    /// A comment's text, without `/*`, `*/` and decoration.
     pub fn comment_body(&self, comment: usize) -> String {
         crate::claim::body_of(&self.decode(self.comments[comment].span.clone()))
     }

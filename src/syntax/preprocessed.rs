@@ -12,6 +12,7 @@ use super::{Source, preprocessor};
 use crate::model::Name;
 use crate::support::files;
 
+/// A preprocessed unit.
 pub struct Preprocessed {
     text: Vec<u8>,
     tokens: Vec<Token>,
@@ -20,6 +21,7 @@ pub struct Preprocessed {
 }
 
 impl Preprocessed {
+    /// `text` is the compiler's output, and `sources` are the user's files.
     pub fn new<'a>(text: Vec<u8>, sources: impl Iterator<Item = &'a Source> + Clone) -> Self {
         let lexed = lex::lex(&text);
         let marks = preprocessor::line_marks(&text, &lexed.preprocessor_lines);

@@ -11,6 +11,10 @@ pub struct Branch {
     pub parent: Option<usize>,
     /// It lies under `#if 0`.
     pub never: bool,
+    /// It holds some C, and not only comments and preprocessor lines.
+    pub has_code: bool,
+    /// Its tokens are left out, because they would spoil the nesting of brackets.
+    pub is_dropped: bool,
     /// It follows another branch of the same `#if`.
     follows: Option<usize>,
 }
@@ -41,7 +45,14 @@ pub fn branches(text: &[u8], lines: &[PreprocessorLine], tokens: &[Token]) -> Ve
             let is_zero = line.tokens.len() == 2 && line.word(1, text) == b"0";
             let never = is_zero || parent.is_some_and(|parent| branches[parent].never);
             open.push(branches.len());
-            branches.push(Branch { span: line.span.end..text.len(), parent, never, follows });
+            branches.push(Branch {
+                span: line.span.end..text.len(),
+                parent,
+                never,
+                has_code: false,
+                is_dropped: false,
+                follows,
+            });
         }
     }
     branches
@@ -66,7 +77,7 @@ fn has_include_guard(text: &[u8], lines: &[PreprocessorLine], tokens: &[Token]) 
 
 /// Drops the branches that would spoil the bracket structure: text under `#if 0` that is no
 /// whole statement, and every later one of alternatives that each open or close a block.
-pub fn drop_unbalanced(tokens: Vec<Token>, branches: &[Branch]) -> Vec<Token> {
+pub fn drop_unbalanced(tokens: Vec<Token>, branches: &mut [Branch]) -> Vec<Token> {
     let mut depths = vec![0i32];
     for token in &tokens {
         let step = match token.kind {
@@ -79,13 +90,14 @@ pub fn drop_unbalanced(tokens: Vec<Token>, branches: &[Branch]) -> Vec<Token> {
     let token_at = |offset: usize| tokens.partition_point(|token| token.span.start < offset);
     let mut dropped = vec![0i32; tokens.len() + 1];
     let mut unbalanced_kept = vec![false; branches.len()];
-    for (index, branch) in branches.iter().enumerate() {
+    for (index, branch) in branches.iter_mut().enumerate() {
         let (first, end) = (token_at(branch.span.start), token_at(branch.span.end));
         let unbalanced = depths[first] != depths[end];
         let after_unbalanced = branch.follows.is_some_and(|earlier| unbalanced_kept[earlier]);
         let whole = first == end || matches!(tokens[end - 1].kind, Kind::Mark(b';' | b'}'));
         let drop = if branch.never { unbalanced || !whole } else { unbalanced && after_unbalanced };
         unbalanced_kept[index] = after_unbalanced || unbalanced && !drop;
+        (branch.has_code, branch.is_dropped) = (first < end, drop);
         dropped[first] += i32::from(drop);
         dropped[end] -= i32::from(drop);
     }

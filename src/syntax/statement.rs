@@ -11,6 +11,7 @@ use super::lex::Kind;
 const CONTROL_WORDS: [&str; 4] = ["if", "for", "while", "switch"];
 const JUMP_WORDS: [&str; 4] = ["return", "goto", "break", "continue"];
 
+/// A declaration, a simple statement, or the header of a function or of a statement such as `if`.
 #[derive(Clone, Debug)]
 pub struct Statement {
     pub form: Form,
@@ -24,6 +25,7 @@ pub struct Statement {
     pub declarators: Vec<Declarator>,
 }
 
+/// What sort of statement it looks like.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
     Declaration,
@@ -46,6 +48,7 @@ pub struct Assignment {
     pub whole: Range<usize>,
 }
 
+/// All the statements of a file, in order.
 pub fn statements(code: &Code) -> Vec<Statement> {
     let mut walker = Walker { code, statements: Vec::new(), block_ends: Vec::new(), function: None };
     let mut at = 0;
@@ -259,10 +262,12 @@ pub(super) fn starts_declaration(code: &Code, mut start: usize) -> bool {
 }
 
 impl Statement {
+    /// Whether it is the header of a function's definition.
     pub fn is_function(&self) -> bool {
         matches!(self.form, Form::Function { .. })
     }
 
+    /// Whether it lies outside every function.
     pub fn at_file_scope(&self) -> bool {
         self.function.is_none()
     }

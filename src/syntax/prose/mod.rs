@@ -15,11 +15,12 @@ use beside::{beside, is_free};
 /// `marks` has one entry for each comment of the source, ordinary ones too.
 pub fn reread(source: &Source, marks: &mut [Mark]) {
     for mark in marks.iter_mut() {
-        let Comment::Claim { claim, explicit: false } = &mark.meaning else { continue };
         let is_in_code = |name: &str| !source.declarations_of(name).is_empty();
-        if labels_free(source, mark, claim) {
+        if labels_free(source, mark) {
             mark.meaning = Comment::Ordinary;
-        } else if prose::parsed_by_accident(claim, is_in_code) {
+        } else if let Comment::Claim { claim, explicit: false } = &mark.meaning
+            && prose::parsed_by_accident(claim, is_in_code)
+        {
             mark.meaning = Comment::Unread(Hint::UnclearProse);
         }
     }
@@ -40,9 +41,12 @@ fn is_open(source: &Source, mark: &Mark) -> bool {
 }
 
 /// `free(p); // heap` has no subject, which would stop an article that cannot be edited.
-fn labels_free(source: &Source, mark: &Mark, claim: &Claim) -> bool {
-    claim.clauses.iter().all(|clause| clause.name.is_none())
-        && matches!(&source.statements[mark.statements(source)], [only] if is_free(source, only))
+fn labels_free(source: &Source, mark: &Mark) -> bool {
+    let is_label = match &mark.meaning {
+        Comment::Claim { claim, explicit: false } => claim.clauses.iter().all(|clause| clause.name.is_none()),
+        other => *other == Comment::Unread(Hint::Phrase),
+    };
+    is_label && matches!(&source.statements[mark.statements(source)], [only] if is_free(source, only))
 }
 
 /// Comments on consecutive lines are one text: "not" may stand on one, and its place on the next.

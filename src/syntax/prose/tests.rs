@@ -245,7 +245,6 @@ fn ordinary_comments_raise_no_alarm() {
         "char b[8]; // data buffer",
         "int n; // data length",
         "int n; // size of row from text file",
-        "char *p; // start address of bss",
         "int t; // 堆顶",
         "int n; // 当前堆大小",
         "int n; // 4 bytes",

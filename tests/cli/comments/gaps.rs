@@ -43,13 +43,13 @@ const PREPROCESSOR: &str = "# define OF(args) args
 int misses ;
 # if 0
 int never ;
-# elif defined NOT_SET
-int old ( long n ) {
-# else
+# elif ! defined NOT_SET
 COUNTER
 int old OF ( ( ) ) ;
 int old ( n )
 int n ; {
+# else
+int old ( long n ) {
 # endif
 # pragma GCC diagnostic push
 return n ; }

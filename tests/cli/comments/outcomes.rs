@@ -78,6 +78,7 @@ fn a_claim_where_none_can_be_checked_is_an_error() {
         ("void f(void) {\n    /* .bss */ }\nint x;", "no subject"),
         ("struct { char *a, *b; } cfg = { .a = 0, /* -> .rodata */\n    .b = 0 };", "`cfg.member: -> .rodata`"),
         ("int x, *p = &x; /* p: -> same as y */", "there is no `y` here"),
+        ("#ifdef A\nvoid f(int n) {\n#else\nvoid f(void) { /* .text */\n#endif\n}", "only the first such branch"),
         ("void missing(void); /* .text */", "no definition of `missing`"),
     ];
     for (source, message) in cases {
