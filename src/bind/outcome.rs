@@ -32,6 +32,7 @@ pub enum Reason {
     /// A lone place inside a statement, such as `/* .data */` on a line of a table.
     Label,
     Unparsed,
+    Continuation,
     AbovePreprocessorLine,
     ProseWithoutSubject,
     BranchUnknown,
@@ -193,6 +194,7 @@ fn misplaced(source: &Source, mark: &Mark) -> Option<Reason> {
     match mark.anchor {
         _ if mark.is_explicit() => None,
         Anchor::Aside(aside) => Some(Reason::Aside(aside)),
+        _ if !mark.is_prose && source.continues_trailing_comment(mark.comment) => Some(Reason::Continuation),
         Anchor::AbovePreprocessorLine if is_invalid || !is_unmistakable(&source.comment_body(mark.comment)) => {
             Some(Reason::AbovePreprocessorLine)
         }
@@ -225,11 +227,11 @@ fn is_label(source: &Source, mark: &Mark, claim: &Claim) -> bool {
         Term::Place(_, places) => term.sections().next().is_some() && places.any_of[0].is_standard(),
         _ => false,
     });
-    is_lone
-        && !mark.is_explicit()
-        && !claim.speaks_of(Referent::String)
-        && !source.comment_body(mark.comment).contains("->")
-        && !(is_after_designator && is_standard_section)
+    let is_surely_claim = mark.is_explicit()
+        || claim.speaks_of(Referent::String)
+        || source.comment_body(mark.comment).contains("->")
+        || is_after_designator && is_standard_section;
+    is_lone && !is_surely_claim
 }
 
 impl fmt::Display for Reason {
@@ -251,6 +253,7 @@ impl fmt::Display for Reason {
             Self::Prototype => "on a prototype, a claim must name the function's section or region",
             Self::Label => "it stands by nothing that it could be checked on",
             Self::AbovePreprocessorLine => "a preprocessor line stands between it and the code",
+            Self::Continuation => "it continues the comment above, so it could be about either line",
             Self::ProseWithoutSubject => "what it says does not suit anything that the build has on this line",
             Self::BranchUnknown => "nothing shows whether its `#if` branch was compiled",
             Self::NoRecord => "the image has no record of what is declared here",

@@ -92,7 +92,7 @@ impl Source {
     }
 
     /// The index of the first token at or after a byte offset.
-    fn token_at(&self, offset: usize) -> usize {
+    pub(super) fn token_at(&self, offset: usize) -> usize {
         self.code.tokens.partition_point(|token| token.span.start < offset)
     }
 

@@ -192,7 +192,7 @@ fn is_everyday_use(source: &Source, mark: &Mark, body: &str) -> bool {
     match &mark.meaning {
         _ if mark.is_explicit() => false,
         // A Markdown heading starts the lesson of an example.
-        _ if body.starts_with("# ") => true,
+        _ if body.starts_with("# ") && source.stands_alone(mark.comment) => true,
         Comment::Claim { claim, .. } if is_only_mapping(claim) && !is_unmistakable(body) => {
             has_no_place || !mark.anchor.statements().any(|statement| gives_pointer_a_value(source, statement))
         }

@@ -6,6 +6,7 @@
 mod addresses;
 mod anchor;
 mod code;
+mod columns;
 mod declarator;
 mod index;
 mod initializer;

@@ -21,32 +21,20 @@ pub fn last_line(source: &Source, comment: usize) -> u32 {
     source.line_of(source.comments[comment].span.end - 1)
 }
 
-/// The text before a comment on its line.
-fn lead(source: &Source, comment: usize) -> &[u8] {
-    &source.code.text[source.line_span(first_line(source, comment)).start..source.comments[comment].span.start]
-}
-
-fn width(text: &[u8]) -> usize {
-    text.iter().fold(0, |width, &byte| if byte == b'\t' { width / 4 * 4 + 4 } else { width + 1 })
-}
-
-fn indent(text: &[u8]) -> usize {
-    width(&text[..text.len() - text.trim_ascii_start().len()])
-}
-
-pub fn stands_alone(source: &Source, comment: usize) -> bool {
-    lead(source, comment).trim_ascii().is_empty() && code_on(source, last_line(source, comment)).is_none()
-}
-
 /// Whether a comment is the next line of the one before it.
 pub fn continues(source: &Source, comment: usize) -> bool {
     let Some(previous) = comment.checked_sub(1) else { return false };
-    if first_line(source, comment) != last_line(source, previous) + 1 || !stands_alone(source, comment) {
+    if first_line(source, comment) != last_line(source, previous) + 1 || !source.stands_alone(comment) {
         return false;
     }
-    let (own, earlier) = (width(lead(source, comment)), lead(source, previous));
+    let own = source.column_of(source.comments[comment].span.start);
+    let earlier = source.column_of(source.comments[previous].span.start);
     // Under a trailing comment it is set further in than any nested code would be.
-    if stands_alone(source, previous) { own + 4 > width(earlier) } else { own > indent(earlier) + 4 }
+    if source.stands_alone(previous) {
+        own + 4 > earlier
+    } else {
+        own > source.indent_of(first_line(source, previous)) + 4
+    }
 }
 
 /// The statements that end on a line, unless that line opens a block.

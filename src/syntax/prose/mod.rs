@@ -95,7 +95,7 @@ fn locate(source: &Source, passage: &[Mark], text: &str) -> Option<(Anchor, Besi
         let reading = prose::read(text, &beside);
         Some((anchor, beside, reading))
     };
-    if !lines::stands_alone(source, first.comment) {
+    if !source.stands_alone(first.comment) {
         return read_at(first.anchor.clone());
     }
     let below = read_at(first.anchor.clone());

@@ -205,6 +205,7 @@ fn what_could_mean_two_things_is_unread() {
     let local = [
         "int n; // probably on the stack",
         "int n; // on the stack?",
+        "char *p; // start address of bss",
         "int n; // on the stack, unless it is unused",
         "int n; // on the stack (wrong!)",
         "int n; // on the stack or somewhere else",

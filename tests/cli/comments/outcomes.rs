@@ -67,6 +67,19 @@ void f(char *p) {
 }
 
 #[test]
+fn a_line_that_continues_a_trailing_comment_is_not_about_the_code_below() {
+    let source = "int a = 1; // counts hits, and so
+           // is in
+           // .bss
+int b;     // # of bytes in .bss
+// .bss
+int c;";
+    let report = report_on(source);
+    lists(&report, "unread", &[(3, "continues the comment above"), (4, "not in the form")]);
+    assert_eq!(values(&report, "checks", &[], "subject"), "c");
+}
+
+#[test]
 fn a_claim_where_none_can_be_checked_is_an_error() {
     let cases = [
         ("/* .bss */\n#ifdef BIG\nint a[9] = {1};\n#else\nint a[1] = {1};\n#endif", "preprocessor line stands between"),
