@@ -101,7 +101,13 @@ impl Source {
         if !gap.trails {
             return self.line_span(self.line_of(self.offset_of(gap.next_token)));
         }
-        let code_end = self.code.tokens[gap.next_token - 1].span.end;
+        // A spare `;`, as in `int n; /* note */; /* stack */`, is no code of its own.
+        let last = gap.next_token - 1;
+        let is_spare = last > 0
+            && self.code.is(last, b';')
+            && self.code.is(last - 1, b';')
+            && self.line_of(self.offset_of(last - 1)) == self.line_of(self.offset_of(last));
+        let code_end = self.code.tokens[last - usize::from(is_spare)].span.end;
         let line_start = self.line_span(self.line_of(code_end - 1)).start;
         let earlier = self.comments[..gap.comment].iter().rfind(|earlier| earlier.span.end < code_end);
         earlier.map_or(line_start, |earlier| earlier.span.end.max(line_start))..self.comments[gap.comment].span.start
