@@ -150,7 +150,9 @@ impl Source {
         if is_before_semicolon && gap.trails {
             self.trailing(gap)
         } else if is_among_names || is_before_semicolon {
-            beside(Some(share))
+            // After a value of several lines, the name stands further up.
+            let name = declarator.filter(|_| gap.trails).map(|declarator| self.offset_of(declarator.name));
+            beside(Some(name.unwrap_or(share.start).min(share.start)..share.end))
         } else if ends_leading_line {
             // The rest of the value, with its literals, is still to come.
             beside(initializer.map(|tokens| share.start..code.span(&tokens).end))

@@ -21,6 +21,7 @@ fn inside_a_declaration_a_claim_is_about_the_names_on_its_line() {
     assert_eq!(subjects("int a = 1,\n    /* .bss */\n    b,\n    c = 3;"), "b");
     assert_eq!(subjects("int a,\n    b; /* .bss */"), "a b");
     assert_eq!(subjects("int a; /* note */; /* .bss */"), "a");
+    assert_eq!(subjects("int a[] = {\n    1 }, /* .data */\n    b;"), "a");
     assert_eq!(subjects("int a = 1 /* .data */;"), "a");
     assert_eq!(subjects("int f(int a,\n      int b, /* stack */\n      int c) { return a + b + c; }"), "b");
 }
