@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use crate::check::reason;
-use crate::model::{Cell, Name, Object, Observation, Pointee, Sighting, Startup, Storage};
+use crate::model::{Basis, Cell, Name, Object, Observation, Pointee, Sighting, Startup, Storage};
 use crate::observe::Survey;
 use crate::support::groups::{distinct, group_by};
 use crate::support::words::join;
@@ -19,6 +19,8 @@ pub struct Facts<'a> {
     pub load: Option<Name>,
     pub startup: Option<Startup>,
     pub why: std::borrow::Cow<'a, str>,
+    /// `None` where the place is unknown.
+    pub basis: Option<Basis>,
 }
 
 pub struct Entry<'a> {
@@ -50,7 +52,8 @@ impl<'a> Facts<'a> {
             region: layout.run_region(storage),
             load: layout.load_region(storage),
             startup: layout.startup(storage).ok().filter(|_| observation.cell.is_none() || !layout.regions.is_empty()),
-            why: storage.doubt.as_deref().unwrap_or_default().into(),
+            why: storage.doubt().unwrap_or_default().into(),
+            basis: storage.basis(),
         }
     }
 
@@ -73,13 +76,15 @@ impl<'a> Facts<'a> {
         Self {
             place: join(distinct(pointees.iter().map(|pointee| observation.place_of(pointee))), " or ").into(),
             why: (join(names.iter().take(4), ", ") + if names.len() > 4 { ", ..." } else { "" }).into(),
+            basis: Some(Basis::Pointer).filter(|_| pointees.iter().any(|one| !matches!(one, Pointee::Unknown(_)))),
             ..Self::of_storage(storage.unwrap_or(&NOTHING), observation)
         }
     }
 }
 
 /// What `digest` makes of each file's entries. Files are taken in parallel, and so are never all in memory.
-pub fn by_file<T: Send>(survey: &Survey, digest: impl Fn(&[Entry]) -> T + Sync) -> Vec<T> {
+/// With `by_basis`, cells are collapsed only if they also have their place on the same evidence.
+pub fn by_file<T: Send>(survey: &Survey, by_basis: bool, digest: impl Fn(&[Entry]) -> T + Sync) -> Vec<T> {
     match &survey.observations[..] {
         [observation] if observation.sightings.is_empty() => {
             let entry = |object| {
@@ -89,12 +94,15 @@ pub fn by_file<T: Send>(survey: &Survey, digest: impl Fn(&[Entry]) -> T + Sync) 
             let files = observation.objects.par_chunk_by(|left, right| left.file == right.file);
             files.map(|objects| digest(&objects.iter().map(entry).collect::<Vec<_>>())).collect()
         }
-        _ => collapse(survey).chunk_by(|left, right| left.object.file == right.object.file).map(digest).collect(),
+        _ => collapse(survey, by_basis)
+            .chunk_by(|left, right| left.object.file == right.object.file)
+            .map(digest)
+            .collect(),
     }
 }
 
 /// In source order, with each pointer's pointee after it.
-fn collapse<'a>(survey: &'a Survey) -> Vec<Entry<'a>> {
+fn collapse<'a>(survey: &'a Survey, by_basis: bool) -> Vec<Entry<'a>> {
     let mut rows = Vec::new();
     for observation in &survey.observations {
         let cell = observation.cell.as_ref();
@@ -117,9 +125,12 @@ fn collapse<'a>(survey: &'a Survey) -> Vec<Entry<'a>> {
     }
     let entry = |((_, is_pointee), rows): ((_, bool), Vec<(_, Facts<'a>, Option<&'a Cell>)>)| {
         let object = rows[0].0;
-        let keyed = rows
-            .into_iter()
-            .map(|(_, facts, cell)| (Facts { size: None, permissions: "", ..facts.clone() }, (facts, cell)));
+        let keyed = rows.into_iter().map(|(_, facts, cell)| {
+            (
+                Facts { size: None, permissions: "", basis: facts.basis.filter(|_| by_basis), ..facts.clone() },
+                (facts, cell),
+            )
+        });
         let variant = |(_, same): (_, Vec<(Facts<'a>, Option<&'a Cell>)>)| Variant {
             cells: same.iter().filter_map(|(_, cell)| *cell).collect(),
             details: same.iter().map(|(facts, _)| (facts.size, facts.permissions)).collect(),

@@ -1,10 +1,13 @@
 //! Why an object is where it is. A reason is given only where the facts support it.
 
-use crate::model::{Duration, Initializer, Kind, Level, Object, Observation, Place, Shape};
+use crate::model::{Basis, Duration, Initializer, Kind, Level, Object, Observation, Place, Shape};
 
 pub fn reason(object: &Object, observation: &Observation) -> Option<&'static str> {
     match (object.storage.place(), object.kind) {
         (Place::OptimizedOut, _) => why_gone(object, observation),
+        (Place::Section(_), Kind::Variable) if is_made_writable(object, observation) => {
+            Some("const, but a writable variable shares its output section, which makes all of that writable")
+        }
         (Place::Section(_), _) if object.written.names_section => Some("its section attribute leads there"),
         (Place::Section(name), Kind::Function) => (name == ".text").then_some("machine code"),
         (Place::Section(_), Kind::String) => observation
@@ -19,10 +22,28 @@ pub fn reason(object: &Object, observation: &Observation) -> Option<&'static str
             name if name.contains("compound") => "a compound literal",
             _ => "made by the compiler",
         }),
+        // A macro may hide the attribute, and the linker may put that section among the ordinary ones.
+        (Place::Section(_), _) if has_own_input_section(object, observation) => None,
         (Place::Section(name), _) if object.file.is_some() => why_in_section(name, object, observation),
         (Place::Stack | Place::Register | Place::StackAndRegister, _) => why_automatic(object),
         _ => None,
     }
+}
+
+/// The linker gives an output section the permissions of all its inputs together.
+fn is_made_writable(object: &Object, observation: &Observation) -> bool {
+    let Some(section) = observation.layout.section_of(&object.storage) else { return false };
+    object.ty.is_const && section.name == ".rodata" && !section.is_read_only()
+}
+
+/// Whether it came from a section that the compiler would not choose by itself.
+fn has_own_input_section(object: &Object, observation: &Observation) -> bool {
+    const USUAL: [&str; 12] = [
+        ".data", ".bss", ".rodata", ".tdata", ".tbss", ".sdata", ".sbss", ".srodata", ".ldata", ".lbss", ".lrodata",
+        "COMMON",
+    ];
+    let input = observation.layout.inputs.of(&object.storage);
+    input.is_some_and(|input| !USUAL.iter().any(|usual| input.starts_with(usual)))
 }
 
 fn is_optimized(object: &Object) -> bool {
@@ -35,18 +56,19 @@ fn why_in_section(section: &str, object: &Object, observation: &Observation) -> 
     let is_whole_program_seen =
         !object.is_external || observation.has_flag("-flto") || observation.has_flag("-fwhole-program");
     let is_read_only = observation.layout.section_of(&object.storage)?.is_read_only();
-    let compiler = observation.cell.as_ref().map(|cell| cell.compiler);
-    let may_be_old_gcc = compiler.is_none_or(|compiler| !compiler.is_clang() && compiler.major() < 13);
+    let may_be_old_gcc = object.compiler.is_none_or(|compiler| !compiler.is_clang() && compiler.major() < 13);
     Some(match section {
         ".tbss" => "thread-local and zero: each thread gets a cleared copy",
         ".tdata" => "thread-local with an initial value: each thread gets a copy of it",
-        ".lbss" | ".ldata" | ".lrodata" => "larger than the code model's threshold, so kept apart from the near data",
+        ".lbss" | ".ldata" | ".lrodata" if observation.has_flag("-mcmodel=medium") => {
+            "larger than the code model's threshold, so kept apart from the near data"
+        }
         ".sbss" if object.storage.is_zero => "small and zero, so kept within reach of the global pointer",
         ".sdata" | ".srodata" => "small, so kept within reach of the global pointer",
-        ".bss" if is_written_non_zero && is_optimized(object) => {
+        ".bss" if is_written_non_zero && is_optimized(object) && !object.is_external => {
             "never read, so the optimiser dropped its initial value"
         }
-        ".bss" if ty.is_const && observation.has_flag("-fcommon") => {
+        ".bss" if ty.is_const && initializer == Initializer::Absent && observation.has_flag("-fcommon") => {
             "-fcommon makes a definition with no initialiser common, even a const one"
         }
         ".bss" if is_written_non_zero => return None,
@@ -66,14 +88,20 @@ fn why_in_section(section: &str, object: &Object, observation: &Observation) -> 
         }
         ".data" if ty.is_const => return None,
         ".data" if object.storage.is_zero && observation.has_flag("-fno-zero-initialized-in-bss") => {
-            "-fno-zero-initialized-in-bss keeps an explicit zero in the file"
+            match initializer {
+                Initializer::Zero => "-fno-zero-initialized-in-bss keeps an explicit zero in the file",
+                _ => "it starts as zero, but -fno-zero-initialized-in-bss keeps it in the file",
+            }
         }
-        ".data" if !object.storage.is_zero || ty.shape == Shape::Pointer && initializer != Initializer::Zero => {
+        ".data"
+            if !object.storage.is_zero
+                || ty.shape == Shape::Pointer && !matches!(initializer, Initializer::Zero | Initializer::Absent) =>
+        {
             "writable, with an initial value that the file must hold"
         }
         _ if !is_read_only || ty.shape == Shape::Unknown => return None,
         _ if object.duration == Some(Duration::Automatic) => {
-            "a const local whose address is not taken, so one read-only copy serves every call"
+            "a const local with a constant value, so one read-only copy serves every call"
         }
         ".rodata" if ty.is_const && ty.is_volatile => {
             "const volatile, which clang, and gcc from version 13, place as any const"
@@ -110,6 +138,7 @@ fn why_gone(object: &Object, observation: &Observation) -> Option<&'static str> 
     let is_collected = observation.has_flag("-Wl,--gc-sections");
     Some(match (object.kind, object.duration) {
         (Kind::String, _) => "no copy of it is stored: it is unused, fills an array, or became part of instructions",
+        _ if object.storage.basis() == Some(Basis::FunctionNotEmitted) => "no code of its function is in the program",
         _ if observation.cell.is_none() && object.has_static_storage() => {
             "not in the image: the compiler or the linker removed it"
         }

@@ -19,6 +19,9 @@ pub struct Explain {
     /// Run the program and show its memory map, at O0 unless --level says otherwise
     #[arg(long, conflicts_with = "elf")]
     run: bool,
+    /// Show the evidence on which each place was decided
+    #[arg(long)]
+    basis: bool,
     #[command(flatten)]
     image: OwnImage,
     #[command(flatten)]
@@ -29,7 +32,7 @@ impl Explain {
     pub(super) fn run(self) -> Result<Status> {
         let mut problems = Problems::default();
         let surveys = problems.attempt(|problems| self.survey(problems));
-        report::explain::print(&surveys, &problems, self.format)?;
+        report::explain::print(&surveys, &problems, self.format, self.basis)?;
         // Freeing a large image's objects one by one would take longer than printing them.
         std::mem::forget(surveys);
         Ok(Status::of(&problems, false))

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::map::InputSection;
-use super::{Image, LinkMap, StoredString};
+use super::{Image, LinkMap, Provenance, StoredString};
 use crate::model::{Account, Kind, Name, Object, Part, PartKind, Section};
 use crate::support::files::base_name;
 use crate::support::groups::group_by;
@@ -130,9 +130,8 @@ impl Image<'_> {
             let alignment = 1u64 << (gap.end | 1 << 16).trailing_zeros();
             length < alignment && (is_blank || section.is_code && length < 16)
         };
-        let fills = |input: &&InputSection| input.name == "*fill*";
         // A merged section is listed with the size that it had before, so a later input overrules it.
-        for input in inputs.into_iter().flatten().rev().filter(|input| !fills(input)) {
+        for input in inputs.into_iter().flatten().rev().filter(|input| !input.is_padding()) {
             for gap in canvas.gaps(&input.addresses) {
                 let is_own = is_users(&input.file);
                 let follows_part = gap.start > input.addresses.start;
@@ -163,11 +162,8 @@ impl Image<'_> {
     }
 }
 
-/// Toolchains ship these libraries with debug information.
 fn is_in_users_file(object: &Object) -> bool {
-    object.file.as_ref().is_some_and(|file| {
-        !["/libgcc/", "/newlib/", "/libgloss/", "/picolibc/"].iter().any(|folder| file.contains(folder))
-    })
+    object.file.as_ref().is_some_and(|file| Provenance::of_source(file) != Provenance::Library)
 }
 
 fn is_linker_table(section: &str) -> bool {

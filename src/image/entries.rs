@@ -6,24 +6,12 @@ use anyhow::{Result, ensure};
 use gimli::{AttributeValue, DwTag, UnitRef};
 use rustc_hash::FxHashMap;
 
-use super::Reader;
 use super::lines::{FileKeys, file_of, join_path};
 use super::location::Location;
 use super::types::{TypeEntry, is_type};
-use crate::model::{Kind, Level, Name};
+use super::{Reader, Unit};
+use crate::model::{CompilerVersion, Family, Kind, Level, UnitId};
 
-#[derive(Clone, Debug, Default)]
-pub struct Unit {
-    pub file: Name,
-    pub level: Option<Level>,
-    /// Every file that declares something in it, with its MD5 sum if the compiler recorded one.
-    pub files: Vec<(Name, Option<[u8; 16]>)>,
-    /// Code that link-time optimisation generated for other units.
-    pub is_lto: bool,
-    pub is_clang: bool,
-}
-
-#[derive(Default)]
 pub struct UnitEntries<'a> {
     pub unit: Unit,
     pub entries: Vec<Entry<'a>>,
@@ -34,7 +22,7 @@ pub struct UnitEntries<'a> {
 #[derive(Debug, Default)]
 pub struct Entry<'a> {
     pub offset: usize,
-    pub unit: u32,
+    pub unit: UnitId,
     pub kind: Kind,
     pub name: Option<Cow<'a, str>>,
     pub linkage_name: Option<&'a str>,
@@ -63,14 +51,18 @@ pub struct Entry<'a> {
 
 pub fn read<'a>(
     unit: UnitRef<Reader<'a>>,
-    index: u32,
+    index: UnitId,
     keys: &FileKeys,
     stack_pointer: Option<u16>,
 ) -> Result<UnitEntries<'a>> {
     ensure!(unit.dwo_id.is_none(), "its debug information is in separate .dwo files; build it without -gsplit-dwarf");
     let file = keys.of(join_path([unit.comp_dir, unit.name]));
     let is_lto = unit.name.is_some_and(|name| name.slice() == b"<artificial>");
-    let found = UnitEntries { unit: Unit { file, is_lto, ..Unit::default() }, ..Default::default() };
+    let found = UnitEntries {
+        unit: Unit { file, is_lto, level: None, compiler: None, files: Vec::new() },
+        entries: Vec::new(),
+        types: Vec::new(),
+    };
     let mut walk = Walk { unit, index, keys, stack_pointer, found, file_indices: FxHashMap::default() };
     let mut raw = unit.entries_raw(None)?;
     let mut die = gimli::DebuggingInformationEntry::null();
@@ -115,7 +107,7 @@ type Die<'a> = gimli::DebuggingInformationEntry<Reader<'a>>;
 
 struct Walk<'a, 'u> {
     unit: UnitRef<'u, Reader<'a>>,
-    index: u32,
+    index: UnitId,
     keys: &'u FileKeys,
     stack_pointer: Option<u16>,
     found: UnitEntries<'a>,
@@ -165,7 +157,7 @@ impl<'a> Walk<'a, '_> {
                 gimli::DW_AT_external => entry.is_external = is_set,
                 gimli::DW_AT_artificial => entry.is_artificial = is_set,
                 gimli::DW_AT_alignment => entry.is_aligned = true,
-                gimli::DW_AT_const_value => entry.location.has_value = true,
+                gimli::DW_AT_const_value => (entry.location.has_value, entry.location.is_computed) = (true, true),
                 gimli::DW_AT_location => {
                     entry.location = Location::read(self.unit, attribute.value(), self.stack_pointer)?
                 }
@@ -185,30 +177,31 @@ impl<'a> Walk<'a, '_> {
     }
 
     fn other(&mut self, tag: DwTag, die: &Die<'a>) {
-        let number = |name| die.attr(name).and_then(gimli::Attribute::udata_value);
         if is_type(tag) {
-            self.found.types.push(TypeEntry {
-                offset: self.global(die.offset()),
-                tag,
-                inner: die.attr_value(gimli::DW_AT_type).and_then(|value| self.reference(value)),
-                size: number(gimli::DW_AT_byte_size),
-                is_aligned: die.has_attr(gimli::DW_AT_alignment),
-                length: Some(1),
-                is_variable_length: false,
-            });
+            let inner = die.attr_value(gimli::DW_AT_type).and_then(|value| self.reference(value));
+            self.found.types.push(TypeEntry::read(die, self.global(die.offset()), inner));
         } else if tag == gimli::DW_TAG_subrange_type
             && let Some(array) = self.found.types.last_mut()
         {
-            let count = number(gimli::DW_AT_count).or_else(|| number(gimli::DW_AT_upper_bound)?.checked_add(1));
-            array.length = array.length.zip(count).and_then(|(length, count)| length.checked_mul(count));
-            // Even a bound that was optimised away: no variable of automatic duration has an incomplete type.
-            array.is_variable_length |= count.is_none();
+            array.add_dimension(die);
         } else if tag == gimli::DW_TAG_compile_unit {
             let producer = die.attr_value(gimli::DW_AT_producer).and_then(|value| self.unit.attr_string(value).ok());
             let producer = producer.map(|producer| producer.to_string_lossy()).unwrap_or_default();
-            (self.found.unit.level, self.found.unit.is_clang) = (level_of(&producer), producer.contains("clang"));
+            (self.found.unit.level, self.found.unit.compiler) = (level_of(&producer), compiler_of(&producer));
         }
     }
+}
+
+/// Reads `GNU C17 12.2.0 -O2` and `Debian clang version 14.0.6-12`.
+fn compiler_of(producer: &str) -> Option<CompilerVersion> {
+    let (family, rest) = match producer.split_once("clang version ") {
+        Some((_, rest)) => (Family::Clang, rest),
+        None => {
+            (Family::Gcc, producer.strip_prefix("GNU ").filter(|rest| !rest.starts_with("AS "))?.split_once(' ')?.1)
+        }
+    };
+    let number = rest.split(|c: char| !c.is_ascii_digit() && c != '.').next()?;
+    Some(CompilerVersion { family, version: number.parse().ok()? })
 }
 
 /// gcc records its switches after its version, unless told not to.

@@ -5,6 +5,7 @@ use std::ops::Range;
 use gimli::{AttributeValue, Expression, Operation, UnitRef};
 
 use super::Reader;
+use crate::model::Slot;
 
 /// All of one debug entry's ranges and pieces, combined.
 #[derive(Clone, Debug, Default)]
@@ -17,8 +18,11 @@ pub struct Location {
     pub based: Vec<(u16, Option<Range<u64>>)>,
     pub addresses: smallvec::SmallVec<[Address; 1]>,
     pub has_value: bool,
-    pub slot: Option<(Option<u16>, i64)>,
-    pub unreadable: bool,
+    /// Somewhere its value is a constant or an expression, and is kept nowhere.
+    pub is_computed: bool,
+    pub is_in_pieces: bool,
+    pub slot: Option<Slot>,
+    pub is_unreadable: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -68,12 +72,14 @@ impl Location {
                 Ok(Operation::Uninitialized | Operation::Nop) => {}
                 Ok(operation) => operations.push(operation),
                 Err(_) => {
-                    self.unreadable = true;
+                    self.is_unreadable = true;
                     return Ok(());
                 }
             }
         }
-        for piece in operations.split(|operation| matches!(operation, Operation::Piece { .. })) {
+        let ends_piece = |operation: &Operation<Reader>| matches!(operation, Operation::Piece { .. });
+        self.is_in_pieces |= operations.iter().any(ends_piece);
+        for piece in operations.split(ends_piece) {
             self.add_piece(piece, &range, stack_pointer);
         }
         Ok(())
@@ -82,7 +88,11 @@ impl Location {
     fn add_piece(&mut self, piece: &[Operation<Reader>], range: &Option<Range<u64>>, stack_pointer: Option<u16>) {
         use Operation::*;
         match *piece {
-            [] | [.., ImplicitPointer { .. }] => return,
+            [] => return,
+            [.., ImplicitPointer { .. }] => {
+                self.is_computed = true;
+                return;
+            }
             [Register { .. }] => self.in_register = true,
             [Address { address: offset } | UnsignedConstant { value: offset }, TLS, ..] => {
                 self.addresses.push(self::Address::ThreadOffset(offset));
@@ -96,7 +106,7 @@ impl Location {
             | [Address { address }, PlusConstant { value }, Deref { .. }, .., StackValue | Plus] => {
                 self.addresses.push(self::Address::Fixed(address.wrapping_add(value)));
             }
-            [.., StackValue | ImplicitValue { .. }] => {}
+            [.., StackValue | ImplicitValue { .. }] => self.is_computed = true,
             [FrameOffset { offset }] => (self.on_stack, self.slot) = (true, Some((None, offset))),
             [FrameOffset { .. }, PlusConstant { .. }] => self.on_stack = true,
             [RegisterOffset { register, offset, .. }] => {
@@ -110,18 +120,4 @@ impl Location {
         }
         self.has_value = true;
     }
-}
-
-/// The DWARF number of the stack pointer. Elsewhere, call-frame information alone names it.
-pub fn stack_pointer(architecture: object::Architecture) -> Option<u16> {
-    use object::Architecture::*;
-    Some(match architecture {
-        X86_64 | X86_64_X32 => gimli::X86_64::RSP.0,
-        I386 => gimli::X86::ESP.0,
-        Arm => gimli::Arm::SP.0,
-        Aarch64 => gimli::AArch64::SP.0,
-        Riscv32 | Riscv64 => gimli::RiscV::SP.0,
-        Mips | Mips64 => gimli::MIPS::SP.0,
-        _ => return None,
-    })
 }

@@ -1,8 +1,7 @@
 //! GNU ld's link map: the memory regions, and which file each run of bytes came from.
 
+use std::fmt;
 use std::ops::Range;
-
-use anyhow::{Context, Result, bail, ensure};
 
 use crate::model::{Name, Region, Section};
 
@@ -22,27 +21,55 @@ pub struct OutputSection {
 
 #[derive(Debug)]
 pub struct InputSection {
-    /// `*fill*` for padding.
     pub name: Name,
     pub addresses: Range<u64>,
     pub file: Name,
 }
 
+/// Why a map cannot be used.
+#[derive(Debug, PartialEq)]
+pub enum MapError {
+    OfLld,
+    NoRegions,
+    UnreadableRegion(String),
+    Truncated,
+    /// This section of the image is not where the map has it.
+    OfAnotherBuild(Name),
+}
+
+impl std::error::Error for MapError {}
+
+impl fmt::Display for MapError {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::OfLld => f.write_str(
+                "it is a map of lld, which lists no memory regions; give each [region.NAME] an origin and a length in varplace.toml",
+            ),
+            Self::NoRegions => f.write_str("it is not a map of GNU ld, or it is truncated: it has no table of memory regions"),
+            Self::UnreadableRegion(line) => write!(f, "cannot read the memory region in `{line}`"),
+            Self::Truncated => f.write_str("it is truncated: its OUTPUT line is missing"),
+            Self::OfAnotherBuild(section) => write!(f, "it is the map of another build: the image's {section} is not where the map has it"),
+        }
+    }
+}
+
+impl InputSection {
+    pub fn is_padding(&self) -> bool {
+        self.name == "*fill*"
+    }
+}
+
 impl LinkMap {
     /// Headings are translated in other locales, so this goes by the shape of each line.
-    pub fn parse(text: &str) -> Result<Self> {
+    pub fn parse(text: &str) -> Result<Self, MapError> {
         let lines: Vec<&str> = text.lines().collect();
         let Some(last_region) = lines.iter().position(|line| line.starts_with("*default*")) else {
             let is_lld = lines.first().is_some_and(|header| header.contains("VMA") && header.contains("Align"));
-            ensure!(
-                !is_lld,
-                "it is a map of lld, which lists no memory regions; give each [region.NAME] an origin and a length in varplace.toml"
-            );
-            bail!("it is not a map of GNU ld, or it is truncated: it has no table of memory regions");
+            return Err(if is_lld { MapError::OfLld } else { MapError::NoRegions });
         };
         let mut map = Self::default();
         for line in lines[..last_region].iter().rev().take_while(|line| line.contains(" 0x")) {
-            map.regions.push(region(line).with_context(|| format!("cannot read the memory region in `{line}`"))?);
+            map.regions.push(region(line).ok_or_else(|| MapError::UnreadableRegion(line.to_string()))?);
         }
         map.regions.reverse();
         let mut ended = false;
@@ -71,8 +98,7 @@ impl LinkMap {
                 _ => {}
             }
         }
-        ensure!(ended, "it is truncated: its OUTPUT line is missing");
-        Ok(map)
+        if ended { Ok(map) } else { Err(MapError::Truncated) }
     }
 
     pub fn section(&self, section: &Section) -> Option<&OutputSection> {
@@ -82,11 +108,9 @@ impl LinkMap {
     }
 
     /// A map of another build would give wrong regions.
-    pub fn check_describes(&self, sections: &[Section]) -> Result<()> {
+    pub fn check_describes(&self, sections: &[Section]) -> Result<(), MapError> {
         match sections.iter().find(|section| section.size() > 0 && self.section(section).is_none()) {
-            Some(section) => {
-                bail!("it is the map of another build: the image's {} is not where the map has it", section.name)
-            }
+            Some(section) => Err(MapError::OfAnotherBuild(section.name.clone())),
             None => Ok(()),
         }
     }

@@ -1,15 +1,20 @@
-//! ELF and DWARF to objects with places, sizes and regions. Knows no claims.
+//! ELF, DWARF and link maps, to facts about an image. Knows no sources and no claims.
 //!
 //! The path is: declaration, all its debug entries, its own symbol, that symbol's section.
 
 mod account;
+mod arch;
 mod calls;
 mod entries;
+mod facts;
 mod frames;
+mod inputs;
 mod lines;
 mod location;
 mod map;
+mod members;
 mod pointers;
+mod provenance;
 mod references;
 mod resolve;
 mod sections;
@@ -23,16 +28,18 @@ use anyhow::{Context, Result, bail, ensure};
 use object::{Object as _, ObjectKind, ObjectSection};
 
 pub use calls::{Call, Line};
-pub use entries::Unit;
+pub use facts::{Facts, Locations, Loose, Owner, Owners, Record, Unit};
 pub use lines::LineTable;
-pub use map::LinkMap;
+pub use map::{LinkMap, MapError};
+pub use members::TypeOffset;
 pub use pointers::PointerValue;
-pub use references::{References, StoredString};
-pub use resolve::{Functions, Loose, Owners, Resolved, Scope};
+pub use provenance::Provenance;
+pub use references::{References, StoredString, Use};
+pub use resolve::{Functions, Scope};
 pub use startup::Boundaries;
 pub use symbols::{Symbol, base_of};
 
-use crate::model::{Place, Section, Storage};
+use crate::model::{Basis, Place, Section, SectionId, Storage};
 
 pub const LARGEST_IMAGE_MIB: u64 = 2048;
 const LARGEST_DEBUG_DATA_MIB: u64 = 1024;
@@ -88,12 +95,20 @@ impl<'a> Image<'a> {
         self.elf.architecture()
     }
 
+    pub fn arch(&self) -> &'static arch::Arch {
+        arch::of(self.elf.architecture())
+    }
+
     pub fn pointer_size(&self) -> u64 {
         if self.elf.is_64() { 8 } else { 4 }
     }
 
     pub fn is_hosted(&self) -> bool {
         [".interp", ".note.ABI-tag"].iter().any(|name| self.elf.section_by_name(name).is_some())
+    }
+
+    pub fn has_cfstrings(&self) -> bool {
+        self.sections.iter().any(|section| section.name == "cfstring")
     }
 
     pub fn defines(&self, name: &str) -> bool {
@@ -123,19 +138,39 @@ impl<'a> Image<'a> {
         self.debug.borrow(|section| Reader::new(section, self.endian()))
     }
 
-    pub fn section_at(&self, address: u64) -> Option<u32> {
+    pub fn section(&self, id: SectionId) -> &Section {
+        &self.sections[id as usize]
+    }
+
+    /// Whether two images hold the same machine code at the same addresses.
+    pub fn has_code_of(&self, other: &Image) -> bool {
+        self.code().eq(other.code())
+    }
+
+    fn code(&self) -> impl Iterator<Item = (u64, &[u8])> {
+        let code = self.sections.iter().zip(&self.contents).filter(|(section, _)| section.is_code);
+        code.map(|(section, bytes)| (section.addresses.start, *bytes))
+    }
+
+    pub fn section_at(&self, address: u64) -> Option<SectionId> {
         let holds = |section: &Section| section.takes_addresses() && section.addresses.contains(&address);
         self.sections.iter().position(holds).map(|index| index as u32)
     }
 
     /// The initial bytes from an address to the end of a section. Empty where the file holds none.
-    pub fn bytes_from(&self, section: u32, address: u64) -> &'a [u8] {
+    pub fn bytes_from(&self, section: SectionId, address: u64) -> &'a [u8] {
         let offset = address.checked_sub(self.sections[section as usize].addresses.start);
         offset.and_then(|offset| self.contents[section as usize].get(offset as usize..)).unwrap_or_default()
     }
 
+    /// The initial bytes of an object. Empty where the file holds none.
+    pub fn bytes_of(&self, storage: &Storage) -> &'a [u8] {
+        let Some((section, addresses)) = &storage.extent else { return &[] };
+        self.bytes_from(*section, addresses.start).get(..(addresses.end - addresses.start) as usize).unwrap_or_default()
+    }
+
     /// The initial value of an integer of up to 8 bytes.
-    fn integer_at(&self, section: u32, address: u64, size: u64) -> Option<u64> {
+    fn integer_at(&self, section: SectionId, address: u64, size: u64) -> Option<u64> {
         if self.sections[section as usize].load.is_none() {
             return Some(0);
         }
@@ -144,14 +179,12 @@ impl<'a> Image<'a> {
         Some(if self.is_big_endian() { bytes.iter().fold(0, append) } else { bytes.iter().rev().fold(0, append) })
     }
 
-    pub fn storage_at(&self, section: u32, address: u64, size: Option<u64>) -> Storage {
+    pub fn storage_at(&self, section: SectionId, address: u64, size: Option<u64>) -> Storage {
         let length = size.unwrap_or(0);
         Storage {
-            place: Place::Section(self.sections[section as usize].name.clone()),
-            size,
             extent: Some((section, address..address.saturating_add(length))),
             is_zero: self.bytes_from(section, address).iter().take(length as usize).all(|&byte| byte == 0),
-            doubt: None,
+            ..Storage::known(Place::Section(self.section(section).name.clone()), Basis::Symbol, size)
         }
     }
 

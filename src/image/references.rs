@@ -3,15 +3,16 @@
 //! This is how a string literal is found. Searching an image for its bytes would also find
 //! the C library's tables, and the tails that the linker merges.
 
-use anyhow::Result;
-use object::{
-    Architecture, Object as _, ObjectSection, ObjectSymbol, RelocationKind, RelocationTarget, SectionIndex, SymbolKind,
-};
-use rustc_hash::{FxHashMap, FxHashSet};
+use std::sync::Arc;
 
-use super::Image;
+use anyhow::Result;
+use object::{Object as _, ObjectSection, ObjectSymbol, RelocationKind, RelocationTarget, SectionIndex, SymbolKind};
+use rustc_hash::FxHashMap;
+
 use super::symbols::{Symbol, base_of, is_data_label, is_mapping_symbol};
-use crate::model::{Name, Storage};
+use super::{Image, arch};
+use crate::model::{Basis, Name, SectionId, Storage};
+use crate::support::groups::distinct;
 
 #[derive(Default)]
 pub struct References {
@@ -21,7 +22,7 @@ pub struct References {
     /// By address, the uses of a symbol that the link left undefined too.
     pub undefined: FxHashMap<u64, Name>,
     /// By address, the section of the image into which a pointer's relocation leads.
-    pub target_sections: FxHashMap<u64, u32>,
+    pub target_sections: FxHashMap<u64, SectionId>,
 }
 
 /// A constant with no name that survived linking.
@@ -31,8 +32,28 @@ pub struct StoredString {
     pub bytes: Vec<u8>,
     /// In the image. Its size is that of `bytes`.
     pub storage: Storage,
-    /// The source names of the functions and variables that refer to it.
-    pub users: Vec<Name>,
+    /// Constants that are reached from one anchor share a list.
+    pub uses: Arc<[Use]>,
+}
+
+/// A relocation that leads to a constant.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Use {
+    /// The symbol of the function or the data that holds it.
+    pub symbol: Name,
+    /// In the image.
+    pub address: u64,
+    pub is_in_code: bool,
+    /// It fills a whole word, as an entry of a literal pool does.
+    pub is_word: bool,
+}
+
+impl Use {
+    /// The names in the source that its symbol may stand for: `f` for `f.part.0`, `f` and `n` for clang's `f.n`.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        let local = super::symbols::static_local(&self.symbol).map(|(_, name)| name);
+        std::iter::once(if self.symbol.starts_with('.') { &self.symbol } else { base_of(&self.symbol) }).chain(local)
+    }
 }
 
 pub struct Import {
@@ -97,8 +118,8 @@ impl Image<'_> {
             let symbols = defined.get(&section)?;
             symbols[..symbols.partition_point(|symbol| symbol.offset <= offset)].last()
         };
-        let mut label_users = FxHashMap::<&str, Vec<&str>>::default();
-        let mut section_users = FxHashMap::<SectionIndex, FxHashSet<&str>>::default();
+        let mut label_uses = FxHashMap::<&str, Vec<Use>>::default();
+        let mut section_uses = FxHashMap::<SectionIndex, Vec<Use>>::default();
         for section in file.sections().filter(|section| defined.contains_key(&section.index())) {
             for (offset, relocation) in section.relocations() {
                 let (RelocationTarget::Symbol(target), Some(user)) =
@@ -113,19 +134,28 @@ impl Image<'_> {
                     references.imports.push(Import { name: target.name()?.into(), address });
                     continue;
                 };
-                section_users.entry(target_section).or_default().insert(user.name);
+                let is_word = relocation.size() == 32 && relocation.kind() == RelocationKind::Absolute;
+                let found = Use { symbol: user.name.into(), address, is_in_code: survivor.is_function, is_word };
+                section_uses.entry(target_section).or_default().push(found.clone());
                 let target_offset = match target.kind() {
                     SymbolKind::Section => addend(file, section.data()?, offset, &relocation),
                     _ => Some(target.address()),
                 };
                 if let Some(label) = target_offset.and_then(|offset| holder(target_section, offset)) {
-                    label_users.entry(label.name).or_default().push(user.name);
+                    label_uses.entry(label.name).or_default().push(found);
                     let in_image = linked(label.name, &|_| !survivor.is_function);
                     references.target_sections.extend(in_image.map(|symbol| (address, symbol.section)));
                 }
             }
         }
+        // An initialiser that holds addresses passes its uses on.
+        let with_initializers = |direct: &[Use]| -> Arc<[Use]> {
+            let initializers = direct.iter().map(|found| found.symbol.as_str()).filter(|symbol| is_data_label(symbol));
+            let indirect = distinct(initializers).into_iter().filter_map(|label| label_uses.get(label)).flatten();
+            direct.iter().chain(indirect).cloned().collect()
+        };
         for section in file.sections() {
+            let of_section = with_initializers(section_uses.get(&section.index()).map_or(&[], Vec::as_slice));
             let symbols = defined.get(&section.index()).map_or(&[][..], Vec::as_slice);
             for (at, label) in symbols.iter().enumerate().filter(|(_, symbol)| is_data_label(symbol.name)) {
                 let next = symbols[at..].iter().map(|next| next.offset).find(|&next| next > label.offset);
@@ -138,22 +168,28 @@ impl Image<'_> {
                 else {
                     continue;
                 };
-                // Code that reaches it from an anchor or the program counter shows only the section.
-                let users: Vec<&str> = match label_users.get(label.name) {
-                    Some(users) => users.clone(),
-                    None => section_users.get(&section.index()).into_iter().flatten().copied().collect(),
+                let uses = match label_uses.get(label.name) {
+                    Some(direct) => with_initializers(direct),
+                    // Code that reaches it from an anchor or the program counter shows only the section.
+                    None => Arc::clone(&of_section),
                 };
-                // An initialiser that holds addresses passes its users on.
-                let through =
-                    |user: &str| label_users.get(user).filter(|_| is_data_label(user)).cloned().unwrap_or_default();
-                let users = users.iter().flat_map(|&user| through(user).into_iter().chain([user]));
-                let users = crate::support::groups::distinct(users.flat_map(source_names).map(Name::from));
-                let storage = self.storage_at(survivor.section, survivor.address, Some(bytes.len() as u64));
-                references.strings.push(StoredString { bytes: bytes.into(), storage, users });
+                let storage = self
+                    .storage_at(survivor.section, survivor.address, Some(bytes.len() as u64))
+                    .on_basis(Basis::Relocation);
+                references.strings.push(StoredString { bytes: bytes.into(), storage, uses });
             }
         }
-        references.strings.retain(|string| !string.users.is_empty());
+        references.strings.retain(|string| !string.uses.is_empty());
         Ok(())
+    }
+
+    /// The instructions that take a constant's address. Empty if they are not known, or if data holds it.
+    pub fn instructions_of(&self, found: &Use) -> Vec<u64> {
+        let Some(section) = self.section_at(found.address).filter(|_| found.is_in_code) else { return Vec::new() };
+        let Some(pool_loads) = self.arch().pool_loads else { return vec![found.address] };
+        let start = self.section(section).addresses.start;
+        let loads = pool_loads(self.bytes_from(section, start), start, found.address);
+        if loads.is_empty() && !found.is_word { vec![found.address] } else { loads }
     }
 
     /// The bytes from the start of the unnamed constant that an address lies in, to the end of its section.
@@ -164,12 +200,6 @@ impl Image<'_> {
     }
 }
 
-/// The names in the source that a symbol may stand for: `f` for `f.part.0`, `f` and `n` for clang's `f.n`.
-fn source_names(symbol: &str) -> impl Iterator<Item = &str> {
-    let local = super::symbols::static_local(symbol).map(|(_, name)| name);
-    std::iter::once(if symbol.starts_with('.') { symbol } else { base_of(symbol) }).chain(local)
-}
-
 /// For each section that takes memory, its symbols in order.
 fn defined_symbols<'a>(file: &object::File<'a>) -> Result<FxHashMap<SectionIndex, Vec<Defined<'a>>>> {
     let mut defined = FxHashMap::<_, Vec<Defined>>::default();
@@ -178,7 +208,7 @@ fn defined_symbols<'a>(file: &object::File<'a>) -> Result<FxHashMap<SectionIndex
         let is_marker = is_mapping_symbol(name) || name.starts_with(".L") && !is_data_label(name);
         if !is_marker && !file.section_by_index(section)?.name()?.starts_with(".debug") {
             let offset = symbol.address()
-                & !u64::from(symbol.kind() == SymbolKind::Text && file.architecture() == Architecture::Arm);
+                & !u64::from(symbol.kind() == SymbolKind::Text && arch::of(file.architecture()).has_mode_bit);
             defined.entry(section).or_default().push(Defined { name, offset, size: symbol.size() });
         }
     }
@@ -189,12 +219,8 @@ fn defined_symbols<'a>(file: &object::File<'a>) -> Result<FxHashMap<SectionIndex
 /// The offset into its section that a relocation against a section symbol means.
 fn addend(file: &object::File, code: &[u8], offset: u64, relocation: &object::Relocation) -> Option<u64> {
     if !relocation.has_implicit_addend() {
-        // On x86-64 the program counter has moved past the four bytes that are patched.
-        let bias = if file.architecture() == Architecture::X86_64 && relocation.kind() == RelocationKind::Relative {
-            4
-        } else {
-            0
-        };
+        let is_relative = relocation.kind() == RelocationKind::Relative;
+        let bias = if is_relative { arch::of(file.architecture()).relative_bias } else { 0 };
         return u64::try_from(relocation.addend() + bias).ok();
     }
     let is_plain = relocation.size() == 32

@@ -115,7 +115,7 @@ impl Image<'_> {
 
     /// Whether a section in RAM has markers at both ends, and the image holds the addresses that a loop over it needs.
     fn has_own_loop(&self, section: &Section) -> bool {
-        let is_marked = |address: u64| self.symbols.at(address).any(|index| self.symbols.all[index].size == 0);
+        let is_marked = |address: u64| self.symbols.at(address).any(|id| self.symbols[id].size == 0);
         let (start, end) = (section.addresses.start, section.addresses.end);
         let needed = match section.load {
             Some(load) if load != start => load,

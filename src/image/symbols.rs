@@ -1,11 +1,16 @@
 //! The symbol table, by address, by name and by the file that each local symbol came from.
 
 use anyhow::{Context, Result};
-use object::{Architecture, Object as _, ObjectSymbol, SymbolKind};
+use object::{Object as _, ObjectSymbol, SymbolKind};
 use rustc_hash::FxHashMap;
 
-use super::Image;
 use super::sections::SectionTable;
+use super::{Image, arch};
+use crate::model::SectionId;
+
+/// An entry of [`Symbols::all`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SymbolId(u32);
 
 #[derive(Clone, Debug)]
 pub struct Symbol<'a> {
@@ -13,7 +18,7 @@ pub struct Symbol<'a> {
     /// For a thread-local, its address in the template.
     pub address: u64,
     pub size: u64,
-    pub section: u32,
+    pub section: SectionId,
     pub is_function: bool,
     pub is_thread_local: bool,
     /// For a local symbol, the index of the file symbol before it.
@@ -31,7 +36,7 @@ pub struct Symbols<'a> {
     pub tls_base: u64,
     /// Those of `all`, close together for searching.
     addresses: Vec<u64>,
-    globals: FxHashMap<&'a str, u32>,
+    globals: FxHashMap<&'a str, SymbolId>,
     /// Symbols outside `all`, and local ones of no size, as linker scripts define.
     values: FxHashMap<&'a str, u64>,
 }
@@ -40,8 +45,7 @@ impl<'a> Symbols<'a> {
     pub fn read(elf: &object::File<'a>, table: &SectionTable) -> Result<Self> {
         let mut symbols = Self { tls_base: table.tls_base, ..Self::default() };
         symbols.all.reserve(elf.symbols().count());
-        // The lowest bit of a function's address selects the instruction set there.
-        let has_mode_bit = matches!(elf.architecture(), Architecture::Arm | Architecture::Mips);
+        let has_mode_bit = arch::of(elf.architecture()).has_mode_bit;
         for entry in elf.symbols() {
             let name = entry.name_bytes().context("its symbol table is damaged")?;
             let name = std::str::from_utf8(name).unwrap_or_default();
@@ -77,26 +81,46 @@ impl<'a> Symbols<'a> {
         symbols.addresses = symbols.all.iter().map(|symbol| symbol.address).collect();
         let globals = symbols.all.iter().enumerate().filter(|(_, symbol)| symbol.group.is_none());
         symbols.globals.reserve(symbols.all.len());
-        symbols.globals.extend(globals.map(|(index, symbol)| (symbol.name, index as u32)));
+        symbols.globals.extend(globals.map(|(index, symbol)| (symbol.name, SymbolId(index as u32))));
         Ok(symbols)
     }
 
-    pub fn global(&self, name: &str) -> Option<usize> {
-        self.globals.get(name).map(|&index| index as usize)
+    pub fn global(&self, name: &str) -> Option<SymbolId> {
+        self.globals.get(name).copied()
     }
 
     pub fn value_of(&self, name: &str) -> Option<u64> {
-        self.global(name).map(|index| self.all[index].address).or_else(|| self.values.get(name).copied())
+        self.global(name).map(|id| self[id].address).or_else(|| self.values.get(name).copied())
     }
 
-    /// The indices of the symbols that start at an address.
-    pub fn at(&self, address: u64) -> impl Iterator<Item = usize> {
+    /// The symbols that start at an address.
+    pub fn at(&self, address: u64) -> impl Iterator<Item = SymbolId> {
         let first = self.addresses.partition_point(|&start| start < address);
-        (first..self.all.len()).take_while(move |&index| self.addresses[index] == address)
+        (first..self.all.len())
+            .take_while(move |&index| self.addresses[index] == address)
+            .map(|index| SymbolId(index as u32))
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = SymbolId> + use<> {
+        (0..self.all.len() as u32).map(SymbolId)
     }
 
     pub fn file_of(&self, symbol: &Symbol) -> Option<&'a str> {
         self.groups.get(symbol.group? as usize).copied()
+    }
+}
+
+impl SymbolId {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+impl<'a> std::ops::Index<SymbolId> for Symbols<'a> {
+    type Output = Symbol<'a>;
+
+    fn index(&self, id: SymbolId) -> &Symbol<'a> {
+        &self.all[id.index()]
     }
 }
 
@@ -129,10 +153,10 @@ pub fn is_mapping_symbol(name: &str) -> bool {
         || name.starts_with("$xrv")
 }
 
-/// gcc's `.LC0`, and clang's `.L.str`, `.L__const.f.x`, `.Lstr` and `.Lswitch.table.f`.
+/// gcc's `.LC0`, and clang's `.L.str`, `.L__const.f.x`, `.L_unnamed_1`, `.Lstr` and `.Lswitch.table.f`.
 pub fn is_data_label(name: &str) -> bool {
     let numbered = name.strip_prefix(".LC").is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
-    numbered || [".L.", ".L__", ".Lstr", ".Lswitch"].iter().any(|prefix| name.starts_with(prefix))
+    numbered || [".L.", ".L_", ".Lstr", ".Lswitch"].iter().any(|prefix| name.starts_with(prefix))
 }
 
 /// A symbol's name without the suffixes of clones and LTO: `f` for `f.constprop.0`.

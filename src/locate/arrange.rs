@@ -3,88 +3,135 @@
 use rustc_hash::FxHashMap;
 
 use super::Origin;
-use crate::image::Unit;
-use crate::model::{Binding, Kind, Name, Object, Place, Storage};
+use crate::model::{Binding, Kind, Name, Object, Place, Spot, Storage, UnitId};
 use crate::support::groups::{distinct, group_by};
 
-/// Works in place: an image may have a great many objects, nearly all in order already.
-pub fn arrange(objects: &mut Vec<Object>, units: &[Unit], origin: Origin) -> Vec<Binding> {
-    let files = objects.chunk_by(|left, right| left.file == right.file).map(|run| run[0].file.clone());
-    let ranks: FxHashMap<Option<Name>, usize> =
-        distinct(files.filter(Option::is_some).chain([None])).into_iter().zip(0..).collect();
-    let mut last = (None, ranks[&None]);
-    objects.sort_by_cached_key(|object| {
-        if object.file != last.0 {
-            last = (object.file.clone(), ranks[&object.file]);
-        }
-        // What has no line comes last in its file, and keeps the order of its addresses.
-        (last.1, object.line.wrapping_sub(1), object.offset, object.column)
-    });
-    let is_together = |left: &Object, right: &Object| {
-        left.line > 0
-            && (left.line, left.offset, left.column, &left.file)
-                == (right.line, right.offset, right.column, &right.file)
-    };
-    let note_unit = |object: &mut Object| {
-        let unit = units.get(object.trace.unit as usize).map(|unit| &unit.file);
+/// An object with its place, as one unit has it.
+pub struct Placed {
+    pub object: Object,
+    pub unit: Option<UnitId>,
+    /// The statements that declare or hold it, and its offset in each.
+    pub spots: Vec<(Spot, u32)>,
+}
+
+impl Placed {
+    pub fn undeclared(object: Object) -> Self {
+        Self { object, unit: None, spots: Vec::new() }
+    }
+
+    /// Notes the unit that holds this copy of a header's static. `units` are the files of all units.
+    fn note_unit(&mut self, units: &[Name]) {
+        let (object, unit) = (&mut self.object, self.unit.map(|id| &units[id.index()]));
         if !object.is_external
             && object.has_static_storage()
-            && object.line > 0
             && !object.storage.is_gone()
             && unit != object.file.as_ref()
         {
             object.copy_in = unit.cloned();
         }
+    }
+}
+
+/// Works in place: an image may have a great many objects, nearly all in order already.
+pub fn arrange(mut placed: Vec<Placed>, units: &[Name], origin: Origin) -> (Vec<Object>, Vec<Binding>) {
+    sort(&mut placed);
+    let is_together = |Placed { object: left, .. }: &Placed, Placed { object: right, .. }: &Placed| {
+        left.line > 0
+            && (left.line, left.offset, left.column, &left.file)
+                == (right.line, right.offset, right.column, &right.file)
     };
-    for together in objects.chunk_by_mut(is_together).filter(|together| together.len() > 1) {
-        let mut merged = Vec::new();
-        for mut copies in copies_of_each(together.iter_mut().map(std::mem::take)).map(merge) {
-            if copies.len() > 1 {
-                copies.iter_mut().for_each(note_unit);
-            }
-            merged.append(&mut copies);
+    let mut is_kept = Vec::with_capacity(placed.len());
+    for together in placed.chunk_by_mut(is_together) {
+        match together {
+            [_] => is_kept.push(true),
+            _ => is_kept.extend(merge_copies(together, units)),
         }
-        together.iter_mut().zip(merged).for_each(|(slot, object)| *slot = object);
     }
-    // The slots that merging left over.
-    objects.retain(|object| !object.name.is_empty());
-    number_namesakes(objects);
     let mut bindings = Vec::new();
-    for (index, object) in (0..).zip(objects) {
+    let (mut is_kept, mut count) = (is_kept.into_iter(), 0);
+    let finish = |mut placed: Placed| {
+        is_kept.next().filter(|&is_kept| is_kept)?;
         if origin == Origin::Given {
-            note_unit(object);
+            placed.note_unit(units);
         }
-        bindings.extend(object.trace.spots.drain(..).map(|(spot, offset)| Binding { spot, offset, object: index }));
-    }
-    bindings
+        bindings.extend(placed.spots.into_iter().map(|(spot, offset)| Binding { spot, offset, object: count }));
+        count += 1;
+        Some(placed.object)
+    };
+    let mut objects: Vec<Object> = placed.into_iter().filter_map(finish).collect();
+    number_namesakes(&mut objects);
+    (objects, bindings)
 }
 
-/// Splits the objects of one source position into declarations, each with its copy from every unit.
-fn copies_of_each(together: impl Iterator<Item = Object>) -> impl Iterator<Item = Vec<Object>> {
-    let mut seen = FxHashMap::default();
-    let keyed = together.map(|mut object| {
-        let count = seen.entry((object.trace.unit, object.function.clone(), object.name.clone())).or_insert(0);
-        object.twin += std::mem::replace(count, *count + 1);
-        ((object.function.clone(), object.name.clone(), object.twin), object)
+/// Files keep their order. What has no line comes last in its file, and keeps the order of its addresses.
+fn sort(placed: &mut [Placed]) {
+    let runs = placed.chunk_by(|left, right| left.object.file == right.object.file);
+    let files = runs.map(|run| run[0].object.file.clone()).filter(Option::is_some);
+    let ranks: FxHashMap<Option<Name>, usize> = distinct(files.chain([None])).into_iter().zip(0..).collect();
+    let mut last = (None, ranks[&None]);
+    placed.sort_by_cached_key(|Placed { object, .. }| {
+        if object.file != last.0 {
+            last = (object.file.clone(), ranks[&object.file]);
+        }
+        (last.1, object.line == 0, object.line, object.offset, object.column)
     });
-    group_by(keyed).into_iter().map(|(_, copies)| copies)
 }
 
-fn merge(mut copies: Vec<Object>) -> Vec<Object> {
-    let spots = distinct(copies.iter().flat_map(|copy| copy.trace.spots.clone()));
-    copies.iter_mut().for_each(|copy| copy.trace.spots = spots.clone());
-    let used = |uses: fn(&Place) -> bool| copies.iter().any(|copy| uses(&copy.storage.place));
-    let automatic = Place::automatic(used(Place::uses_stack), used(Place::uses_register));
-    let is_fixed = |copy: &Object| copy.storage.place.is_section() || copy.storage.place == Place::Unknown;
-    if copies.iter().any(is_fixed) {
-        copies.retain(is_fixed);
-        copies.dedup_by(|later, first| later.storage == first.storage && later.is_external);
-    } else {
-        let duration = copies.iter().find_map(|copy| copy.duration);
-        copies.truncate(1);
-        (copies[0].storage, copies[0].duration) = (Storage::at(automatic, copies[0].ty.size), duration);
+/// Merges the objects of one source position that are copies of one declaration. Returns which objects remain.
+fn merge_copies(together: &mut [Placed], units: &[Name]) -> Vec<bool> {
+    let mut seen = FxHashMap::default();
+    let mut order = FxHashMap::default();
+    for Placed { object, unit, .. } in together.iter_mut() {
+        let count = seen.entry((*unit, object.function.clone(), object.name.clone())).or_insert(0);
+        object.twin += std::mem::replace(count, *count + 1);
+        let next = order.len();
+        order.entry((object.function.clone(), object.name.clone(), object.twin)).or_insert(next);
     }
-    copies
+    let declaration =
+        |Placed { object, .. }: &Placed| order[&(object.function.clone(), object.name.clone(), object.twin)];
+    together.sort_by_cached_key(declaration);
+    let mut is_kept = Vec::new();
+    for copies in together.chunk_by_mut(|left, right| declaration(left) == declaration(right)) {
+        let remaining = merge(copies);
+        if remaining.iter().filter(|&&remains| remains).count() > 1 {
+            copies.iter_mut().for_each(|copy| copy.note_unit(units));
+        }
+        is_kept.extend(remaining);
+    }
+    is_kept
+}
+
+/// Each static copy is an object of its own. An automatic variable is one, in the places of all its copies.
+fn merge(copies: &mut [Placed]) -> Vec<bool> {
+    let spots = distinct(copies.iter().flat_map(|copy| copy.spots.clone()));
+    copies.iter_mut().for_each(|copy| copy.spots = spots.clone());
+    let objects = || copies.iter().map(|copy| &copy.object);
+    let is_fixed = |object: &Object| matches!(object.storage.place(), Place::Section(_) | Place::Unknown);
+    if objects().any(is_fixed) {
+        let mut last: Option<&Storage> = None;
+        let mut remaining = Vec::new();
+        for object in objects() {
+            let is_repeat = last.is_some_and(|last| {
+                (object.is_external || !object.has_static_storage())
+                    && (last.place(), &last.extent) == (object.storage.place(), &object.storage.extent)
+            });
+            let remains = is_fixed(object) && !is_repeat;
+            if remains {
+                last = Some(&object.storage);
+            }
+            remaining.push(remains);
+        }
+        return remaining;
+    }
+    let uses = |uses: fn(&Place) -> bool| objects().any(|object| uses(object.storage.place()));
+    let place = Place::automatic(uses(Place::uses_stack), uses(Place::uses_register));
+    let fullest = objects().min_by_key(|object| object.storage.is_gone()).and_then(|object| object.storage.basis());
+    let duration = objects().find_map(|object| object.duration);
+    let first = &mut copies[0].object;
+    if let Some(basis) = fullest {
+        (first.storage, first.duration) = (Storage::known(place, basis, first.ty.size), duration);
+    }
+    (0..copies.len()).map(|index| index == 0).collect()
 }
 
 fn number_namesakes(objects: &mut [Object]) {

@@ -1,26 +1,37 @@
-//! An image and its sources, to the place of each object.
+//! The facts of an image and its sources, to one placement for each object.
+//!
+//! [`Declarations`] ties the image's records to the sources. [`Locator`] gathers the evidence on each, and
+//! decides its place once.
 
 mod arrange;
+mod compare;
+mod decide;
 mod declarations;
-mod edited;
-mod escapes;
+mod declared;
 mod folded;
 mod loose;
 mod pointees;
 mod same_line;
+mod second_build;
 mod stale;
 mod strings;
+mod unrecorded;
 
-pub use declarations::{Binder, Origin};
-pub use edited::confirm_edited;
+use std::sync::Arc;
+
+pub use decide::{Located, Locator};
+pub use declarations::{Declarations, Origin};
 pub use pointees::{Clues, Target, encoding_of, static_pointees, target_of};
-pub use strings::{Strings, needs_expansion};
+pub use second_build::SecondBuild;
+pub use strings::{Stored, Strings};
 
-/// The variables and functions of an image that varplace built from these sources.
-pub fn objects_of(
-    image: &crate::image::Image,
-    scope: &crate::image::Scope,
-    sources: &[std::sync::Arc<crate::syntax::Annotated>],
-) -> anyhow::Result<crate::model::Observation> {
-    Ok(Binder::new(image.resolve(scope)?, sources, Origin::Built).finish(Vec::new()))
+use crate::image::{Image, Scope};
+use crate::model::Observation;
+use crate::syntax::Annotated;
+
+/// The variables and functions of an image that varplace built from these sources, as far as it alone shows them.
+pub fn objects_of(image: &Image, scope: &Scope, sources: &[Arc<Annotated>]) -> anyhow::Result<Observation> {
+    let facts = image.facts(scope)?;
+    let declarations = Declarations::new(&facts, sources, Origin::Built).complete();
+    Ok(Locator::new(image, &declarations).locate(None).into_observation(Vec::new()).0)
 }

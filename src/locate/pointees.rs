@@ -122,8 +122,8 @@ pub fn static_pointees<'a>(
         };
         for pointer in observation.at(&spot).filter(|object| object.is_variable() && object.has_static_storage()) {
             let values = image.pointers_in(&pointer.storage).into_iter().enumerate();
-            let mut pointees: Vec<Pointee> = match &pointer.storage.doubt {
-                Some(doubt) => vec![Pointee::Unknown(doubt.to_string())],
+            let mut pointees: Vec<Pointee> = match pointer.storage.doubt() {
+                Some(doubt) => vec![Pointee::Unknown(doubt)],
                 None if pointer.storage.is_gone() => vec![unnamed("", Storage::default())],
                 None if !pointer.holds_pointers() => continue,
                 None if pointer.ty.size != pointer.storage.size => {

@@ -1,9 +1,12 @@
 //! An image's sections and memory regions, and what start-up code does to them.
 
+mod inputs;
+
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::inputs::*;
 use crate::model::{Name, Startup, Storage};
 
 /// More than the alignment of a section leaves before it, as a rule.
@@ -13,6 +16,7 @@ const LARGEST_PADDING: u64 = 256;
 pub struct Layout {
     /// Those that take memory, in the order of the section headers.
     pub sections: Vec<Section>,
+    pub inputs: Inputs,
     pub regions: Vec<Region>,
     pub copied: Vec<Range<u64>>,
     pub cleared: Vec<Range<u64>>,
@@ -23,6 +27,9 @@ pub struct Layout {
     /// An operating system loads it.
     pub is_hosted: bool,
 }
+
+/// An index into [`Layout::sections`].
+pub type SectionId = u32;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Section {

@@ -2,12 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Level, Name, Spot, Storage};
+use super::{CompilerVersion, Level, Name, Storage, TypeId};
 
+/// A declaration or a literal, and its memory in one build.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Object {
     /// `None` for a symbol without debug information.
     pub file: Option<Name>,
+    /// From 1, or 0 for what has no declaration.
     pub line: u32,
     pub column: u32,
     /// The byte at which its name stands, where its source was read.
@@ -25,9 +27,13 @@ pub struct Object {
     /// `None` where neither the image nor the source shows it.
     pub duration: Option<Duration>,
     pub ty: Type,
+    /// For a struct or an array whose members a claim may name, its entry in [`super::Observation::types`].
+    pub type_id: Option<TypeId>,
     pub written: Written,
     /// The level at which its unit was compiled, if that is known.
     pub level: Option<Level>,
+    /// The compiler of its unit, if that is known.
+    pub compiler: Option<CompilerVersion>,
     pub storage: Storage,
     #[serde(skip)]
     pub trace: Trace,
@@ -108,24 +114,29 @@ pub enum Initializer {
     Computed,
 }
 
-/// Facts that serve only while the image is at hand.
-#[derive(Clone, Debug, Default)]
+/// What the debug information says of an automatic variable's value. It is not kept in the cache.
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Trace {
-    /// The statements that declare or hold it, and its offset in each.
-    pub spots: Vec<(Spot, u32)>,
-    pub unit: u32,
-    /// The debug information can give its value somewhere.
+    /// It can give the value somewhere.
     pub has_value: bool,
-    /// It is, or belongs to, a function of which the debug information shows some code in the image.
-    pub is_in_live_code: bool,
-    /// Only its symbol names its function, and an equal constant of another function may share that symbol.
-    pub is_function_guessed: bool,
-    /// For a function, a hash of its code.
-    pub code_digest: Option<u64>,
-    /// Somewhere its value is in memory that a register points to, which may or may not be its own.
-    pub is_behind_pointer: bool,
-    /// Its fixed place in a frame: a base register (`None` for the frame base) and an offset.
-    pub slot: Option<(Option<u16>, i64)>,
+    pub slot: Option<Slot>,
+}
+
+/// A fixed place in a frame: a base register (`None` for the frame base) and an offset.
+pub type Slot = (Option<u16>, i64);
+
+/// One compiled file of an image.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct UnitId(u32);
+
+impl UnitId {
+    pub fn new(index: usize) -> Self {
+        Self(index as u32)
+    }
+
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
 }
 
 impl Object {

@@ -1,9 +1,12 @@
 //! What one build shows. Every command is a view of these.
 
+mod members;
+
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::members::*;
 use super::{Account, Cell, Ending, Layout, Name, Object, Problem, Process, Sighting};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -14,6 +17,7 @@ pub struct Observation {
     pub like_target: Option<Name>,
     pub layout: Layout,
     pub objects: Vec<Object>,
+    pub types: Types,
     /// Which objects each statement declares or holds, sorted.
     pub bindings: Vec<Binding>,
     /// What pointers point at, sorted.
@@ -24,7 +28,6 @@ pub struct Observation {
     pub stale: Vec<(Name, String)>,
     /// The flags that explain a placement, such as `-fcommon`.
     pub flags: Vec<Name>,
-    pub is_clang: bool,
     /// How the unmodified program ended, or why it was not run.
     pub run: Option<Result<Ending, String>>,
     /// The last line that it wrote, if it crashed: that of a failed `assert`, say.
@@ -46,8 +49,11 @@ pub struct Binding {
     pub spot: Spot,
     /// The byte at which the statement names the object, or calls the macro that does.
     pub offset: u32,
-    pub object: u32,
+    pub object: ObjectId,
 }
+
+/// An index into [`Observation::objects`].
+pub type ObjectId = u32;
 
 impl Observation {
     /// The objects that a statement names in these bytes, each with its offset.

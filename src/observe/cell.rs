@@ -1,18 +1,18 @@
-//! One example in one cell: compile, link, resolve, bind.
+//! One example in one cell: compile, link, and read the image.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::read::{OwnBuild, Read, Reader};
 use super::{Example, Surveyor, distinct_files, inputs};
-use crate::claim::Referent;
 use crate::config::flags;
-use crate::image::{Image, References, Scope};
-use crate::locate::{Binder, Origin, Strings, encoding_of, needs_expansion, static_pointees};
-use crate::model::{Cell, Name, Object, Observation, Problem};
+use crate::image::{Image, Scope};
+use crate::locate::SecondBuild;
+use crate::model::{Cell, Name, Observation, Problem};
 use crate::probe::Unmodified;
 use crate::support::groups::distinct;
 use crate::support::interrupt;
-use crate::syntax::{Annotated, Preprocessed, Source};
+use crate::syntax::{Annotated, Preprocessed};
 use crate::toolchain::{Build, Link, Linked};
 
 /// The flags that the reasons for a placement refer to.
@@ -37,6 +37,45 @@ pub struct Objects<'a> {
     pub files: Vec<Arc<Annotated>>,
 }
 
+impl Objects<'_> {
+    pub fn scope(&self) -> Scope<'_> {
+        Scope::Compiled(self.units, self.build.level)
+    }
+
+    pub fn preprocess(&self) -> Result<Preprocessed, Problem> {
+        let is_c =
+            |unit: &&PathBuf| unit.extension().is_none_or(|extension| extension == "c") || **unit == self.units[0];
+        let texts = self.units.iter().filter(is_c).map(|unit| self.build.preprocess(unit));
+        Ok(Preprocessed::new(
+            texts.collect::<Result<Vec<_>, _>>()?.concat(),
+            self.files.iter().map(|file| &file.source),
+        ))
+    }
+
+    /// Whether a file that the link map names is one of these, or was made from them.
+    pub fn is_linked_as(&self, file: &str) -> bool {
+        self.paths.iter().any(|path| path.as_os_str() == file) || file.contains(".ltrans")
+    }
+
+    /// Builds the program as `first` was built, with more evidence. `None` if that fails or gives other code.
+    pub fn build_again(&self, first: &Image, link: &LinkStep) -> Option<SecondBuild> {
+        let scratch = interrupt::scratch_folder().ok()?;
+        let build = self.build.with_more_evidence(scratch.path());
+        let (mut paths, mut merged) = (Vec::new(), Vec::new());
+        for unit in self.units {
+            paths.push(build.object_of(unit).ok()?.object);
+            merged.extend(build.take_merged_functions());
+        }
+        let linked = link(&build, &paths)?;
+        merged.extend(build.take_merged_functions());
+        let image = Image::parse(&linked.bytes).ok().filter(|image| image.has_code_of(first))?;
+        Some(SecondBuild::new(&image.facts(&self.scope()).ok()?, merged))
+    }
+}
+
+/// Links object files in one of the two ways.
+pub type LinkStep<'a> = dyn Fn(&Build, &[PathBuf]) -> Option<Linked> + 'a;
+
 impl Surveyor<'_> {
     pub(super) fn build_for<'a>(&'a self, example: &Example, cell: &Cell, folder: &'a Path) -> Build<'a> {
         let compiler =
@@ -57,23 +96,22 @@ impl Surveyor<'_> {
         let read: Vec<PathBuf> =
             distinct(compiled.iter().flat_map(|unit| &unit.inputs).filter(|path| !is_block(path)).cloned());
         let files = self.users_files(example, &build, &read)?;
-        let mut inputs = vec![Some(inputs::of_compilation(&build, &read, &files))];
+        let mut inputs = vec![self.inputs_of_compilation(&build, &read, &files)];
         inputs.push(Some(example.with.clone()));
         let objects = Objects { build, units, paths: compiled.iter().map(|unit| unit.object.clone()).collect(), files };
         let build = &objects.build;
-        let lean = (!self.wants.account && objects.paths.iter().all(|path| path.is_relative()))
-            .then(|| build.link_lean(&objects.paths))
-            .flatten();
-        let mut built = match lean.map(|linked| self.read_image(&objects, &linked, true)).transpose()?.flatten() {
+        let lean: &LinkStep = &|build, paths| build.link_lean(paths);
+        let may_be_lean = !self.wants.account && objects.paths.iter().all(|path| path.is_relative());
+        let linked = may_be_lean.then(|| lean(build, &objects.paths)).flatten();
+        let mut built = match linked.map(|linked| self.read_image(&objects, &linked, lean, true)).transpose()?.flatten()
+        {
             Some(built) => built,
             None => {
                 let wants_map = self.wants.account || build.has_linker_script();
-                let linked = build.link(
-                    &objects.paths,
-                    &Link { output: "image.elf", is_complete: self.wants.account, wants_map, extra: Vec::new() },
-                )?;
+                let link = Link { output: "image.elf", is_complete: self.wants.account, wants_map, extra: Vec::new() };
+                let linked = build.link(&objects.paths, &link)?;
                 inputs.push(linked.inputs.clone());
-                self.read_image(&objects, &linked, false)?
+                self.read_image(&objects, &linked, &|build, paths| build.link(paths, &link).ok(), false)?
                     .ok_or_else(|| Problem::new("the image cannot be read after linking"))?
             }
         };
@@ -116,8 +154,14 @@ impl Surveyor<'_> {
     }
 
     /// `None` if the link was lean and this program needs the full one.
-    fn read_image(&self, objects: &Objects, linked: &Linked, is_lean: bool) -> Result<Option<Built>, Problem> {
-        let Objects { build, units, files, .. } = objects;
+    fn read_image(
+        &self,
+        objects: &Objects,
+        linked: &Linked,
+        link: &LinkStep,
+        is_lean: bool,
+    ) -> Result<Option<Built>, Problem> {
+        let Objects { build, files, .. } = objects;
         let image = Image::parse(&linked.bytes)?;
         let has_own_entry = build.has_flag("-nostdlib")
             || build.has_flag("-nostartfiles")
@@ -129,139 +173,61 @@ impl Surveyor<'_> {
             )
             .help("add a `main`, or link one in with `with`"));
         }
-        let scope = Scope::Compiled(units, build.level);
-        let resolved = image.resolve(&scope)?;
+        let facts = image.facts(&objects.scope())?;
         if let Some(why) =
             image.missing_debug_information().filter(|_| !is_lean && !files[0].source.statements.is_empty())
         {
             return Err(Problem::new(format!("the image cannot be read after linking: {why}")));
         }
         // With nothing else in it, the linker drops the section of an empty object.
-        if is_lean && resolved.objects.iter().any(|object| object.ty.size == Some(0)) {
+        if is_lean && facts.records.iter().any(|record| record.ty.size == Some(0)) {
             return Ok(None);
         }
-        let extern_variables = resolved.declared_variables.clone();
-        let mut binder = Binder::new(resolved, files, Origin::Built);
-        let preprocess = || {
-            let texts = units
-                .iter()
-                .filter(|unit| unit.extension().is_none_or(|extension| extension == "c" || *unit == &units[0]))
-                .map(|unit| build.preprocess(unit));
-            Ok::<_, Problem>(Preprocessed::new(
-                texts.collect::<Result<Vec<_>, _>>()?.concat(),
-                files.iter().map(|file| &file.source),
-            ))
+        let (memory, map) = (&self.config.memory, linked.map.as_ref());
+        let reader = Reader {
+            image: &image,
+            facts: &facts,
+            files,
+            map,
+            regions: if build.has_linker_script() {
+                memory.regions(map.map(|map| &map.regions[..]))
+            } else {
+                Vec::new()
+            },
+            memory,
+            build: Some(OwnBuild { objects, linked, link }),
+            edited: Vec::new(),
+            wants_everything: self.wants.everything,
+            wants_account: self.wants.account,
         };
-        let has_hidden_literals = self.wants.everything && !files[0].source.branches.is_empty();
-        let mut preprocessed = (binder.needs_preprocessor() || has_hidden_literals).then(preprocess).transpose()?;
-        preprocessed.iter().for_each(|preprocessed| binder.learn_branches(preprocessed));
-        let (string_statements, pointer_statements) =
-            (self.statements(files, &binder, Referent::String), self.statements(files, &binder, Referent::Pointee));
-        let needs_references = !string_statements.is_empty() || !pointer_statements.is_empty();
-        let machine_code =
-            if needs_references { build.machine_code(&objects.paths, &linked.path)? } else { Vec::new() };
-        let references = (!machine_code.is_empty()).then(|| image.references(&machine_code)).transpose()?;
-        let encoding = encoding_of(&image, &build.flags);
-        let mut literals = Vec::new();
-        if !string_statements.is_empty() {
-            let stored = references
-                .as_ref()
-                .map(|references| &references.strings[..])
-                .ok_or("the linker kept no object code in which to follow its relocations");
-            let strings = Strings::new(stored, &binder.resolved().functions, files, encoding);
-            if preprocessed.is_none()
-                && string_statements.iter().any(|&(source, statement)| needs_expansion(&strings, source, statement))
-            {
-                preprocessed = Some(preprocess()?);
-            }
-            literals.extend(string_statements.iter().flat_map(|&(source, statement)| {
-                strings.of_statement(source, statement, preprocessed.as_ref(), Some(build.level))
-            }));
-        }
-        let functions = binder.resolved().functions.clone();
-        let mut observation = binder.finish(literals);
-        let no_references = References::default();
-        let known = references.as_ref().unwrap_or(&no_references);
-        let is_import = |pointer: &Object| {
-            pointer.holds_pointers()
-                && image.pointers_in(&pointer.storage).iter().any(|(at, _)| known.undefined.contains_key(at))
-        };
-        if is_lean
-            && pointer_statements
-                .iter()
-                .any(|(source, statement)| observation.at(&source.spot(*statement)).any(is_import))
-        {
+        let Read { mut observation, functions, references, points_at_undefined } = reader.read()?;
+        if is_lean && points_at_undefined {
             return Ok(None);
         }
-        observation.sightings = static_pointees(&image, &observation, pointer_statements.into_iter(), known, encoding);
-        observation.sort();
-        self.describe_memory(&mut observation, &image, objects, linked, references.as_ref());
-        let unmodified = Unmodified::read(build, &image, &scope, references, files, functions)?;
+        describe_build(&mut observation, build);
+        let unmodified = Unmodified::read(build, &image, &objects.scope(), references, files, functions)?;
         Ok(Some(Built {
             observation,
             files: files.clone(),
             flags: build.flags.clone(),
             unmodified,
-            extern_variables,
+            extern_variables: facts.declared_variables,
             inputs: None,
         }))
     }
+}
 
-    /// The compiled statements whose strings or pointees are wanted.
-    fn statements<'a>(
-        &self,
-        files: &'a [Arc<Annotated>],
-        binder: &Binder,
-        about: Referent,
-    ) -> Vec<(&'a Source, usize)> {
-        let of_file = |(index, file): (usize, &'a Arc<Annotated>)| {
-            let all = if self.wants.everything && index == 0 { 0..file.source.statements.len() } else { 0..0 };
-            let wanted = distinct(all.chain(file.claimed_statements(Some(about))));
-            wanted
-                .into_iter()
-                .filter(move |&statement| binder.may_have_taken(index, statement) != Some(false))
-                .map(move |statement| (&file.source, statement))
-        };
-        files.iter().enumerate().flat_map(of_file).collect()
-    }
-
-    fn describe_memory(
-        &self,
-        observation: &mut Observation,
-        image: &Image,
-        objects: &Objects,
-        linked: &Linked,
-        references: Option<&References>,
-    ) {
-        let (build, memory) = (&objects.build, &self.config.memory);
-        let mapped = linked.map.as_ref().map(|map| &map.regions[..]);
-        observation.layout = image
-            .layout(if build.has_linker_script() { memory.regions(mapped) } else { Vec::new() }, &memory.boundaries);
-        observation.layout.is_hosted |= build.compiler.triple.contains("linux") && !build.has_linker_script();
-        for script in flags::linker_scripts(&build.flags) {
-            let text = String::from_utf8_lossy(&std::fs::read(script).unwrap_or_default()).into_owned();
-            let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !"._".contains(c));
-            observation
-                .layout
-                .script_sections
-                .extend(distinct(words.filter(|word| word.starts_with('.') && word.len() > 1).map(Name::from)));
-        }
-        observation
-            .layout
+/// Adds what the flags and the linker script say.
+fn describe_build(observation: &mut Observation, build: &Build) {
+    let layout = &mut observation.layout;
+    layout.is_hosted |= build.compiler.triple.contains("linux") && !build.has_linker_script();
+    for script in flags::linker_scripts(&build.flags) {
+        let text = String::from_utf8_lossy(&std::fs::read(script).unwrap_or_default()).into_owned();
+        let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !"._".contains(c));
+        layout
             .script_sections
-            .extend(linked.map.iter().flat_map(|map| &map.sections).map(|section| section.name.clone()));
-        observation.is_clang = build.compiler.is_clang();
-        observation.flags = build
-            .flags
-            .iter()
-            .filter(|flag| TELLING_FLAGS.iter().any(|telling| flag.starts_with(telling)))
-            .map(Name::from)
-            .collect();
-        if self.wants.account {
-            let is_users =
-                |file: &str| objects.paths.iter().any(|path| path.as_os_str() == file) || file.contains(".ltrans");
-            let strings = references.map_or(&[][..], |references| &references.strings);
-            observation.account = Some(image.account(&observation.objects, strings, linked.map.as_ref(), is_users));
-        }
+            .extend(distinct(words.filter(|word| word.starts_with('.') && word.len() > 1).map(Name::from)));
     }
+    let telling = build.flags.iter().filter(|flag| TELLING_FLAGS.iter().any(|telling| flag.starts_with(telling)));
+    observation.flags = telling.map(Name::from).collect();
 }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::cell::Built;
-use crate::model::{Binding, Kind, Object, Storage};
+use crate::model::{Basis, Binding, Kind, Object, Storage};
 
 /// What one level of a target shows of a declaration holds at the others: its type, its duration, and that
 /// a macro declares it even where the optimiser left no trace of it.
@@ -21,23 +21,32 @@ pub fn share(built: &mut [Built]) {
                 .iter()
                 .map(|binding| (key(binding, &observation.objects[binding.object as usize]), binding.object))
                 .collect();
+            // The types are copied only if an object needs them.
+            let mut type_in_copy = None;
             for binding in &fullest.bindings {
                 let model = &fullest.objects[binding.object as usize];
                 let source = first.files.iter().map(|file| &file.source).find(|source| source.key == binding.spot.file);
                 let is_compiled = source.is_some_and(|source| {
                     observation.took(&source.key, source.branch_at(binding.offset as usize)) == Some(true)
                 });
+                let mut type_id = || {
+                    let id = model.type_id?;
+                    Some(type_in_copy.get_or_insert_with(|| observation.types.append(&fullest.types))(id))
+                };
                 match known.get(&key(binding, model)).map(|&index| &mut observation.objects[index as usize]) {
                     Some(object) if object.storage.is_gone() => {
-                        (object.duration, object.ty) = (model.duration.or(object.duration), model.ty)
+                        (object.duration, object.ty) = (model.duration.or(object.duration), model.ty);
+                        object.type_id = object.type_id.or_else(type_id);
                     }
                     None if model.kind != Kind::String && is_compiled => {
+                        let type_id = type_id();
                         let level = observation.cell.as_ref().map(|cell| cell.level);
                         observation
                             .bindings
                             .push(Binding { object: observation.objects.len() as u32, ..binding.clone() });
                         observation.objects.push(Object {
-                            storage: Storage::default(),
+                            storage: Storage::gone(Basis::NoRecord),
+                            type_id,
                             level,
                             trace: Default::default(),
                             ..model.clone()

@@ -8,6 +8,7 @@ mod given;
 mod inputs;
 mod levels;
 mod pointers;
+mod read;
 mod runs;
 
 use std::path::{Path, PathBuf};
@@ -67,6 +68,7 @@ pub struct Surveyor<'a> {
 pub struct Shared {
     headers: Memo<PathBuf, Result<Arc<Annotated>, Problem>>,
     keys: Memo<PathBuf, Name>,
+    probes: Memo<PathBuf, inputs::Probes>,
     runtimes: Runtimes,
 }
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::evidence::Record;
 use super::runner::{Purpose, Run, Runner};
 use crate::image::{Image, Scope};
-use crate::locate::{Binder, Origin};
+use crate::locate::objects_of;
 use crate::model::{Area, Name, Object, Observation, Problem, Process, overlaps};
 use crate::support::files::base_name;
 use crate::support::words::{count, join};
@@ -38,8 +38,7 @@ impl Runner<'_> {
                 run.ending.describe()
             )));
         };
-        let program = Binder::new(image.resolve(&Scope::Compiled(units, build.level))?, sources, Origin::Built)
-            .finish(Vec::new());
+        let program = objects_of(&image, &Scope::Compiled(units, build.level), sources)?;
         let mut areas = areas(&run, &image, &linked.path.to_string_lossy());
         for area in &mut areas {
             area.contents = match area.name.as_str() {

@@ -12,21 +12,23 @@ use super::table::code_span;
 use super::{Format, Out, Problems, Table, to_bytes, to_stdout};
 use crate::analysis::explain::{Entry, Facts, Variant, by_file};
 use crate::claim::describe_cells;
-use crate::model::{Cell, Kind, Level, Name, Observation, Process, Startup, short_target_name};
+use crate::model::{Basis, Cell, Kind, Level, Name, Observation, Process, Startup, short_target_name};
 use crate::observe::Survey;
 use crate::support::files::shown;
 use crate::support::groups::{distinct, group_by};
 use crate::support::words::{count, join, printable};
 
-pub fn print(surveys: &[Survey], problems: &Problems, format: Format) -> Result<()> {
+pub fn print(surveys: &[Survey], problems: &Problems, format: Format, shows_basis: bool) -> Result<()> {
     if format == Format::Json {
         return to_stdout(|out| write_json(out, surveys, problems));
     }
     problems.print()?;
-    to_stdout(|out| surveys.iter().try_for_each(|survey| write_survey(out, survey, format == Format::Markdown)))
+    to_stdout(|out| {
+        surveys.iter().try_for_each(|survey| write_survey(out, survey, format == Format::Markdown, shows_basis))
+    })
 }
 
-fn write_survey(out: &mut Out, survey: &Survey, is_markdown: bool) -> io::Result<()> {
+fn write_survey(out: &mut Out, survey: &Survey, is_markdown: bool, shows_basis: bool) -> io::Result<()> {
     let (cells, is_colored) = (survey.built_cells(), out.is_colored);
     let heading = |out: &mut Out, text: &str| {
         if is_markdown { writeln!(out, "{}\n", code_span(&printable(text))) } else { out.heading(text) }
@@ -36,11 +38,11 @@ fn write_survey(out: &mut Out, survey: &Survey, is_markdown: bool) -> io::Result
         let cell =
             if let [cell] = &cells[..] { format!(" on {} at {}", cell.target, cell.level) } else { String::new() };
         heading(out, &(file + &cell))?;
-        let table = table(entries, &cells, is_markdown);
+        let table = table(entries, &cells, is_markdown, shows_basis);
         if is_markdown { table.write_markdown(out, &["object", "place"]) } else { table.write(out) }?;
         writeln!(out)
     };
-    for text in by_file(survey, |entries| to_bytes(is_colored, |out| write_file(out, entries))) {
+    for text in by_file(survey, shows_basis, |entries| to_bytes(is_colored, |out| write_file(out, entries))) {
         out.write_all(&text?)?;
     }
     for (observation, process) in
@@ -55,9 +57,10 @@ fn write_survey(out: &mut Out, survey: &Survey, is_markdown: bool) -> io::Result
     Ok(())
 }
 
-fn table<'a>(entries: &'a [Entry], all: &[Cell], repeats_names: bool) -> Table<'a, 10> {
-    let mut table =
-        Table::new([">line", "object", "place", ">size", "access", "region", "load", "start-up", "cells", "why"]);
+fn table<'a>(entries: &'a [Entry], all: &[Cell], repeats_names: bool, shows_basis: bool) -> Table<'a, 11> {
+    let mut table = Table::new([
+        ">line", "object", "place", ">size", "access", "region", "load", "start-up", "cells", "basis", "why",
+    ]);
     for Entry { object, is_pointee, variants } in entries {
         let mut name: Cow<str> = match (object.kind, is_pointee) {
             (_, true) => format!("{} ->", object.label()).into(),
@@ -88,6 +91,7 @@ fn table<'a>(entries: &'a [Entry], all: &[Cell], repeats_names: bool) -> Table<'
                 text(&facts.load),
                 facts.startup.map_or("", Startup::as_str).into(),
                 cells.into(),
+                facts.basis.filter(|_| shows_basis).map_or("", Basis::describe).into(),
                 Cow::Borrowed(&facts.why),
             ]);
         }
@@ -148,6 +152,7 @@ struct Row<'a> {
     startup: Option<&'a str>,
     permissions: Option<&'a str>,
     reason: Option<Cow<'a, str>>,
+    basis: Option<&'a str>,
 }
 
 fn rows(observation: &Observation) -> impl Iterator<Item = Row<'_>> {
@@ -155,7 +160,7 @@ fn rows(observation: &Observation) -> impl Iterator<Item = Row<'_>> {
     observation.objects.chunk_by(|left, right| left.file == right.file).flat_map(move |objects| {
         let file = objects[0].file.as_ref().map(|file| Name::from(shown(file.as_str())));
         objects.iter().map(move |object| {
-            let Facts { place, size, permissions, region, load, startup, why } = Facts::of(object, observation);
+            let Facts { place, size, permissions, region, load, startup, why, basis } = Facts::of(object, observation);
             Row {
                 file: file.clone(),
                 line: Some(object.line).filter(|&line| line > 0),
@@ -172,6 +177,7 @@ fn rows(observation: &Observation) -> impl Iterator<Item = Row<'_>> {
                 startup: startup.map(Startup::as_str),
                 permissions: Some(permissions).filter(|letters| !letters.is_empty()),
                 reason: Some(why).filter(|why| !why.is_empty()),
+                basis: basis.map(Basis::key),
             }
         })
     })

@@ -1,5 +1,7 @@
 //! Compiles one cell in a scratch folder.
 
+mod again;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;

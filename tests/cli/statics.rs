@@ -239,7 +239,7 @@ int main(int argc, char **argv) { write_only = argc; return table[argc & 3] + fi
         .run(&format!("verify a.c --level O0 {CLANG}"))
         .exits(1)
         .says("found: .rodata")
-        .says("clang goes by the const");
+        .says("place as any const");
     all_hold("const int c; /* .bss */", "--flags -fcommon");
     all_hold("const int c; /* .rodata */", "--flags -fno-common");
 }

@@ -25,7 +25,7 @@ fn a_parameter_whose_address_escapes_is_on_the_stack() {
         let options = format!("a.c --target {target} --level O2");
         assert_eq!(places(&project, &options, "kept"), "stack+register");
         assert!(["register", "optimized-out"].contains(&places(&project, &options, "plain").as_str()));
-        assert_eq!(places(&project, &options, "spared"), "unknown");
+        assert_eq!(places(&project, &options, "spared"), "register");
     }
 }
 

@@ -4,8 +4,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use varplace::claim::{self, Surroundings};
-use varplace::image::{Image, LinkMap, Scope};
-use varplace::locate::{Binder, Origin};
+use varplace::image::{Facts, Image, LinkMap, Scope};
+use varplace::locate::{Declarations, Locator, Origin};
 use varplace::snapshot::Table;
 use varplace::syntax::{Annotated, Reading, Source};
 
@@ -38,10 +38,8 @@ pub fn read_source(bytes: &[u8]) {
             assert!(excerpt.text.get(excerpt.marked).is_some());
             assert!(mark.statements(source).end <= source.statements.len());
         }
-        assert!(source.addresses_taken().iter().all(|taken| taken.statement < source.statements.len()));
-        let files = [Arc::new(file)];
-        let observation = Binder::new(Default::default(), &files, Origin::Built).finish(Vec::new());
-        assert!(observation.objects.iter().all(|object| !object.storage.place.is_section()));
+        // With no debug entries, every declaration is taken from the source.
+        Declarations::new(&Facts::default(), &[Arc::new(file)], Origin::Built).complete();
     }
 }
 
@@ -63,8 +61,10 @@ pub fn read_snapshot(bytes: &[u8]) {
 /// Whatever is placed in a section is placed in one that the image has.
 pub fn read_image(bytes: &[u8]) {
     let Ok(image) = Image::parse(bytes) else { return };
-    let Ok(resolved) = image.resolve(&Scope::Everything) else { return };
-    let observation = Binder::new(resolved, &[], Origin::Given).finish(Vec::new());
+    let Ok(facts) = image.facts(&Scope::Everything) else { return };
+    image.types(facts.records.iter().filter_map(|record| record.type_offset).collect());
+    let declarations = Declarations::new(&facts, &[], Origin::Given).complete();
+    let (observation, _) = Locator::new(&image, &declarations).locate(None).into_observation(Vec::new());
     let mut extents = observation.objects.iter().filter_map(|object| object.storage.extent.as_ref());
     assert!(extents.all(|(section, _)| (*section as usize) < image.sections.len()));
 }

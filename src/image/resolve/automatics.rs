@@ -1,53 +1,91 @@
-//! Parameters and automatic variables: from their locations to the stack, a register or nothing.
+//! Parameters and automatic variables: what their locations say, over all copies of their function.
 
 use super::Resolver;
 use crate::image::entries::Entry;
 use crate::image::frames::Frames;
-use crate::model::{Duration, Level, Object, Place, Storage};
+use crate::image::{Locations, Record};
+use crate::model::{Kind, Level, Shape};
 
 impl<'a> Resolver<'a> {
-    pub(super) fn place_automatic(
+    pub(super) fn locations(
         &self,
-        object: &mut Object,
-        instances: impl Iterator<Item = &'a Entry<'a>>,
-        mut doubt: Option<&str>,
-    ) {
-        let (mut on_stack, mut in_register) = (false, false);
+        record: &Record,
+        root: &'a Entry<'a>,
+        instances: impl Iterator<Item = &'a Entry<'a>> + Clone,
+    ) -> Locations {
+        let mut all = Locations::default();
         // In optimised code, memory behind a pointer is borrowed, unless the variable cannot have a plain slot.
         let owns_any_memory =
-            object.level == Some(Level::O0) || object.ty.is_variable_length || object.ty.is_over_aligned;
-        for entry in instances {
+            self.unit(root).level == Some(Level::O0) || record.ty.is_variable_length || record.ty.is_over_aligned;
+        for entry in instances.clone() {
+            let location = &entry.location;
             let Some(host) = self.entry(entry.host) else {
-                in_register |= entry.location.in_register;
+                all.in_register |= location.in_register;
                 continue;
             };
             if !self.live.contains_key(&host.offset) {
                 continue;
             }
-            let location = &entry.location;
             let is_frame = |(register, over): &(u16, _)| {
-                let frames = self.frames.get_or_init(|| Frames::read(self.image));
-                host.code_starts.iter().any(|&start| frames.is_frame_register(start, *register, over))
+                host.code_starts.iter().any(|&start| self.frames().is_frame_register(start, *register, over))
             };
             // clang describes no borrowed memory, and reaches a realigned frame through a register of its choice.
-            let is_clang = self.units[entry.unit as usize].is_clang;
-            on_stack = on_stack
-                || is_clang && !location.based.is_empty()
+            all.on_stack = all.on_stack
                 || location.on_stack
+                || self.unit(entry).is_clang() && !location.based.is_empty()
                 || owns_any_memory && (location.indirect || !location.based.is_empty())
                 || location.based.iter().any(is_frame);
-            in_register |= location.in_register;
-            object.trace.is_in_live_code = true;
-            object.trace.is_behind_pointer |= !location.based.is_empty();
-            object.trace.has_value |= location.has_value;
-            object.trace.slot = object.trace.slot.or(location.slot);
-            doubt = doubt
-                .or(location.unreadable.then_some("its location uses a DWARF operation that varplace cannot read"));
+            all.in_register |= location.in_register;
+            all.is_in_pieces |= location.is_in_pieces;
+            all.is_in_live_code = true;
+            all.has_value |= location.has_value;
+            all.is_unreadable |= location.is_unreadable;
+            all.slot = all.slot.or(location.slot);
         }
-        if on_stack || in_register {
-            object.duration.get_or_insert(Duration::Automatic);
+        all.may_hide_slot = !all.on_stack && self.may_hide_slot(record, root, instances);
+        all
+    }
+
+    /// gcc follows a parameter's value from register to register, and leaves out the slot that `f(&parameter)`
+    /// needs. On ARM it loses the slots of over-aligned locals. clang can lose that of any variable.
+    fn may_hide_slot(
+        &self,
+        record: &Record,
+        root: &'a Entry<'a>,
+        mut instances: impl Iterator<Item = &'a Entry<'a>>,
+    ) -> bool {
+        let has_room = |host: usize| self.has_room(host, record.ty.size.unwrap_or(1));
+        if self.unit(root).is_clang() {
+            // It may leave the variable out of an inlined copy altogether.
+            let function = self.entry(root.parent).map(|parent| self.root(parent).offset);
+            let hosts = function.and_then(|function| self.hosts.get(&function));
+            return self.unit(root).level != Some(Level::O0) && hosts.into_iter().flatten().copied().any(has_room);
         }
-        object.storage = doubt
-            .map_or_else(|| Storage::at(Place::automatic(on_stack, in_register), object.ty.size), Storage::unknown);
+        // gcc computes the value of a scalar, as from its value on entry, only if that needs no address.
+        let needs_no_address = |entry: &Entry| entry.location.is_computed && record.ty.shape != Shape::Record;
+        (record.kind == Kind::Parameter || record.ty.is_over_aligned)
+            && instances.any(|entry| !needs_no_address(entry) && entry.host.is_some_and(has_room))
+    }
+
+    /// Whether a function may keep `size` bytes on the stack, besides the registers that it saves.
+    fn has_room(&self, function: usize, size: u64) -> bool {
+        self.rooms.get(function, || self.room(function)).is_none_or(|room| room >= size.max(1))
+    }
+
+    /// `None` if there is no telling.
+    fn room(&self, function: usize) -> Option<u64> {
+        let Some(symbols) = self.live.get(&function) else { return Some(0) };
+        let code = |&symbol| self.image.bytes_of(&self.image.storage_of(&self.image.symbols[symbol]));
+        if symbols.is_empty() || symbols.iter().map(code).any(self.image.arch().may_use_red_zone) {
+            return None;
+        }
+        // A function in several runs of code has call-frame information for each symbol.
+        symbols
+            .iter()
+            .try_fold(0, |most, &symbol| Some(self.frames().room(self.image.symbols[symbol].address)?.max(most)))
+    }
+
+    fn frames(&self) -> &Frames {
+        self.frames.get_or_init(|| Frames::read(self.image))
     }
 }

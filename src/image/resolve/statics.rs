@@ -1,76 +1,78 @@
 //! Variables with static storage: from an address to the symbol that is their own.
 
-use super::{NO_LOCAL_SYMBOLS, Resolver};
+use smallvec::SmallVec;
+
+use super::Resolver;
 use crate::image::entries::Entry;
 use crate::image::location::Address;
-use crate::image::symbols::{Symbol, base_of, static_local};
-use crate::model::{Duration, Kind, Object, Storage};
+use crate::image::symbols::{Symbol, SymbolId, base_of, static_local};
+use crate::image::{Owner, Record};
+use crate::model::{Basis, Doubt, Duration, Kind, Storage};
 use crate::support::groups::group_by;
 
 impl<'a> Resolver<'a> {
-    pub(super) fn place_variable(
+    /// Adds to a variable's record its symbols, or else its locations.
+    pub(super) fn follow_variable(
         &self,
-        object: &mut Object,
+        record: &mut Record,
         root: &'a Entry<'a>,
         instances: impl Iterator<Item = &'a Entry<'a>> + Clone,
     ) {
-        let image = self.image;
-        let mut symbols = smallvec::SmallVec::<[usize; 1]>::new();
-        let mut doubt = None;
-        let start_of = |symbol: usize| image.symbols.all[symbol].address;
+        let (image, table) = (self.image, &self.image.symbols);
+        let mut symbols = SmallVec::<[&Symbol; 1]>::new();
+        let mut lost_its_symbol = false;
         for entry in instances.clone() {
             for &address in &entry.location.addresses {
-                match (self.symbol_for(object, root, entry, address), address) {
-                    (Some(symbol), _) if symbols.iter().any(|&known| start_of(known) == start_of(symbol)) => {}
-                    (Some(symbol), _) => {
-                        self.take(symbol, entry.unit);
-                        symbols.push(symbol);
+                match (self.symbol_for(record, root, entry, address), address) {
+                    (Some(id), _) if symbols.iter().any(|known| known.address == table[id].address) => {}
+                    (Some(id), _) => {
+                        self.takers.take(id, entry.unit);
+                        symbols.push(&table[id]);
                     }
-                    (None, Address::Fixed(address)) if self.lost_its_symbol(address) => doubt = Some(NO_LOCAL_SYMBOLS),
-                    (None, Address::Fixed(_)) => {}
-                    (None, Address::ThreadOffset(_)) => object.duration = Some(Duration::Thread),
+                    (None, Address::Fixed(address)) => lost_its_symbol |= self.lost_its_symbol(address),
+                    (None, Address::ThreadOffset(_)) => record.duration = Some(Duration::Thread),
                 }
             }
         }
         if symbols.is_empty() {
-            symbols.extend(self.global_symbol(object, root));
+            symbols.extend(self.global_symbol(record, root).map(|id| &table[id]));
         }
-        let symbols = symbols.iter().map(|&symbol| &image.symbols.all[symbol]);
-        if let Some(first) = symbols.clone().next() {
-            object.duration = Some(if first.is_thread_local { Duration::Thread } else { Duration::Static });
-            if let Some((Some(function), _)) =
-                static_local(first.name).filter(|_| object.function.as_deref() == Some(""))
-            {
-                (object.function, object.trace.is_function_guessed) = (Some(function.into()), true);
+        if let Some(first) = symbols.first() {
+            record.duration = Some(if first.is_thread_local { Duration::Thread } else { Duration::Static });
+            if let Owner::UnnamedFunction { suggested } = &mut record.owner {
+                *suggested = static_local(first.name).and_then(|(function, _)| function).map(Into::into);
             }
-        }
-        let size = |symbol: &Symbol| Some(symbol.size).filter(|&size| size > 0).or(object.ty.size).or(Some(0));
-        match Storage::of_pieces(symbols.map(|symbol| image.storage_at(symbol.section, symbol.address, size(symbol)))) {
-            Some(storage) => object.storage = storage,
-            None => match instances.clone().find_map(|entry| self.merged_constant(object, entry)) {
-                Some(storage) => (object.storage, object.duration) = (storage, Some(Duration::Static)),
-                None => self.place_automatic(object, instances, doubt),
-            },
+            let size = |symbol: &Symbol| if symbol.size > 0 { symbol.size } else { record.ty.size.unwrap_or(0) };
+            let piece = |symbol: &&Symbol| image.storage_at(symbol.section, symbol.address, Some(size(symbol)));
+            record.storage = Storage::of_pieces(symbols.iter().map(piece));
+        } else if let Some(storage) = instances.clone().find_map(|entry| self.merged_constant(record, entry)) {
+            (record.storage, record.duration) = (Some(storage), Some(Duration::Static));
+        } else {
+            record.storage = lost_its_symbol.then(|| Storage::unknown(Doubt::NoLocalSymbols));
+            record.locations = self.locations(record, root, instances);
+            if record.locations.on_stack || record.locations.in_register {
+                record.duration.get_or_insert(Duration::Automatic);
+            }
         }
     }
 
-    fn symbol_for(&self, object: &Object, root: &'a Entry<'a>, entry: &Entry, address: Address) -> Option<usize> {
-        let (name, is_local) = (self.link_name(root), object.function.is_some());
+    fn symbol_for(&self, record: &Record, root: &'a Entry<'a>, entry: &Entry, address: Address) -> Option<SymbolId> {
+        let (name, is_local) = (self.link_name(root), record.owner != Owner::File);
         if is_local && address.is_zero() && self.has_namesake_at(root, address) {
             return None;
         }
-        let (is_zero, is_clang) = (address.is_zero(), self.units[root.unit as usize].is_clang);
+        let (is_zero, is_clang) = (address.is_zero(), self.unit(root).is_clang());
         let (address, is_thread_local) = match address {
             Address::Fixed(address) => (address, false),
             Address::ThreadOffset(offset) => (offset.wrapping_add(self.image.symbols.tls_base), true),
         };
         // A discarded static is not the global that lies at 0. Link-time optimisation renames those that it exports.
-        let has_its_linkage = |symbol: &Symbol| object.is_external || symbol.group.is_some() || symbol.name != name;
+        let has_its_linkage = |symbol: &Symbol| record.is_external || symbol.group.is_some() || symbol.name != name;
         let fits = |symbol: &Symbol| {
             !symbol.is_function && symbol.is_thread_local == is_thread_local && (!is_zero || has_its_linkage(symbol))
         };
-        let is_named = |symbol: &Symbol| match is_local && name == object.name {
-            true => object.kind == Kind::Variable && static_local(symbol.name).is_some_and(|(_, local)| local == name),
+        let is_named = |symbol: &Symbol| match is_local && name == record.name {
+            true => record.kind == Kind::Variable && static_local(symbol.name).is_some_and(|(_, local)| local == name),
             // gcc's `n.0` is a local, and clang's a piece of `n`.
             false if is_zero && !is_clang && static_local(symbol.name).is_some() => false,
             false => symbol.name == name || base_of(symbol.name) == name,
@@ -80,7 +82,7 @@ impl<'a> Resolver<'a> {
             let has_no_entry = || !self.entries.iter().any(|other| other.name.as_deref() == Some(base_of(symbol.name)));
             !is_zero
                 && symbol.group.is_some()
-                && Some(symbol.size) == object.ty.size
+                && Some(symbol.size) == record.ty.size
                 && !symbol.name.contains('.')
                 && has_no_entry()
         };
@@ -107,14 +109,15 @@ impl<'a> Resolver<'a> {
     }
 
     /// clang keeps one of several equal constants, with its symbol, and gives the others its address.
-    fn merged_constant(&self, object: &Object, entry: &Entry) -> Option<Storage> {
+    fn merged_constant(&self, record: &Record, entry: &Entry) -> Option<Storage> {
         let [Address::Fixed(address @ 1..)] = entry.location.addresses[..] else { return None };
-        let index = self.image.section_at(address).filter(|_| self.units[entry.unit as usize].is_clang)?;
-        let section = &self.image.sections[index as usize];
+        let index = self.image.section_at(address).filter(|_| self.unit(entry).is_clang())?;
+        let section = self.image.section(index);
         let is_read_only = !section.is_writable || section.name == ".data.rel.ro";
         // What it was merged with may be a string or an initialiser, which has no symbol.
         let is_in_use = matches!(section.name.as_str(), ".rodata" | ".data.rel.ro")
             || self.image.symbols.at(address).next().is_some();
-        (is_read_only && is_in_use).then(|| self.image.storage_at(index, address, object.ty.size))
+        (is_read_only && is_in_use)
+            .then(|| self.image.storage_at(index, address, record.ty.size).on_basis(Basis::MergedConstant))
     }
 }

@@ -1,0 +1,144 @@
+//! The one path from an image to an observation, whether varplace built it or the user did.
+
+use std::sync::Arc;
+
+use super::cell::{LinkStep, Objects};
+use crate::claim::Referent;
+use crate::config::Memory;
+use crate::image::{Facts, Functions, Image, LinkMap, Provenance, References};
+use crate::locate::{Declarations, Locator, Origin, Stored, Strings, encoding_of, static_pointees};
+use crate::model::{Doubt, Inputs, Layout, Name, Observation, Problem, Region};
+use crate::support::groups::distinct;
+use crate::syntax::{Annotated, Source};
+use crate::toolchain::Linked;
+
+/// An image, and what else there is to know about it.
+pub struct Reader<'a> {
+    pub image: &'a Image<'a>,
+    pub facts: &'a Facts,
+    pub files: &'a [Arc<Annotated>],
+    pub map: Option<&'a LinkMap>,
+    pub regions: Vec<Region>,
+    pub memory: &'a Memory,
+    /// `None` for the user's own image. A build of varplace's can be asked for more evidence.
+    pub build: Option<OwnBuild<'a>>,
+    /// The sources that were saved after the image was built.
+    pub edited: Vec<&'a Name>,
+    /// Every string and static pointer of the first file, and not only those with a claim.
+    pub wants_everything: bool,
+    pub wants_account: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct OwnBuild<'a> {
+    pub objects: &'a Objects<'a>,
+    pub linked: &'a Linked,
+    /// How it was linked.
+    pub link: &'a LinkStep<'a>,
+}
+
+pub struct Read {
+    pub observation: Observation,
+    pub functions: Functions,
+    /// Read only where there are object files, and a string or a pointee is wanted.
+    pub references: Option<References>,
+    /// A static pointer that is wanted leads to a symbol that the link left undefined.
+    pub points_at_undefined: bool,
+}
+
+impl<'a> Reader<'a> {
+    pub fn read(self) -> Result<Read, Problem> {
+        let (image, objects) = (self.image, self.build.map(|build| build.objects));
+        let origin = if objects.is_some() { Origin::Built } else { Origin::Given };
+        let mut declarations = Declarations::new(self.facts, self.files, origin);
+        let has_hidden_literals = self.wants_everything && !self.files[0].source.branches.is_empty();
+        let mut preprocessed = None;
+        if let Some(objects) = objects.filter(|_| has_hidden_literals || declarations.needs_preprocessor()) {
+            declarations.learn_branches(preprocessed.insert(objects.preprocess()?));
+        }
+        let declarations = declarations.complete();
+
+        let locator = Locator::new(image, &declarations).with_edited(self.edited.iter().copied());
+        let again = self.build.filter(|_| locator.wants_second_build());
+        let second = again.and_then(|build| build.objects.build_again(image, build.link));
+        let located = locator.locate(second.as_ref());
+
+        let [with_strings, with_pointers] =
+            [Referent::String, Referent::Pointee].map(|about| self.wanted(&declarations, about));
+        let machine_code = match self.build {
+            Some(OwnBuild { objects, linked, .. }) => objects.build.machine_code(&objects.paths, &linked.path)?,
+            None => Vec::new(),
+        };
+        let follows_references = !machine_code.is_empty() && !(with_strings.is_empty() && with_pointers.is_empty());
+        let references = follows_references.then(|| image.references(&machine_code)).transpose()?;
+        let encoding = encoding_of(image, objects.map_or(&[], |objects| &objects.build.flags));
+        let mut literals = Vec::new();
+        if !with_strings.is_empty() {
+            let scope = objects.map(Objects::scope);
+            let stored = match (objects.zip(scope.as_ref()), &references) {
+                (None, _) => Err(Doubt::StringInGivenImage),
+                (_, None) => Err(Doubt::NoObjectCode),
+                (Some((Objects { build, .. }, scope)), Some(references)) => {
+                    let has_other_charset =
+                        build.flags.iter().any(|flag| flag.starts_with("-f") && flag.contains("-charset="));
+                    Ok(Stored { strings: &references.strings, image, scope, level: build.level, has_other_charset })
+                }
+            };
+            let strings = Strings::new(stored, &located, self.files, encoding);
+            if let Some(objects) = objects.filter(|_| preprocessed.is_none())
+                && with_strings.iter().any(|&(source, statement)| strings.needs_expansion(source, statement))
+            {
+                preprocessed = Some(objects.preprocess()?);
+            }
+            for &(source, statement) in &with_strings {
+                literals.extend(strings.of_statement(source, statement, preprocessed.as_ref()));
+            }
+        }
+
+        let (mut observation, functions) = located.into_observation(literals);
+        let no_references = References::default();
+        let known = references.as_ref().unwrap_or(&no_references);
+        let points_at_undefined = !known.undefined.is_empty()
+            && with_pointers
+                .iter()
+                .flat_map(|(source, statement)| observation.at(&source.spot(*statement)))
+                .filter(|object| object.holds_pointers())
+                .any(|pointer| {
+                    image.pointers_in(&pointer.storage).iter().any(|(at, _)| known.undefined.contains_key(at))
+                });
+        observation.sightings = static_pointees(image, &observation, with_pointers.into_iter(), known, encoding);
+        observation.sort();
+        if self.wants_account {
+            let is_users = |file: &str| match objects {
+                Some(objects) => objects.is_linked_as(file),
+                None => Provenance::of_linked(file) == Provenance::User,
+            };
+            observation.account = Some(image.account(&observation.objects, &known.strings, self.map, is_users));
+        }
+        observation.layout = self.layout(&machine_code)?;
+        Ok(Read { observation, functions, references, points_at_undefined })
+    }
+
+    /// The compiled statements whose strings or pointees are wanted.
+    fn wanted(&self, declarations: &Declarations, about: Referent) -> Vec<(&'a Source, usize)> {
+        let mut wanted = Vec::new();
+        for (index, file) in self.files.iter().enumerate() {
+            let all = if self.wants_everything && index == 0 { 0..file.source.statements.len() } else { 0..0 };
+            let statements = distinct(all.chain(file.claimed_statements(Some(about)))).into_iter();
+            let compiled = statements.filter(|&statement| declarations.took(index, statement) != Some(false));
+            wanted.extend(compiled.map(|statement| (&file.source, statement)));
+        }
+        wanted
+    }
+
+    fn layout(self, machine_code: &[Vec<u8>]) -> Result<Layout, Problem> {
+        let mut layout = self.image.layout(self.regions, &self.memory.boundaries);
+        layout.script_sections = self.map.iter().flat_map(|map| &map.sections).map(|own| own.name.clone()).collect();
+        layout.inputs = match self.map {
+            Some(map) => self.image.inputs_by_map(map),
+            None if machine_code.is_empty() => Inputs::default(),
+            None => self.image.inputs_by_symbols(machine_code)?,
+        };
+        Ok(layout)
+    }
+}
