@@ -19,7 +19,7 @@ char *first, *second;     /* .bss */
 
 __attribute__((noinline)) void deeper(int *outer)
 {
-    int inner = 0;        /* stack */
+    int inner = *outer;   /* stack */
 
     assert((uintptr_t)&first < (uintptr_t)first);
     assert((uintptr_t)first < (uintptr_t)second);
