@@ -6,14 +6,16 @@
 use crate::cell::Cell;
 use crate::random::Random;
 
+const FUNCTIONS: usize = 24;
 const PIECES_IN_FUNCTION: usize = 5;
-/// Makes every site larger than the size of an ordinary heap block, for the pieces that allocate `@1` bytes.
+/// Every site has four digits, so a piece that allocates `@1` bytes has a block of a size that no other has.
 const FIRST_PIECE: usize = 100;
+/// Any piece may use these, and the parameters `given` and `number`.
+const LOCALS: &str = "char local[16], spare[8];\nstruct record automatic;";
 
 /// Each function is called twice, with `turn` 0 and 1. `vary` fills in the rest of a piece's placeholders.
 pub fn assemble(
     forms: &str,
-    functions: usize,
     cell: &Cell,
     random: &mut Random,
     mut vary: impl FnMut(String, &mut Random) -> String,
@@ -26,7 +28,7 @@ pub fn assemble(
         .collect();
     let mut text = format!("{preamble}\n");
     let mut calls = String::new();
-    for function in 0..functions {
+    for function in 0..FUNCTIONS {
         let mut body = String::new();
         for index in 0..PIECES_IN_FUNCTION {
             let number = FIRST_PIECE + function * PIECES_IN_FUNCTION + index;
@@ -37,11 +39,9 @@ pub fn assemble(
             body += &format!("{{\n{inside}\n}}\n");
         }
         let specifiers = random.pick(&["", "static", "static __attribute__((noinline))"]);
-        text += &format!("{specifiers} void f{function}(char *given, int number)\n{{\nLOCALS\n{body}}}\n");
+        text += &format!("{specifiers} void f{function}(char *given, int number)\n{{\n{LOCALS}\n{body}}}\n");
         calls += &format!("f{function}(turn ? outer : given_bytes, 7);\n");
     }
-    // The locals are spelled out, so that no macro hides them.
-    let text = text.replace("LOCALS", "char local[16], spare[8];\nstruct record automatic;");
     format!("{text}int main(void)\n{{\nchar outer[8];\nfor (turn = 0; turn < 2; turn++) {{\n{calls}}}\nreturn 0;\n}}\n")
 }
 

@@ -8,8 +8,6 @@ use crate::project::Project;
 use crate::random::Random;
 use crate::tally::Tally;
 
-const FUNCTIONS: usize = 24;
-
 /// `CONSTANT`: addresses that can initialise a static pointer.
 const CONSTANTS: &[&str] = &[
     "zeroed",
@@ -63,7 +61,7 @@ pub fn check(cell: &Cell, random: &mut Random) -> (Tally, Project) {
     if cell.compiler.is_native {
         targets.extend(COMPUTED_ON_LINUX);
     }
-    let source = assemble(include_str!("pointees.forms"), FUNCTIONS, cell, random, |piece, random| {
+    let source = assemble(include_str!("pointees.forms"), cell, random, |piece, random| {
         let piece = replace_each(&piece, "TARGET", || random.pick(&targets).into());
         let piece = replace_each(&piece, "CONSTANT", || random.pick(CONSTANTS).into());
         replace_each(&piece, "PAST", || random.pick(ENDS).into())

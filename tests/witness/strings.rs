@@ -11,7 +11,6 @@ use crate::project::Project;
 use crate::random::Random;
 use crate::tally::Tally;
 
-const FUNCTIONS: usize = 24;
 const SITE_DIGITS: usize = 4;
 /// Every text is an end of this one, so many are equal and the linker can merge the rest.
 const LONGEST: &str = "pack my box with five dozen liquor jugs and a quiz";
@@ -20,7 +19,7 @@ const LENGTHS: [usize; 7] = [5, 6, 7, 11, 19, 26, 50];
 pub fn check(cell: &Cell, random: &mut Random) -> (Tally, Project) {
     let (mut texts, mut unique_texts) = (HashMap::new(), HashMap::new());
     // `$1231` stands for the text of site 1231. Those of one piece are equal.
-    let marked = assemble(include_str!("strings.forms"), FUNCTIONS, cell, random, |piece, random| {
+    let marked = assemble(include_str!("strings.forms"), cell, random, |piece, random| {
         let text = &LONGEST[LONGEST.len() - random.pick(&LENGTHS)..];
         for site in piece.split('$').skip(1).map(site_at_start) {
             texts.insert(site, text.to_owned());
