@@ -74,7 +74,7 @@ struct Gap {
 
 impl Source {
     /// Where a comment stands.
-    pub fn anchor(&self, comment: usize) -> Anchor {
+    pub(super) fn anchor(&self, comment: usize) -> Anchor {
         let span = &self.comments[comment].span;
         if self.comments[comment].in_preprocessor_line {
             return Anchor::Aside(Aside::PreprocessorLine);

@@ -13,7 +13,7 @@ pub struct Code {
     /// For each token, the innermost opening bracket before it that is still open there.
     parents: Vec<Option<u32>>,
     /// The most brackets that are open at once.
-    pub deepest_nesting: usize,
+    pub(super) deepest_nesting: usize,
 }
 
 impl Code {
@@ -82,14 +82,14 @@ impl Code {
     }
 
     /// The first token of the list item that holds a token: what follows the bracket or the comma before it.
-    pub fn item_start(&self, token: usize) -> usize {
+    pub(super) fn item_start(&self, token: usize) -> usize {
         let parent = self.parents[token];
         let is_before_item = |&at: &usize| Some(at as u32) == parent || self.parents[at] == parent && self.is(at, b',');
         (0..token).rfind(is_before_item).map_or(0, |at| at + 1)
     }
 
     /// The brackets from `start` on that are open just before a token, outermost first.
-    pub fn open_at(&self, start: usize, token: usize) -> Vec<usize> {
+    pub(super) fn open_at(&self, start: usize, token: usize) -> Vec<usize> {
         let parent = |&index: &usize| self.parents[index].map(|opener| opener as usize);
         let mut open: Vec<usize> =
             std::iter::successors(parent(&token), parent).take_while(|&at| at >= start).collect();

@@ -3,7 +3,6 @@
 //! [`Source`] is a file cut into statements. [`Annotated`] adds its marks: the comments that are claims or mention a
 //! place, each with its [`Anchor`], which says where it stands.
 
-mod addresses;
 mod anchor;
 mod code;
 mod columns;
@@ -24,7 +23,6 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
-pub use addresses::AddressTaken;
 pub use anchor::{Anchor, Aside};
 pub use code::Code;
 pub use declarator::{Declarator, Role, integer, is_declaration_word, looks_like_macro};
@@ -215,15 +213,6 @@ impl Source {
     /// Whether a statement holds this identifier.
     pub fn mentions(&self, statement: usize, name: &str) -> bool {
         self.statements[statement].tokens.clone().any(|token| self.code.word(token) == name)
-    }
-
-    /// The names that it `#define`s.
-    pub fn macro_names(&self) -> impl Iterator<Item = &str> {
-        self.preprocessor_lines.iter().filter_map(|line| {
-            let text = self.code.text[line.clone()].utf8_chunks().next()?.valid();
-            let mut words = text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty());
-            words.next().filter(|&directive| directive == "define").and(words.next())
-        })
     }
 
     /// Whether it has a `#line` directive.

@@ -235,11 +235,7 @@ const volatile int sensed = 1;       /* .data */
 int main(int argc, char **argv) { write_only = argc; return table[argc & 3] + first[argc] + second[argc + 1]; }";
     all_hold(source, "--strict");
     let project = Project::with_source(source);
-    project
-        .run(&format!("verify a.c --level O0 {CLANG}"))
-        .exits(1)
-        .says("found: .rodata")
-        .says("place as any const");
+    project.run(&format!("verify a.c --level O0 {CLANG}")).exits(1).says("found: .rodata").says("place as any const");
     all_hold("const int c; /* .bss */", "--flags -fcommon");
     all_hold("const int c; /* .rodata */", "--flags -fno-common");
 }

@@ -232,3 +232,10 @@ fn a_block_with_only_unclear_prose_still_lists_it() {
     let report = Project::new().file("a.md", article).json(&format!("verify --prose a.md {ONE_CELL}"));
     lists(&report, "unread", &[(6, "plainly")]);
 }
+
+#[test]
+fn a_claim_in_a_cpp_file_of_an_image_is_an_error() {
+    let project = Project::new().file("a.cpp", "int a = 1; /* .bss */\nint main(void) { return a; }");
+    project.shell("gcc -x c -g a.cpp -o a.elf");
+    project.run("verify --elf a.elf").exits(2).says("C++ file");
+}
