@@ -2,16 +2,17 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 use unicode_width::UnicodeWidthStr;
 
 use crate::bind::{Claimed, declared_by};
-use crate::check::{Checker, corrected, true_claim};
-use crate::claim::NOTE_DASHES;
-use crate::model::{Kind, Observation, Problem};
+use crate::check::{Checker, Verdict, corrected, true_claim};
+use crate::claim::{Claim, NOTE_DASHES, Referent, Wanted};
+use crate::model::{Kind, Name, Observation, Problem, Shape};
 use crate::observe::{Example, Survey};
-use crate::syntax::{BYTE_ORDER_MARK, Form, Source, TextEncoding};
+use crate::syntax::{Annotated, BYTE_ORDER_MARK, Form, Source, TextEncoding};
 
 const TAB_WIDTH: usize = 8;
 /// A longer line does not push its neighbours' claims to the right.
@@ -32,7 +33,76 @@ struct Edit {
     text: String,
 }
 
-pub fn annotate(checker: &Checker, example: &Example, survey: &Survey, encoding: TextEncoding) -> Annotation {
+/// A pointer that a statement declares, by the statement's index and the pointer's name.
+pub type Declared = (usize, Name);
+
+/// The local pointers with no claim whose initial value comes from a call, in a file that names an allocator.
+pub fn possible_allocations(example: &Example, survey: &Survey) -> FxHashSet<Declared> {
+    const ALLOCATOR_WORDS: [&str; 3] = ["alloc", "dup", "memalign"];
+    let (source, code) = (example.source(), &example.source().code);
+    let is_call = |token: usize| code.is_identifier(token) && code.is(token + 1, b'(');
+    let allocates = |file: &Arc<Annotated>| {
+        ALLOCATOR_WORDS.iter().any(|word| memchr::memmem::find(&file.source.code.text, word.as_bytes()).is_some())
+    };
+    let has_main = survey
+        .observations
+        .iter()
+        .flat_map(|build| &build.objects)
+        .any(|object| object.name == "main" && object.kind == Kind::Function);
+    let mut found = FxHashSet::default();
+    if !has_main || !survey.files.iter().any(allocates) {
+        return found;
+    }
+    let claimed: FxHashSet<usize> = example.file.claimed_statements(None).collect();
+    for (index, statement) in source
+        .statements
+        .iter()
+        .enumerate()
+        .filter(|(index, statement)| !statement.at_file_scope() && !claimed.contains(index))
+    {
+        for declarator in statement
+            .declarators
+            .iter()
+            .filter(|declarator| declarator.initializer.clone().is_some_and(|mut value| value.any(is_call)))
+        {
+            let mut objects = survey.observations.iter().flat_map(|build| build.at(&source.spot(index)));
+            let name = code.word(declarator.name);
+            found.extend(
+                objects
+                    .any(|object| object.name == name && object.ty.shape == Shape::Pointer)
+                    .then(|| (index, name.into())),
+            );
+        }
+    }
+    found
+}
+
+/// The pointers whose claim on what they point at passes, and holds in some build.
+pub fn confirmed_allocations(checker: &Checker, example: &Example, survey: &Survey) -> FxHashSet<Declared> {
+    let mut confirmed = FxHashSet::default();
+    for claim in
+        checker.claims(survey, Some(example)).claims.iter().filter(|claim| claim.source().key == example.source().key)
+    {
+        for subject in &claim.subjects {
+            let mut pointer = subject.clone();
+            pointer.demands.retain(|demand| demand.aspect.referent() == Referent::Pointee);
+            let verdicts = checker.verdicts(claim, &[pointer], &survey.observations);
+            if verdicts.contains(&Verdict::Held) && !verdicts.iter().any(|verdict| verdict.fails_run(checker.strict)) {
+                confirmed.insert((subject.statement, subject.name.clone()));
+            }
+        }
+    }
+    confirmed
+}
+
+/// `allocations` are the pointers to claim `heap` of.
+pub fn annotate(
+    checker: &Checker,
+    example: &Example,
+    survey: &Survey,
+    encoding: TextEncoding,
+    allocations: &FxHashSet<Declared>,
+) -> Annotation {
     let (source, observations) = (example.source(), &survey.observations);
     let claims = checker.claims(survey, Some(example));
     let mut annotation = Annotation { errors: [&survey.errors[..], &claims.errors].concat(), ..Annotation::default() };
@@ -41,22 +111,36 @@ pub fn annotate(checker: &Checker, example: &Example, survey: &Survey, encoding:
     for claim in claims.claims.iter().filter(|claim| claim.source().key == source.key) {
         let comment = claim.mark().comment;
         claimed.extend(claim.subjects.iter().map(|subject| subject.statement));
-        if checker.passes(claim, &claim.subjects, observations) {
-            continue;
+        let verdicts = checker.verdicts(claim, &claim.subjects, observations);
+        let is_refuted = verdicts.iter().any(|&verdict| checker.refutes(verdict));
+        let fixed = (is_refuted && !claim.mark().is_prose).then(|| corrected(checker, claim, observations)).flatten();
+        if verdicts.contains(&Verdict::Unknown) || is_refuted && fixed.is_none() {
+            let message = if fixed.is_some() {
+                "this claim is unknown in some cells"
+            } else {
+                "this claim does not pass, and was left as it is"
+            };
+            annotation
+                .unsettled
+                .push(source.at_comment(comment, Problem::new(message).help("`varplace verify` says why")));
         }
-        match corrected(checker, claim, observations).filter(|_| !claim.mark().is_prose) {
-            Some(fixed) => edits.push(Edit {
-                replaced: claim_bytes(source, comment, encoding),
-                text: crate::claim::Claim { note: None, ..fixed }.to_string(),
-            }),
-            None => annotation.unsettled.push(source.at_comment(
-                comment,
-                Problem::new("this claim does not pass, and was left as it is").help("`varplace verify` says why"),
-            )),
+        if let Some(fixed) = fixed {
+            let (replaced, mut text) =
+                (claim_bytes(source, comment, encoding), Claim { note: None, ..fixed }.to_string());
+            // `int stk[100]; /* stack */` may say what the array is for.
+            let old = source.decode(replaced.clone());
+            let is_plain_word = matches!(
+                Wanted::from_word(&old),
+                Some(Wanted::Stack | Wanted::Register | Wanted::Heap | Wanted::Mapping)
+            );
+            if is_plain_word && !claim.mark().is_explicit() && !text.contains(&old.to_lowercase()) {
+                text += &format!(" -- {old}");
+            }
+            edits.push(Edit { replaced, text });
         }
     }
     annotation.corrected = edits.len();
-    edits.extend(place_comments(source, &new_claims(checker, source, observations, &claimed)));
+    edits.extend(place_comments(source, &new_claims(checker, source, observations, &claimed, allocations)));
     annotation.added = edits.len() - annotation.corrected;
     edits.sort_by_key(|edit| edit.replaced.start);
     let mut copied = 0;
@@ -89,6 +173,7 @@ fn new_claims(
     source: &Source,
     observations: &[Observation],
     claimed: &FxHashSet<usize>,
+    allocations: &FxHashSet<Declared>,
 ) -> BTreeMap<u32, String> {
     let variables_of = |statement: usize| -> Vec<Claimed> {
         let declared = declared_by(source, statement, 0..u32::MAX, observations);
@@ -110,13 +195,14 @@ fn new_claims(
             variables_of(index).into_iter().filter(|subject| !only_refers && (declares || is_static(subject)));
         variables.for_each(|subject| by_line.entry(source.last_line(index)).or_default().push(subject));
     }
+    let allocates = |subject: &Claimed| allocations.contains(&(subject.statement, subject.name.clone()));
     let claim = |(line, subjects): (u32, Vec<Claimed>)| {
         let on_line = source.statements_in(source.line_span(line));
         let is_spread = subjects.len() > 1 && subjects.iter().any(|subject| source.line_of(subject.offset) != line);
         let is_alone = !is_spread
             && on_line.clone().all(|statement| !source.statements[statement].is_function())
             && on_line.flat_map(variables_of).count() == subjects.len();
-        Some((line, true_claim(checker, source, &subjects, observations, is_alone)?.to_string()))
+        Some((line, true_claim(checker, source, &subjects, observations, is_alone, allocates)?.to_string()))
     };
     by_line.into_iter().filter_map(claim).collect()
 }

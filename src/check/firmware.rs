@@ -23,6 +23,7 @@ pub fn check_budgets(observations: &[Observation], file: Option<&Name>, checked:
             reason: (used > budget).then(|| {
                 format!("it is {} over; `varplace size` shows what fills it", count(used - budget, "byte")).into()
             }),
+            mistake: None,
         };
         Some((&region.name, outcome))
     });

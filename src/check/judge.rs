@@ -1,25 +1,43 @@
 //! One term against what was found.
 
-use super::evidence::{Evidence, Memory, Thing};
-use super::{Checker, Outcome, Verdict, reason};
-use crate::claim::{Aspect, Condition, Demand, Places, Referent, Term, Wanted};
-use crate::model::{ARM_TARGET, Duration, Kind, Layout, Name, Place, Shape, covers, overlaps};
+use super::evidence::{Evidence, Memory, Mistake, Thing};
+use super::identity::{self, Inside};
+use super::{Checker, Outcome, Verdict, gone, reason};
+use crate::claim::{Aspect, Condition, Demand, Referent, Term, Wanted};
+use crate::model::{ARM_TARGET, Layout, Name, Place, covers, overlaps};
 use crate::support::groups::distinct;
 use crate::support::words::{count, join};
 
-struct Judgement {
+/// The verdict on one term and one thing.
+pub struct Judgement {
     verdict: Verdict,
     found: Name,
     /// A reason other than why the compiler chose that place.
     reason: Option<String>,
+    mistake: Option<Mistake>,
 }
 
-fn unknown(why: impl Into<String>) -> Judgement {
-    Judgement { verdict: Verdict::Unknown, found: "unknown".into(), reason: Some(why.into()) }
+pub fn unknown(why: impl Into<String>) -> Judgement {
+    Judgement { verdict: Verdict::Unknown, ..decided(false, "unknown").because(why) }
 }
 
-fn decided(is_true: bool, found: impl Into<Name>) -> Judgement {
-    Judgement { verdict: if is_true { Verdict::Held } else { Verdict::Failed }, found: found.into(), reason: None }
+pub fn decided(is_true: bool, found: impl Into<Name>) -> Judgement {
+    Judgement {
+        verdict: if is_true { Verdict::Held } else { Verdict::Failed },
+        found: found.into(),
+        reason: None,
+        mistake: None,
+    }
+}
+
+pub fn elided(memory: &Memory) -> Judgement {
+    Judgement { verdict: Verdict::Elided, ..decided(true, memory.storage.place().as_str()) }
+}
+
+impl Judgement {
+    pub fn because(self, why: impl Into<String>) -> Self {
+        Self { reason: Some(why.into()), ..self }
+    }
 }
 
 impl Checker<'_> {
@@ -30,35 +48,23 @@ impl Checker<'_> {
         };
         let outcome = |(_, first): (usize, &Demand)| {
             let of_aspect = demands.iter().filter(|demand| demand.aspect == first.aspect);
-            let outcome = match self.in_force(of_aspect, evidence) {
+            let outcome = match in_force(of_aspect, |condition| self.selects(condition, evidence)) {
                 Some(terms) => self.judge(first.aspect, &terms, evidence)?,
                 None => {
-                    let why =
-                        "the image does not show whether the claim's condition holds; say so with --target or --level";
-                    Outcome {
-                        cell: None,
-                        claimed: first.term.value().into(),
-                        found: "unknown".into(),
-                        verdict: Verdict::Unknown,
-                        reason: Some(why.into()),
-                    }
+                    let why = match demands.iter().any(|demand| !demand.condition.compilers.is_empty())
+                        && evidence.compiler().is_none()
+                    {
+                        true => "the image does not show which compiler built it",
+                        false => {
+                            "the image does not show whether the claim's condition holds; say so with --target or --level"
+                        }
+                    };
+                    Outcome::new(None, first.term.value(), "unknown", Verdict::Unknown, Some(why.into()))
                 }
             };
             Some((first.aspect, outcome))
         };
         demands.iter().enumerate().filter(is_first).filter_map(outcome).collect()
-    }
-
-    /// A clause with a condition replaces the earlier ones; others add up. `None` if a condition cannot be decided.
-    fn in_force<'a>(&self, demands: impl Iterator<Item = &'a Demand>, evidence: &Evidence) -> Option<Vec<&'a Term>> {
-        let mut in_force: Vec<&Demand> = Vec::new();
-        for demand in demands {
-            if self.selects(&demand.condition, evidence)? {
-                in_force.retain(|earlier| demand.condition.is_always() || earlier.clause == demand.clause);
-                in_force.push(demand);
-            }
-        }
-        Some(in_force.into_iter().map(|demand| &demand.term).collect())
     }
 
     fn selects(&self, condition: &Condition, evidence: &Evidence) -> Option<bool> {
@@ -74,7 +80,11 @@ impl Checker<'_> {
             (Some(targets), None, _) => targets.iter().all(is_built_in).then_some(false),
         };
         let at_level = condition.levels.as_ref().map_or(Some(true), |levels| Some(levels.contains(&evidence.level()?)));
-        let under = if condition.compilers.is_empty() { Some(true) } else { None };
+        let under = if condition.compilers.is_empty() {
+            Some(true)
+        } else {
+            evidence.compiler().map(|compiler| condition.selects_compiler(compiler))
+        };
         if [on_target, at_level, under].contains(&Some(false)) {
             Some(false)
         } else {
@@ -85,7 +95,7 @@ impl Checker<'_> {
     /// `None` if there is no term, or if this build does not have the subject.
     pub(super) fn judge(&self, aspect: Aspect, terms: &[&Term], evidence: &Evidence) -> Option<Outcome> {
         let things = evidence.things(aspect.referent());
-        let judge = |term: &Term, thing: &Thing| match judge_thing(term, thing, evidence) {
+        let judge = |term: &Term, thing: &Thing| match judge_thing(term, aspect.referent(), thing, evidence) {
             Judgement { verdict: Verdict::Held | Verdict::Elided, .. } if !evidence.is_current(aspect) => unknown(
                 "the image agrees, but the source was saved after it was built, and this declaration may have changed; rebuild the image",
             ),
@@ -105,7 +115,9 @@ impl Checker<'_> {
                 let why = why_there(memory, evidence).map(|why| format!("{why}. ")).unwrap_or_default();
                 Some(format!("{why}That is the pointer itself; for what it points at, write `-> {}`", terms[0]).into())
             }
-            (None, Thing::Memory(memory), Aspect::Place(_)) => why_there(memory, evidence),
+            (None, Thing::Memory(memory), Aspect::Place(_) | Aspect::Identity(Referent::Pointee)) => {
+                why_there(memory, evidence)
+            }
             (None, Thing::Memory(memory), _) if memory.storage.is_gone() => why_there(memory, evidence),
             (None, Thing::Memory(memory), Aspect::Region | Aspect::Load | Aspect::Startup) => {
                 Some(format!("it lies in the section {}", memory.storage.place()).into())
@@ -119,8 +131,24 @@ impl Checker<'_> {
             found,
             verdict,
             reason,
+            mistake: judgements.iter().find_map(|(judgement, _)| judgement.mistake.clone()),
         })
     }
+}
+
+/// A clause with a condition replaces the earlier ones; others add up. `None` if a condition cannot be decided.
+pub fn in_force<'a>(
+    demands: impl Iterator<Item = &'a Demand>,
+    selects: impl Fn(&Condition) -> Option<bool>,
+) -> Option<Vec<&'a Term>> {
+    let mut in_force: Vec<&Demand> = Vec::new();
+    for demand in demands {
+        if selects(&demand.condition)? {
+            in_force.retain(|earlier| demand.condition.is_always() || earlier.clause == demand.clause);
+            in_force.push(demand);
+        }
+    }
+    Some(in_force.into_iter().map(|demand| &demand.term).collect())
 }
 
 /// Whether a pointer is claimed to be where only what it points at can be, as in `char *s = "x"; /* .rodata */`.
@@ -144,27 +172,38 @@ fn why_there(memory: &Memory, evidence: &Evidence) -> Option<Name> {
     Some(text.into())
 }
 
-fn judge_thing(term: &Term, thing: &Thing, evidence: &Evidence) -> Judgement {
-    let memory = match thing {
-        Thing::Memory(memory) => memory,
-        Thing::Fault(found, why) => return Judgement { reason: Some((*why).into()), ..decided(false, *found) },
-        Thing::Doubt(why) => return unknown(why),
+fn memory_of<'a>(thing: &'a Thing) -> Result<&'a Memory<'a>, Judgement> {
+    match thing {
+        Thing::Memory(memory) => Ok(memory),
+        Thing::Fault(found, why) => Err(decided(false, *found).because(*why)),
+        Thing::Doubt(why) => Err(unknown(why)),
+        Thing::Mistake(mistake) => Err(Judgement { mistake: Some(mistake.clone()), ..decided(false, "unknown") }),
+    }
+}
+
+fn judge_thing(term: &Term, referent: Referent, thing: &Thing, evidence: &Evidence) -> Judgement {
+    let memory = match memory_of(thing) {
+        Ok(memory) => memory,
+        Err(judgement) => return judgement,
     };
-    let (layout, storage) = (&evidence.observation.layout, memory.storage);
+    let (layout, storage) = (&evidence.observation.layout, &*memory.storage);
     let is_optimized = evidence.level().is_none_or(|level| level.is_optimized());
-    let elided = || Judgement { verdict: Verdict::Elided, found: storage.place().as_str().into(), reason: None };
     match term {
         Term::Place(_, places) if !storage.is_gone() || places.any_of.contains(&Wanted::OptimizedOut) => {
             let is_true = places.any_of.iter().any(|wanted| is_at(wanted, memory, layout)) != places.negated;
             let moved_to_register =
                 *storage.place() == Place::Register && places.any_of.contains(&Wanted::Stack) && !places.negated;
             if !is_true && is_optimized && moved_to_register {
-                elided()
+                elided(memory)
             } else {
                 decided(is_true, storage.place().as_str())
             }
         }
-        _ if storage.is_gone() => judge_gone(term, memory, evidence, is_optimized).unwrap_or_else(elided),
+        Term::Same { negated, name, .. } => match memory_of(&evidence.other(name)) {
+            Ok(other) => judge_same((term, *negated, name), referent, memory, other, evidence),
+            Err(judgement) => judgement,
+        },
+        _ if storage.is_gone() => gone::judge(term, referent, memory, evidence),
         Term::Size(bytes) => match storage.size {
             Some(size) => decided(size == *bytes, count(size, "byte")),
             None => unknown("its size is not fixed until the program runs, or the build does not record it"),
@@ -172,12 +211,60 @@ fn judge_thing(term: &Term, thing: &Thing, evidence: &Evidence) -> Judgement {
         Term::Startup(wanted) => {
             layout.startup(storage).map_or_else(unknown, |startup| decided(startup == *wanted, startup.as_str()))
         }
+        Term::Input(_) if !storage.place().is_section() => decided(false, storage.place().as_str()),
+        Term::Input(wanted) => match input_of(memory, evidence) {
+            Ok(input) => decided(input == *wanted, input),
+            Err(why) => unknown(why),
+        },
         _ => judge_region(term, memory, layout),
     }
 }
 
+pub fn input_of(memory: &Memory, evidence: &Evidence) -> Result<Name, &'static str> {
+    let observation = evidence.observation;
+    observation.layout.inputs.of(&memory.storage).cloned().ok_or(match observation.cell {
+        None => "it takes GNU ld's map of the image to see this; pass it with --map",
+        Some(_) => "the object files do not show it",
+    })
+}
+
+fn judge_same(
+    (term, negated, name): (&Term, bool, &Name),
+    referent: Referent,
+    memory: &Memory,
+    other: &Memory,
+    evidence: &Evidence,
+) -> Judgement {
+    // The run has said which object a pointer points at, whatever the optimiser made of the two.
+    let is_another = referent == Referent::Pointee
+        && memory.object.is_some()
+        && other.object.is_some()
+        && !identity::is_one_object(memory, other);
+    let gone = [memory, other].into_iter().find(|memory| memory.storage.is_gone());
+    let inside = match gone {
+        Some(gone)
+            if referent != Referent::Pointee
+                || memory.object.is_none() && memory.storage.is_gone()
+                || other.object.is_none() && !is_another =>
+        {
+            return gone::judge(term, referent, gone, evidence);
+        }
+        _ if referent == Referent::Pointee => identity::points_into(memory, other),
+        _ => {
+            identity::start_together(memory, other).map(|is_same| if is_same { Inside::Always } else { Inside::Never })
+        }
+    };
+    match (inside, gone) {
+        (Err(why), _) => unknown(why),
+        (Ok(inside), Some(gone)) if inside == if negated { Inside::Never } else { Inside::Always } => elided(gone),
+        (Ok(Inside::Always), _) => decided(!negated, format!("same as {name}")),
+        (Ok(Inside::Never), _) => decided(negated, format!("not same as {name}")),
+        (Ok(Inside::Sometimes), _) => decided(false, format!("same as {name} at only some visits")),
+    }
+}
+
 fn judge_region(term: &Term, memory: &Memory, layout: &Layout) -> Judgement {
-    let (storage, name) = (memory.storage, term.region().map_or("", Name::as_str));
+    let (storage, name) = (&*memory.storage, term.region().map_or("", Name::as_str));
     let Some(region) = layout.region(name) else {
         return unknown(format!(
             "this build has no region {name}; pass --map, or give the claim a condition such as `on board`"
@@ -185,10 +272,7 @@ fn judge_region(term: &Term, memory: &Memory, layout: &Layout) -> Judgement {
     };
     let (addresses, found) = match term {
         Term::Load(_) if storage.place().is_section() && layout.load_addresses(storage).is_none() => {
-            return Judgement {
-                reason: Some(format!("{} has no bytes in the image to load", storage.place())),
-                ..decided(false, "nowhere")
-            };
+            return decided(false, "nowhere").because(format!("{} has no bytes in the image to load", storage.place()));
         }
         Term::Load(_) => (layout.load_addresses(storage), layout.load_region(storage)),
         _ => (layout.run_addresses(storage), layout.run_region(storage)),
@@ -201,64 +285,7 @@ fn judge_region(term: &Term, memory: &Memory, layout: &Layout) -> Judgement {
     decided(is_true, if is_inside { name.into() } else { found.unwrap_or("no region".into()) })
 }
 
-/// For something with no storage of its own. `None` means that the claim is elided.
-fn judge_gone(term: &Term, memory: &Memory, evidence: &Evidence, is_optimized: bool) -> Option<Judgement> {
-    let gone = |is_true: bool| Some(decided(is_true, Place::OptimizedOut.as_str()));
-    let is_static = matches!(memory.duration, Some(Duration::Static | Duration::Thread));
-    match term {
-        _ if is_static && evidence.observation.cell.is_none() => Some(Judgement {
-            reason: Some("it is not in the image: the compiler or the linker removed it".into()),
-            ..gone(false)?
-        }),
-        Term::Size(bytes) if !is_optimized => match memory.object.and_then(|object| object.ty.size) {
-            Some(size) => Some(decided(size == *bytes, count(size, "byte"))),
-            None => gone(false),
-        },
-        _ if !is_optimized => gone(term.is_negated()),
-        Term::Place(_, places) if !places.negated => match suits(places, memory) {
-            Some(true) => None,
-            Some(false) => Some(Judgement { reason: Some(duration_reason(memory).into()), ..gone(false)? }),
-            None => Some(unknown("it was optimised out, and a macro hides whether it is static; check it at O0 too")),
-        },
-        _ => None,
-    }
-}
-
-fn duration_reason(memory: &Memory) -> &'static str {
-    match memory.duration {
-        Some(Duration::Thread) => "it was optimised out, and as a thread-local it could only be in .tdata or .tbss",
-        Some(Duration::Automatic) => {
-            "it was optimised out, and with automatic storage it could only be on the stack or in a register"
-        }
-        Some(Duration::Allocated) => "the allocation was optimised out, and it would have been on the heap",
-        _ => "it was optimised out, and with static storage it could only be in an ordinary section",
-    }
-}
-
-/// Whether an eliminated object could have been at one of these places.
-fn suits(places: &Places, memory: &Memory) -> Option<bool> {
-    let duration = memory.duration?;
-    // A const local array or struct may be kept in read-only data.
-    let may_be_promoted = memory.object.is_some_and(|object| {
-        object.kind == Kind::Variable
-            && object.ty.is_const
-            && !matches!(object.ty.shape, Shape::Scalar | Shape::Pointer)
-    });
-    let suits = |wanted: &Wanted| match (wanted, duration) {
-        (Wanted::Section(name), _) if name == ".tdata" || name == ".tbss" => duration == Duration::Thread,
-        (Wanted::Section(_) | Wanted::ReadOnlyData, Duration::Static)
-        | (Wanted::StaticStorage, Duration::Static | Duration::Thread) => true,
-        (Wanted::Section(name), Duration::Automatic) => {
-            may_be_promoted && (name.contains("rodata") || name == ".data.rel.ro" || name == ".text")
-        }
-        (Wanted::ReadOnlyData | Wanted::StaticStorage, Duration::Automatic) => may_be_promoted,
-        (Wanted::Stack | Wanted::Register, Duration::Automatic) | (Wanted::Heap, Duration::Allocated) => true,
-        _ => false,
-    };
-    Some(places.any_of.iter().any(suits))
-}
-
-fn is_at(wanted: &Wanted, memory: &Memory, layout: &Layout) -> bool {
+pub fn is_at(wanted: &Wanted, memory: &Memory, layout: &Layout) -> bool {
     let place = memory.storage.place();
     match wanted {
         // A claim must write a dot, which a section such as Zephyr's `bss` lacks.
@@ -273,6 +300,6 @@ fn is_at(wanted: &Wanted, memory: &Memory, layout: &Layout) -> bool {
         Wanted::Mapping => *place == Place::Mapping,
         Wanted::OptimizedOut => *place == Place::OptimizedOut,
         Wanted::StaticStorage => place.is_section(),
-        Wanted::ReadOnlyData => layout.section_of(memory.storage).is_some_and(|section| section.is_read_only()),
+        Wanted::ReadOnlyData => layout.section_of(&memory.storage).is_some_and(|section| section.is_read_only()),
     }
 }

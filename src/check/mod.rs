@@ -1,10 +1,14 @@
 //! Claims and observations, to verdicts and their reasons. Pure.
 
+mod cover;
 mod evidence;
 mod firmware;
+mod gone;
+mod identity;
 mod judge;
 mod reason;
 mod rules;
+mod runs;
 mod truth;
 
 pub use firmware::warnings as layout_warnings;
@@ -12,15 +16,15 @@ pub use reason::reason;
 pub use rules::RuleTally;
 pub use truth::{corrected, true_claim};
 
-use evidence::Evidence;
+use evidence::{Evidence, Mistake};
 
 use crate::bind::{BoundClaim, Claimed, Claims, Known, Unread, read_claims};
-use crate::claim::{Aspect, Claim, Comment};
+use crate::claim::{Aspect, Claim, Comment, Condition};
 use crate::config::Rule;
-use crate::model::{Cell, Ending, Excerpt, Name, Observation, Problem, Skipped};
+use crate::model::{Cell, Excerpt, Level, Name, Observation, Problem, Skipped};
 use crate::observe::{Example, Survey};
 use crate::support::groups::{distinct, group_by};
-use crate::support::words::join;
+use crate::syntax::Source;
 
 /// From best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -40,6 +44,7 @@ pub struct Outcome {
     pub verdict: Verdict,
     /// Why the build is so, or why the verdict is unknown. Only for one that fails the run.
     pub reason: Option<Name>,
+    mistake: Option<Mistake>,
 }
 
 /// One subject and aspect, in every cell.
@@ -95,13 +100,28 @@ pub struct Checked {
     pub rules: RuleTally,
 }
 
-#[derive(Clone, Default)]
+/// What is known of an example beyond the cells of a narrowed run.
+#[derive(Default)]
+pub struct Context {
+    pub observations: Vec<Observation>,
+    /// The other cells in which a correction must stay true. Some may have no observation.
+    pub cells: Vec<Cell>,
+}
+
+impl Context {
+    pub const NONE: &Context = &Context { observations: Vec::new(), cells: Vec::new() };
+}
+
+#[derive(Clone)]
 pub struct Checker<'a> {
     pub known: Known,
     pub rules: &'a [Rule],
     pub strict: bool,
     /// The user's word for the target of their own image.
     pub image_target: Option<Name>,
+    /// The cells of a run that is not narrowed.
+    pub configured: Vec<(Name, Level)>,
+    pub context: &'a Context,
 }
 
 impl Verdict {
@@ -113,6 +133,18 @@ impl Verdict {
 
     pub fn fails_run(self, strict: bool) -> bool {
         self > if strict { Self::Held } else { Self::Elided }
+    }
+}
+
+impl Outcome {
+    fn new(
+        cell: Option<Cell>,
+        claimed: impl Into<Name>,
+        found: impl Into<Name>,
+        verdict: Verdict,
+        reason: Option<Name>,
+    ) -> Self {
+        Self { cell, claimed: claimed.into(), found: found.into(), verdict, reason, mistake: None }
     }
 }
 
@@ -161,8 +193,9 @@ impl Checker<'_> {
         if !survey.errors.is_empty() {
             checked.unread.extend_from_slice(&claims.without_build);
         }
+        let left_out = self.left_out(survey, example);
         for claim in &claims.claims {
-            self.check_claim(claim, &survey.observations, &mut checked);
+            self.check_claim(claim, &survey.observations, &left_out, &mut checked);
         }
         if claims.lack_map {
             let problem =
@@ -172,15 +205,15 @@ impl Checker<'_> {
                 .push(problem.help("pass this build's map with --map, or give [region.NAME] in varplace.toml"));
         }
         if let Some(example) = example {
-            self.check_runs(example, survey, &mut checked);
+            self.check_runs(example, survey, &left_out, &mut checked);
             checked.warnings.extend(misplaced_directives(survey, example));
-            if survey.cells.is_empty() && example.file.has_claims() {
-                let count =
-                    example.file.marks.iter().filter(|mark| matches!(mark.meaning, Comment::Claim { .. })).count()
-                        + example.runs.len();
+            let count = claims.without_build.len() + example.runs.len();
+            if survey.cells.is_empty() && count > 0 {
                 (checked.claims, checked.never_checked) = (count, count);
-                let message = "its claims were never checked: its `targets` and `levels` leave it no cell in this run";
-                checked.warnings.push(Problem::new(message).in_file(&example.source().key));
+                let message = "its claims were never checked: its `targets` and `levels` leave it no cell";
+                checked
+                    .warnings
+                    .extend(left_out.is_empty().then(|| Problem::new(message).in_file(&example.source().key)));
             }
         }
         self.check_rules(&survey.observations, &mut checked);
@@ -190,6 +223,28 @@ impl Checker<'_> {
             survey.warnings(|observation| firmware::unacknowledged_warnings(observation, &checked.findings), file);
         checked.warnings.extend(warnings);
         checked
+    }
+
+    /// The configured cells of an example that this run does not have.
+    fn left_out(&self, survey: &Survey, example: Option<&Example>) -> Vec<Cell> {
+        let is_run =
+            |cell: &Cell| survey.cells.iter().any(|other| (&other.target, other.level) == (&cell.target, cell.level));
+        let cells = self.configured.iter().map(|(target, level)| Cell {
+            target: target.clone(),
+            level: *level,
+            compiler: Default::default(),
+        });
+        cells.filter(|cell| example.is_some_and(|example| example.has_cell(cell)) && !is_run(cell)).collect()
+    }
+
+    fn evidence<'b>(
+        &'b self,
+        claimed: &'b Claimed,
+        source: &'b Source,
+        build: &'b Observation,
+        all: &'b [Observation],
+    ) -> Evidence<'b> {
+        Evidence::of(claimed, source, build, [all, &self.context.observations])
     }
 
     /// The outcomes of one subject, by aspect.
@@ -203,20 +258,22 @@ impl Checker<'_> {
         let compiled =
             observations.iter().filter(|observation| observation.took(&claim.source().key, branch) == Some(true));
         group_by(compiled.flat_map(|observation| {
-            self.judge_all(&claimed.demands, &Evidence::of(claimed, claim.source(), observation))
+            self.judge_all(&claimed.demands, &self.evidence(claimed, claim.source(), observation, observations))
         }))
     }
 
-    /// Whether a claim would pass, with these subjects.
-    pub fn passes(&self, claim: &BoundClaim, subjects: &[Claimed], observations: &[Observation]) -> bool {
-        let outcomes = subjects
-            .iter()
-            .flat_map(|claimed| self.outcomes(claim, claimed, observations))
-            .flat_map(|(_, outcomes)| outcomes);
-        outcomes.map(|outcome| outcome.verdict).all(|verdict| !verdict.fails_run(self.strict))
+    /// The distinct verdicts that a claim would get, with these subjects.
+    pub fn verdicts(&self, claim: &BoundClaim, subjects: &[Claimed], observations: &[Observation]) -> Vec<Verdict> {
+        let by_aspect = subjects.iter().flat_map(|claimed| self.outcomes(claim, claimed, observations));
+        distinct(by_aspect.flat_map(|(_, outcomes)| outcomes).map(|outcome| outcome.verdict))
     }
 
-    fn check_claim(&self, claim: &BoundClaim, observations: &[Observation], checked: &mut Checked) {
+    /// Whether a verdict fails the run on evidence, and not for want of it.
+    pub fn refutes(&self, verdict: Verdict) -> bool {
+        verdict != Verdict::Unknown && verdict.fails_run(self.strict)
+    }
+
+    fn check_claim(&self, claim: &BoundClaim, observations: &[Observation], left_out: &[Cell], checked: &mut Checked) {
         let (source, mark) = (claim.source(), claim.mark());
         let span = source.comments[mark.comment].span.clone();
         let comment_line = source.line_of(span.start);
@@ -237,11 +294,12 @@ impl Checker<'_> {
             let object =
                 observations.iter().find_map(|observation| claimed.subject.objects(observation).into_iter().next());
             for (aspect, outcomes) in self.outcomes(claim, claimed, observations) {
-                if outcomes.iter().any(|outcome| outcome.found == evidence::NOT_A_POINTER) {
-                    checked.errors.extend(
-                        matches!(aspect, Aspect::Place(_))
-                            .then(|| source.at_comment(mark.comment, claimed.not_a_pointer())),
-                    );
+                if let Some(mistake) = outcomes.iter().find_map(|outcome| outcome.mistake.as_ref()) {
+                    let problem = match mistake {
+                        Mistake::NotAPointer => claimed.not_a_pointer(),
+                        Mistake::Member(error) => Problem::new(error.to_string()),
+                    };
+                    checked.errors.push(source.at_comment(mark.comment, problem));
                     verdicts.push(Verdict::Failed);
                     continue;
                 }
@@ -257,85 +315,34 @@ impl Checker<'_> {
                 );
                 if finding.worst().fails_run(self.strict) {
                     finding.excerpt = Some(source.excerpt(span.clone(), Some(line)));
-                    finding.correction = correction.clone().filter(|_| {
-                        finding
-                            .outcomes
-                            .iter()
-                            .any(|outcome| outcome.verdict != Verdict::Unknown && outcome.verdict != Verdict::Held)
-                    });
+                    if finding.outcomes.iter().any(|outcome| self.refutes(outcome.verdict)) {
+                        finding.correction = correction.clone();
+                    }
                 }
                 checked.findings.push(finding);
             }
         }
-        let why = match &verdicts[..] {
-            [] if claim.subjects.is_empty() && observations.iter().any(|observation| observation.cell.is_none()) => {
-                checked.not_built.push(quoted());
-                "it lies under an `#if`, and the image has no record of it: not built"
+        if verdicts.iter().all(|&verdict| verdict == Verdict::Elided) {
+            checked.never_checked += 1;
+            let conditions =
+                || claim.subjects.iter().flat_map(|claimed| &claimed.demands).map(|demand| &demand.condition);
+            if !conditions().any(|condition| is_narrowed_away(condition, left_out)) {
+                let why = if verdicts.is_empty() { NO_CELL } else { "no build keeps any memory for it" };
+                checked.warnings.push(source.at_comment(mark.comment, never_checked(why)));
             }
-            [] if claim.subjects.is_empty() => "no build took its `#if` branch",
-            [] => "its conditions select none of the cells",
-            _ if verdicts.iter().all(|&verdict| verdict == Verdict::Elided) => {
-                "the optimiser left no memory for it in any cell"
-            }
-            _ => return,
-        };
-        checked.never_checked += 1;
-        checked
-            .warnings
-            .push(source.at_comment(mark.comment, Problem::new(format!("this claim was never checked: {why}"))));
-    }
-
-    fn check_runs(&self, example: &Example, survey: &Survey, checked: &mut Checked) {
-        let source = example.source();
-        let outcome = |observation: &Observation| {
-            let (comment, expected) = example.run_in(observation.cell.as_ref()?)?;
-            let (verdict, found, reason) = match observation.run.as_ref()? {
-                Ok(ending) if *ending == expected => (Verdict::Held, ending.to_string(), None),
-                Ok(ending @ (Ending::TimedOut | Ending::Flooded)) if expected != Ending::Exit(0) => {
-                    (Verdict::Unknown, ending.to_string(), Some(format!("the program {}", ending.describe())))
-                }
-                Ok(ending) => (
-                    Verdict::Failed,
-                    ending.to_string(),
-                    Some(join(
-                        [format!("the program {}", ending.describe())]
-                            .into_iter()
-                            .chain(observation.last_words.clone()),
-                        ": ",
-                    )),
-                ),
-                Err(why) => (Verdict::Unknown, "unknown".into(), Some(why.clone())),
-            };
-            Some((
-                comment,
-                Outcome {
-                    cell: observation.cell.clone(),
-                    claimed: expected.to_string().into(),
-                    found: found.into(),
-                    verdict,
-                    reason: reason.map(Name::from),
-                },
-            ))
-        };
-        let mut by_comment = group_by(survey.observations.iter().filter_map(outcome));
-        for &(comment, ..) in example.runs.iter().filter(|_| !survey.observations.is_empty()) {
-            checked.claims += 1;
-            let Some(index) = by_comment.iter().position(|(other, _)| *other == comment) else {
-                checked.never_checked += 1;
-                checked.warnings.push(source.at_comment(
-                    comment,
-                    Problem::new("this claim was never checked: its conditions select none of the cells"),
-                ));
-                continue;
-            };
-            let span = source.comments[comment].span.clone();
-            let line = source.line_of(span.start);
-            let finding =
-                Finding::new("program", Aspect::Run, Basis::Comment { line }, by_comment.swap_remove(index).1);
-            let excerpt = finding.worst().fails_run(self.strict).then(|| source.excerpt(span, None));
-            checked.findings.push(Finding { file: Some(source.key.clone()), line: Some(line), excerpt, ..finding });
         }
     }
+}
+
+const NO_CELL: &str = "its conditions select none of the cells";
+
+fn never_checked(why: &str) -> Problem {
+    Problem::new(format!("this claim was never checked: {why}"))
+}
+
+/// Whether a run of other cells, or with another compiler, may check what this one did not.
+fn is_narrowed_away(condition: &Condition, left_out: &[Cell]) -> bool {
+    !condition.compilers.is_empty() || left_out.iter().any(|cell| condition.selects(cell))
 }
 
 /// A linked file's directives serve it as an example of its own; a header's would serve nothing.

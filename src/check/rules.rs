@@ -95,13 +95,7 @@ impl Checker<'_> {
             } else if !tallies().any(|tally| tally.matched.contains(&index)) {
                 let demand = &rule.claim.demands()[0];
                 let reason = Some("it matches nothing, so it protects nothing".into());
-                let outcome = Outcome {
-                    cell: None,
-                    claimed: demand.term.value().into(),
-                    found: "nothing".into(),
-                    verdict: Verdict::Failed,
-                    reason,
-                };
+                let outcome = Outcome::new(None, demand.term.value(), "nothing", Verdict::Failed, reason);
                 conclusion.findings.push(Finding::new(
                     rule.pattern(),
                     demand.aspect,

@@ -1,95 +1,69 @@
 //! The shortest claim that is true in every cell.
 
+use super::Checker;
+use super::cover::Cover;
 use super::evidence::{Evidence, Thing};
-use super::{Checker, Verdict};
+use super::judge::{in_force, input_of};
 use crate::bind::{BoundClaim, Claimed};
-use crate::claim::{self, Aspect, Claim, Clause, Condition, Places, Referent, Term, Wanted};
-use crate::model::{Cell, Kind, Level, Name, Observation, Place};
+use crate::claim::{self, Aspect, Claim, Clause, Compilers, Condition, Demand, Places, Referent, Term, Wanted};
+use crate::model::{Cell, CompilerVersion, Kind, Name, Observation, Place, Version};
 use crate::support::groups::{distinct, group_by};
 use crate::syntax::Source;
 
-/// In this order, a size follows the term that it describes.
-const ASPECTS: [Aspect; 9] = [
+/// In this order, a size or a `same as` follows the term that it describes.
+const ASPECTS: [Aspect; 13] = [
     Aspect::Place(Referent::Object),
     Aspect::Size(Referent::Object),
+    Aspect::Identity(Referent::Object),
+    Aspect::Input,
     Aspect::Region,
     Aspect::Load,
     Aspect::Startup,
     Aspect::Place(Referent::Pointee),
+    Aspect::Identity(Referent::Pointee),
     Aspect::Size(Referent::Pointee),
     Aspect::Place(Referent::String),
     Aspect::Size(Referent::String),
+    Aspect::Identity(Referent::String),
 ];
 
 type Terms = Vec<(Term, Condition)>;
 
 /// A claim about where these subjects are. With `may_omit_names`, one that holds for all of them has none.
+/// Those that `allocates` picks are claimed to point at the heap too, which only a run can confirm.
 pub fn true_claim(
     checker: &Checker,
     source: &Source,
     subjects: &[Claimed],
     observations: &[Observation],
     may_omit_names: bool,
+    allocates: impl Fn(&Claimed) -> bool,
 ) -> Option<Claim> {
-    let groups = group_by(subjects.iter().map(|claimed| (claimed.name.clone(), claimed)));
-    let terms = |(name, group): (Name, Vec<&Claimed>)| {
-        (Some(name), true_terms(checker, ASPECTS[0], source, &group, observations))
-    };
-    assemble(groups.into_iter().map(terms).collect(), may_omit_names)
+    let mut groups = Vec::new();
+    for (name, group) in group_by(subjects.iter().map(|claimed| (claimed.name.clone(), claimed))) {
+        let mut terms = true_terms(checker, ASPECTS[0], source, &group, observations);
+        if group.iter().all(|claimed| allocates(claimed)) {
+            let heap = Places { negated: false, any_of: vec![Wanted::Heap] };
+            terms.push((Term::Place(Referent::Pointee, heap), Condition::default()));
+        }
+        groups.push((Some(name), terms));
+    }
+    assemble(groups, may_omit_names)
 }
 
-/// A claim with its false aspects put right and the rest kept, if that gives one that passes.
+/// A claim with its false aspects put right and the rest kept, if that gives one that is false nowhere.
 pub fn corrected(checker: &Checker, claim: &BoundClaim, observations: &[Observation]) -> Option<Claim> {
-    let (source, written) = (claim.source(), claim.mark().claim()?);
+    let written = claim.mark().claim()?;
     let is_identifier = |name: &Name| name.chars().all(|c| c.is_alphanumeric() || "_$".contains(c));
-    let name_of = |claimed: &Claimed| {
-        if claimed.kind == Kind::String {
-            claimed.demands[0].name.clone()
-        } else {
-            Some(claimed.name.clone()).filter(is_identifier)
-        }
+    let name_of = |claimed: &Claimed| match &claimed.demands[0].name {
+        None if claimed.kind != Kind::String => Some(claimed.name.clone()).filter(is_identifier),
+        written => written.clone(),
     };
     let mut groups = Vec::new();
-    for (name, group) in
+    for ((name, _), group) in
         group_by(claim.subjects.iter().map(|claimed| ((name_of(claimed), claimed.kind == Kind::String), claimed)))
     {
-        let outcomes: Vec<_> =
-            group.iter().flat_map(|claimed| checker.outcomes(claim, claimed, observations)).collect();
-        let mut terms = Terms::new();
-        for aspect in ASPECTS {
-            let mut verdicts = outcomes
-                .iter()
-                .filter(|(of, _)| *of == aspect)
-                .flat_map(|(_, outcomes)| outcomes)
-                .map(|outcome| outcome.verdict);
-            let is_wrong = verdicts.any(|verdict| verdict != Verdict::Unknown && verdict.fails_run(checker.strict));
-            let has_referent = aspect.referent() == Referent::Object
-                || matches!(aspect, Aspect::Place(_))
-                || terms.iter().any(|(term, _)| matches!(term, Term::Place(of, _) if *of == aspect.referent()));
-            let kept = group[0]
-                .demands
-                .iter()
-                .filter(|demand| demand.aspect == aspect)
-                .map(|demand| (demand.term.clone(), demand.condition.clone()));
-            // A clause about cells that this run left out may well be true.
-            let is_untried = |(_, condition): &(Term, Condition)| {
-                observations.iter().all(|build| build.cell.as_ref().is_some_and(|cell| !condition.selects(cell)))
-            };
-            if has_referent && is_wrong {
-                terms.extend(
-                    true_terms(checker, aspect, source, &group, observations)
-                        .into_iter()
-                        .chain(kept.filter(is_untried)),
-                );
-            } else if has_referent {
-                terms.extend(kept);
-            }
-        }
-        // Nothing is true of where a null pointer points, but the pointer itself is somewhere.
-        if terms.is_empty() {
-            terms = true_terms(checker, ASPECTS[0], source, &group, observations);
-        }
-        groups.push((name.0, terms));
+        groups.push((name, corrected_terms(checker, claim, &group, observations)?));
     }
     let had_names = written.clauses.iter().any(|clause| clause.name.is_some());
     let is_one_variable = claim.subjects.iter().filter(|claimed| claimed.kind != Kind::String).count() == 1;
@@ -99,7 +73,74 @@ pub fn corrected(checker: &Checker, claim: &BoundClaim, observations: &[Observat
     let fixed = Claim { note: written.note.clone(), ..assemble(groups, !had_names)? };
     // Read back, as the user's file will be.
     let fixed = claim::parse(&fixed.to_string()).ok()?;
-    checker.passes(claim, &claim.subjects_of(&fixed, observations)?, observations).then_some(fixed)
+    let verdicts = checker.verdicts(claim, &claim.subjects_of(&fixed, observations)?, observations);
+    (!verdicts.into_iter().any(|verdict| checker.refutes(verdict))).then_some(fixed)
+}
+
+/// For subjects of one name. `None` if the claim can only be dropped, and that may lose something true.
+fn corrected_terms(
+    checker: &Checker,
+    claim: &BoundClaim,
+    group: &[&Claimed],
+    observations: &[Observation],
+) -> Option<Terms> {
+    let outcomes: Vec<_> = group.iter().flat_map(|claimed| checker.outcomes(claim, claimed, observations)).collect();
+    let is_static = |claimed: &&Claimed| {
+        observations.iter().flat_map(|build| claimed.subject.objects(build)).any(|object| object.has_static_storage() && object.function.is_none())
+    } && claim.source().statements[group[0].statement].at_file_scope();
+    let mut terms = Terms::new();
+    for aspect in ASPECTS {
+        let mut own = outcomes.iter().filter(|(of, _)| *of == aspect).flat_map(|(_, outcomes)| outcomes);
+        // A size or a `same as` with nothing before it would be about the object itself.
+        let has_referent = aspect.referent() == Referent::Object
+            || matches!(aspect, Aspect::Place(_) | Aspect::Identity(Referent::Pointee))
+            || terms.iter().any(
+                |(term, _)| matches!(term, Term::Place(of, _) | Term::Same { of, .. } if *of == aspect.referent()),
+            );
+        if !has_referent {
+            continue;
+        } else if !own.any(|outcome| checker.refutes(outcome.verdict)) {
+            terms.extend(demands_on(group, aspect).map(|demand| (term_of(demand), demand.condition.clone())));
+            continue;
+        }
+        if has_lost_protection(group, observations) {
+            return None;
+        }
+        let mended = true_terms(checker, aspect, claim.source(), group, observations);
+        // A pointer that was null in this run may not be in another. A static one's first value is the same in all.
+        if mended.is_empty() && aspect.referent() == Referent::Pointee && !group.iter().all(is_static) {
+            return None;
+        }
+        terms.extend(mended);
+    }
+    if terms.is_empty() {
+        terms = true_terms(checker, ASPECTS[0], claim.source(), group, observations);
+    }
+    Some(terms)
+}
+
+/// A writable `.rodata` is a bug in the program, and a claim of `.rodata` would be true and hide it.
+fn has_lost_protection(group: &[&Claimed], observations: &[Observation]) -> bool {
+    observations.iter().any(|build| {
+        let objects = group.iter().flat_map(|claimed| claimed.subject.objects(build));
+        objects
+            .filter_map(|object| build.layout.section_of(&object.storage))
+            .any(|section| section.name == ".rodata" && !section.is_read_only())
+    })
+}
+
+fn demands_on<'a>(group: &[&'a Claimed], aspect: Aspect) -> impl Iterator<Item = &'a Demand> + Clone + use<'a> {
+    group[0].demands.iter().filter(move |demand| demand.aspect == aspect)
+}
+
+/// A demand's term, in a form that does not depend on the term before it.
+fn term_of(demand: &Demand) -> Term {
+    match (demand.term.clone(), demand.aspect) {
+        (Term::Same { negated, name, .. }, Aspect::Identity(of @ Referent::Pointee)) => {
+            Term::Same { of, negated, name }
+        }
+        (term, _) => term,
+    }
 }
 
 fn assemble(mut groups: Vec<(Option<Name>, Terms)>, may_omit_names: bool) -> Option<Claim> {
@@ -124,6 +165,7 @@ fn assemble(mut groups: Vec<(Option<Name>, Terms)>, may_omit_names: bool) -> Opt
     (!clauses.is_empty()).then_some(Claim { clauses, note: None })
 }
 
+/// Terms for one aspect that are true in every build at hand. Where no build can tell, what was claimed stays.
 fn true_terms(
     checker: &Checker,
     aspect: Aspect,
@@ -131,47 +173,111 @@ fn true_terms(
     group: &[&Claimed],
     observations: &[Observation],
 ) -> Terms {
-    let in_build =
-        |observation| group.iter().map(|claimed| Evidence::of(claimed, source, observation)).collect::<Vec<_>>();
-    let mut builds: Vec<Vec<Evidence>> = observations.iter().map(in_build).collect();
-    builds.retain(|build| build.iter().any(|evidence| !evidence.things(aspect.referent()).is_empty()));
-    let candidates = distinct(builds.iter().flat_map(|build| observed(aspect, build)));
-    let fits = |term: &Term, build: &[Evidence]| {
-        build
-            .iter()
-            .filter_map(|evidence| checker.judge(aspect, &[term], evidence))
-            .all(|outcome| !outcome.verdict.fails_run(checker.strict))
-    };
-    let fits: Vec<Vec<bool>> =
-        candidates.iter().map(|term| builds.iter().map(|build| fits(term, build)).collect()).collect();
-    match builds.iter().map(|build| build[0].observation.cell.as_ref()).collect::<Option<Vec<&Cell>>>() {
-        Some(cells) => Cover { cells, fits }
-            .shortest()
-            .into_iter()
-            .map(|(candidate, condition)| (candidates[candidate].clone(), condition))
-            .collect(),
-        None => candidates
-            .into_iter()
-            .zip(fits)
-            .filter(|(_, fits)| fits[0])
-            .map(|(term, _)| (term, Condition::default()))
-            .take(1)
-            .collect(),
+    let (context, claimed) = (checker.context, demands_on(group, aspect));
+    let is_covered = |build: &&Observation| build.cell.as_ref().is_some_and(|cell| context.cells.contains(cell));
+    let mut builds: Vec<Vec<Evidence>> = Vec::new();
+    let mut untried: Vec<Cell> = context.cells.clone();
+    for build in observations.iter().chain(context.observations.iter().filter(is_covered)) {
+        let evidence: Vec<Evidence> =
+            group.iter().map(|claimed| checker.evidence(claimed, source, build, observations)).collect();
+        let things: Vec<Thing> = evidence.iter().flat_map(|evidence| evidence.things(aspect.referent())).collect();
+        untried.retain(|cell| Some(cell) != build.cell.as_ref());
+        if claimed.clone().next().is_some()
+            && build.cell.is_some()
+            && things.iter().any(|thing| matches!(thing, Thing::Doubt(_)))
+        {
+            untried.extend(build.cell.clone());
+        } else if !things.is_empty() {
+            builds.push(evidence);
+        }
     }
+    let as_claimed = |cell: &Cell| {
+        let terms = in_force(claimed.clone(), |condition| Some(condition.selects(cell)))?;
+        claimed.clone().find(|demand| terms.first() == Some(&&demand.term)).map(term_of)
+    };
+    let built = builds.iter().map(|build| build[0].observation.cell.as_ref()).collect::<Option<Vec<&Cell>>>();
+    let known: Vec<Cell> =
+        observations.iter().filter_map(|build| build.cell.clone()).chain(context.cells.clone()).collect();
+    untried.extend(mentioned_cells(claimed.clone(), &known));
+    untried.retain(|cell| as_claimed(cell).is_some());
+    let is_identity = matches!(aspect, Aspect::Identity(_));
+    let either_way =
+        claimed.clone().filter(|_| is_identity).flat_map(|demand| [term_of(demand), term_of(demand).opposite()]);
+    let seen = builds.iter().flat_map(|build| observed(aspect, build));
+    let candidates = distinct(seen.chain(either_way).chain(untried.iter().filter_map(as_claimed)));
+    let general = claimed.clone().find(|demand| demand.condition.is_always()).map(term_of);
+    let general = candidates.iter().position(|term| Some(term) == general.as_ref());
+    let fits = |term: &Term| -> Vec<bool> {
+        let holds = |evidence| {
+            checker.judge(aspect, &[term], evidence).is_none_or(|outcome| !outcome.verdict.fails_run(checker.strict))
+        };
+        let in_builds = builds.iter().map(|build| build.iter().all(holds));
+        in_builds.chain(untried.iter().map(|cell| as_claimed(cell).as_ref() == Some(term))).collect()
+    };
+    let Some(built) = built else {
+        let fitting = candidates.into_iter().find(|term| fits(term)[0]);
+        return fitting.map(|term| (term, Condition::default())).into_iter().collect();
+    };
+    let cover = Cover {
+        cells: built.into_iter().chain(&untried).collect(),
+        fits: candidates.iter().map(fits).collect(),
+        general,
+    };
+    cover.shortest().into_iter().map(|(candidate, condition)| (candidates[candidate].clone(), condition)).collect()
+}
+
+/// Cells beyond the `known` ones that a claim's conditions tell from those: other targets, levels and compilers.
+fn mentioned_cells<'a>(demands: impl Iterator<Item = &'a Demand> + Clone, known: &[Cell]) -> Vec<Cell> {
+    let conditions = || demands.clone().map(|demand| &demand.condition);
+    let mut builders = distinct(known.iter().map(|cell| (cell.target.clone(), cell.compiler)));
+    let Some(&(_, any_compiler)) = builders.first() else { return Vec::new() };
+    for target in conditions().flat_map(|condition| condition.targets.iter().flatten()) {
+        if builders.iter().all(|(other, _)| other != target) {
+            builders.push((target.clone(), any_compiler));
+        }
+    }
+    let selection = |compiler| conditions().map(|condition| condition.selects_compiler(compiler)).collect::<Vec<_>>();
+    for range in conditions().flat_map(|condition| condition.compilers.iter().flatten()) {
+        let oldest = CompilerVersion { family: range.family(), version: Version::default() };
+        let bound = if let Compilers::AtLeast(bound) | Compilers::Below(bound) = range { *bound } else { oldest };
+        for (compiler, target) in distinct(builders.iter().map(|(target, _)| target.clone()))
+            .into_iter()
+            .flat_map(|target| [(bound, target.clone()), (oldest, target)])
+        {
+            // One that no condition tells from a compiler at hand is taken to do the same.
+            if !builders.iter().any(|(other, known)| *other == target && selection(*known) == selection(compiler)) {
+                builders.push((target, compiler));
+            }
+        }
+    }
+    let levels = known
+        .iter()
+        .map(|cell| cell.level)
+        .chain(conditions().flat_map(|condition| condition.levels.iter().flatten().copied()));
+    let levels = distinct(levels);
+    let all = builders.iter().flat_map(|(target, compiler)| {
+        levels.iter().map(|&level| Cell { target: target.clone(), level, compiler: *compiler })
+    });
+    all.filter(|cell| !known.contains(cell)).collect()
 }
 
 /// The terms that state just what one build shows.
 fn observed(aspect: Aspect, build: &[Evidence]) -> Vec<Term> {
     let layout = &build[0].observation.layout;
     let things: Vec<Thing> = build.iter().flat_map(|evidence| evidence.things(aspect.referent())).collect();
-    let storages =
-        things.iter().filter_map(|thing| if let Thing::Memory(memory) = thing { Some(memory.storage) } else { None });
+    let memories =
+        things.iter().filter_map(|thing| if let Thing::Memory(memory) = thing { Some(memory) } else { None });
+    if aspect == Aspect::Input {
+        return memories.filter_map(|memory| input_of(memory, &build[0]).ok()).map(Term::Input).collect();
+    }
+    let storages = memories.map(|memory| &*memory.storage);
     let Aspect::Place(referent) = aspect else {
         let term = |storage| match aspect {
             Aspect::Region => layout.run_region(storage).map(|name| Term::Region { negated: false, name }),
             Aspect::Load => layout.load_region(storage).map(Term::Load),
             Aspect::Startup => layout.startup(storage).ok().map(Term::Startup),
-            _ => storage.size.map(Term::Size),
+            Aspect::Size(_) => storage.size.map(Term::Size),
+            _ => None,
         };
         return storages.filter_map(term).collect();
     };
@@ -198,88 +304,4 @@ fn wanted(place: &Place) -> Option<Wanted> {
         Place::OptimizedOut => Wanted::OptimizedOut,
         Place::Unknown => return None,
     })
-}
-
-/// Chooses clauses, each overriding the ones before, so that every cell ends with a term that fits it.
-/// A cell that no term fits must be selected by none.
-struct Cover<'a> {
-    cells: Vec<&'a Cell>,
-    /// By candidate, then by cell.
-    fits: Vec<Vec<bool>>,
-}
-
-type Clauses = Vec<(usize, Condition)>;
-
-impl Cover<'_> {
-    fn can_be_covered(&self, cell: usize) -> bool {
-        self.fits.iter().any(|fits| fits[cell])
-    }
-
-    /// Of equally short ones the first wins, which starts from what O0 shows.
-    fn shortest(&self) -> Clauses {
-        let may_start_general = (0..self.cells.len()).all(|cell| self.can_be_covered(cell));
-        let starts =
-            (0..self.fits.len()).filter(|_| may_start_general).map(|candidate| vec![(candidate, Condition::default())]);
-        let words = |clauses: &Clauses| {
-            clauses.iter().map(|(_, condition)| 1 + condition.to_string().split_whitespace().count()).sum::<usize>()
-        };
-        starts.chain([Vec::new()]).map(|start| self.complete(start)).min_by_key(words).unwrap_or_default()
-    }
-
-    fn is_right(&self, clauses: &Clauses, cell: usize) -> bool {
-        match clauses.iter().rfind(|(_, condition)| condition.selects(self.cells[cell])) {
-            Some((candidate, _)) => self.fits[*candidate][cell],
-            None => !self.can_be_covered(cell),
-        }
-    }
-
-    fn complete(&self, mut clauses: Clauses) -> Clauses {
-        let targets = distinct(self.cells.iter().map(|cell| &cell.target));
-        loop {
-            let is_right: Vec<bool> = (0..self.cells.len()).map(|cell| self.is_right(&clauses, cell)).collect();
-            // How many more cells would be right. `None` if it selects one that must stay out.
-            let gain = |candidate: usize, condition: &Condition| -> Option<isize> {
-                let selected = (0..self.cells.len()).filter(|&cell| condition.selects(self.cells[cell]));
-                selected
-                    .map(|cell| {
-                        self.can_be_covered(cell)
-                            .then(|| isize::from(self.fits[candidate][cell]) - isize::from(is_right[cell]))
-                    })
-                    .sum()
-            };
-            let mut options = Vec::new();
-            for (candidate, fits) in self.fits.iter().enumerate() {
-                let mended_on = |target: &&Name| {
-                    let mended = (0..self.cells.len())
-                        .filter(|&cell| self.cells[cell].target == **target && fits[cell] && !is_right[cell]);
-                    Some(mended.map(|cell| self.cells[cell].level).collect::<Vec<_>>())
-                };
-                for levels in [None, Some(Level::OPTIMIZED.to_vec())].into_iter().chain(targets.iter().map(mended_on)) {
-                    let on = |targets: Vec<Name>| Condition {
-                        targets: Some(targets),
-                        levels: levels.clone(),
-                        compilers: Vec::new(),
-                    };
-                    let helped = targets.iter().filter(|&&target| gain(candidate, &on(vec![target.clone()])) > Some(0));
-                    options.push((candidate, on(helped.map(|&target| target.clone()).collect())));
-                    options.extend(
-                        levels
-                            .clone()
-                            .map(|levels| (candidate, Condition { levels: Some(levels), ..Condition::default() })),
-                    );
-                }
-            }
-            let score = |(candidate, condition): &(usize, Condition)| {
-                (std::cmp::Reverse(gain(*candidate, condition)), condition.to_string().split(' ').count())
-            };
-            match options
-                .into_iter()
-                .min_by_key(score)
-                .filter(|(candidate, condition)| gain(*candidate, condition) > Some(0))
-            {
-                Some(best) => clauses.push(best),
-                None => return clauses,
-            }
-        }
-    }
 }

@@ -24,6 +24,13 @@ pub enum Compilers {
 }
 
 impl Compilers {
+    pub fn family(self) -> Family {
+        match self {
+            Self::All(family) => family,
+            Self::AtLeast(bound) | Self::Below(bound) => bound.family,
+        }
+    }
+
     pub fn contains(self, compiler: CompilerVersion) -> bool {
         match self {
             Self::All(family) => compiler.family == family,

@@ -233,7 +233,12 @@ impl fmt::Display for Clause {
             write!(f, "{name}: ")?;
         }
         for (index, term) in self.terms.iter().enumerate() {
-            let text = term.to_string();
+            // After the pointer's own place, `heap` reads better with its arrow.
+            let follows_place = index > 0 && matches!(self.terms[index - 1], Term::Place(Referent::Object, _));
+            let text = match term {
+                Term::Place(Referent::Pointee, places) if follows_place => format!("-> {places}"),
+                _ => term.to_string(),
+            };
             let separator = match index {
                 0 => "",
                 _ if text.starts_with("->") || text.starts_with("in ") => " ",

@@ -2,6 +2,7 @@
 
 mod annotate;
 mod book;
+mod context;
 mod diff;
 mod doctor;
 mod explain;

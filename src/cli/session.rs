@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::options::Building;
 use crate::bind::Known;
 use crate::cache::Cache;
-use crate::check::Checker;
+use crate::check::{Checker, Context};
 use crate::config::{self, Config, Target, flags};
 use crate::model::{ARM_TARGET, Level, Name};
 use crate::observe::{self, Example, Found, GivenImage, Survey, Surveyor, Wants};
@@ -22,6 +22,8 @@ pub struct Session<'a> {
     options: &'a Building,
     pub config: Config,
     pub targets: Vec<Name>,
+    /// The configured targets, before `--cc` changes them.
+    pub usual_targets: Vec<Target>,
     pub levels: Vec<Level>,
     pub cache: Cache,
     pub flags: Vec<String>,
@@ -40,6 +42,8 @@ impl<'a> Session<'a> {
         // A second session in one process keeps the first one's threads.
         let _ = rayon::ThreadPoolBuilder::new().num_threads(options.jobs.map_or(0, usize::from)).build_global();
         let mut config = Config::find()?;
+        let usual_targets =
+            config.known_targets.iter().filter(|target| config.targets.contains(&target.name)).cloned().collect();
         for (target, compiler) in &options.cc {
             config.target_mut(target)?.use_compiler(compiler, &WORKING_FOLDER)?;
         }
@@ -59,6 +63,7 @@ impl<'a> Session<'a> {
             options,
             config,
             targets,
+            usual_targets,
             levels,
         })
     }
@@ -116,7 +121,14 @@ impl<'a> Session<'a> {
 
     pub fn checker(&self, strict: bool) -> Checker<'_> {
         let image_target = if let [only] = &self.targets[..] { Some(only.clone()) } else { None };
-        Checker { known: Known::from_config(&self.config), rules: &self.config.rules, strict, image_target }
+        let configured = self
+            .config
+            .targets
+            .iter()
+            .flat_map(|target| self.config.levels.iter().map(|&level| (target.clone(), level)))
+            .collect();
+        let known = Known::from_config(&self.config);
+        Checker { known, rules: &self.config.rules, strict, image_target, configured, context: Context::NONE }
     }
 
     /// The examples under these paths, or with none, those of the corpus.
@@ -132,6 +144,28 @@ impl<'a> Session<'a> {
         Ok(found)
     }
 
+    pub fn surveyor<'b>(
+        &'b self,
+        compilers: &'b [Compiler],
+        levels: &'b [Level],
+        wants: Wants,
+        progress: &'b (dyn Fn(usize) + Sync),
+    ) -> Surveyor<'b> {
+        Surveyor {
+            config: &self.config,
+            compilers,
+            levels,
+            flags: &self.flags,
+            reading: self.reading(false),
+            wants,
+            time_limit: self.options.timeout,
+            is_unconfined: self.options.unconfined,
+            cache: &self.cache,
+            progress,
+            shared: Default::default(),
+        }
+    }
+
     /// Surveys the examples in parallel, and keeps only what `digest` makes of each, in their order.
     pub fn survey<T: Send>(
         &self,
@@ -144,19 +178,8 @@ impl<'a> Session<'a> {
         let bar = ProgressBar::new(0).with_style(
             ProgressStyle::with_template("{bar:40} {pos}/{len} builds").unwrap_or(ProgressStyle::default_bar()),
         );
-        let surveyor = Surveyor {
-            config: &self.config,
-            compilers,
-            levels: &self.levels,
-            flags: &self.flags,
-            reading: self.reading(false),
-            wants,
-            time_limit: self.options.timeout,
-            is_unconfined: self.options.unconfined,
-            cache: &self.cache,
-            progress: &|cells| bar.inc(cells as u64),
-            shared: Default::default(),
-        };
+        let progress = |cells| bar.inc(cells as u64);
+        let surveyor = self.surveyor(compilers, &self.levels, wants, &progress);
         bar.set_length(examples.iter().map(|example| surveyor.cells_of(example).len() as u64).sum());
         let results = examples
             .par_iter()

@@ -3,6 +3,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::Status;
+use super::context::Widener;
 use super::options::{Building, OwnImage, formats};
 use super::session::Session;
 use crate::check::{Checked, Checker};
@@ -84,10 +85,15 @@ impl Verify {
         let snapshots = Snapshots::open(&session.config, &toolchains.compilers, self.snapshot_mode(session))?;
         let paths = snapshot_paths(snapshots.as_ref(), examples);
         let wants = Wants { runs_for_claims: !self.no_run, ..Wants::default() };
+        let earlier = snapshots.as_ref().map(Snapshots::earlier_compilers).unwrap_or_default();
+        let widener = Widener::new(session, &toolchains.compilers, !self.no_run, earlier);
         let results = session.survey(&toolchains.compilers, examples, wants, |index, survey| {
             let example = &examples[index];
             let claims = checker.claims(&survey, Some(example));
             let mut checked = checker.check_claims(&claims, &survey, Some(example));
+            if let Some(context) = &widener.context(example, &checked) {
+                checked = Checker { context, ..checker.clone() }.check_claims(&claims, &survey, Some(example));
+            }
             // A snapshot of a file with errors would lack whatever they hide.
             let compare =
                 |(snapshots, path): (&Snapshots, &PathBuf)| snapshots.compare(path, example, &survey, &claims.claims);

@@ -10,8 +10,9 @@ use crate::claim::{Comment, Condition, Directive};
 use crate::config::{Config, untrusted};
 use crate::model::{Cell, Ending, Input, Name, Problem};
 use crate::support::files;
-use crate::syntax::{Annotated, Source};
+use crate::syntax::{Annotated, Reading, Source};
 
+#[derive(Clone)]
 pub struct Example {
     pub file: Arc<Annotated>,
     flags: Vec<(Vec<String>, Condition)>,
@@ -86,6 +87,12 @@ impl Example {
             }
         }
         Ok(())
+    }
+
+    /// The same program with other comments. It is compiled from a copy, as a Markdown block is.
+    pub fn with_text(&self, text: Vec<u8>, reading: Reading) -> Result<Self> {
+        let source = Source::new(&self.source().path, text, reading.encoding, Some(1))?;
+        Ok(Self { file: Arc::new(Annotated::new(source, reading)?), ..self.clone() })
     }
 
     pub fn source(&self) -> &Source {

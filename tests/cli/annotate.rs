@@ -143,3 +143,76 @@ fn a_file_that_cannot_be_checked_or_written_is_left_whole() {
     assert_eq!(project.read("a.c"), source);
     assert_eq!(std::fs::read_dir(project.path("")).unwrap().count(), 1);
 }
+
+#[test]
+fn a_word_that_may_describe_a_purpose_is_kept_as_a_note() {
+    check(
+        "int stk[100]; /* stack */\nint r2;       /* Register -- the accumulator */\nint x;        /* .data */\n",
+        "int stk[100]; /* .bss -- stack */\nint r2;       /* .bss -- Register -- the accumulator */\nint x;        /* .bss */\n",
+    );
+}
+
+#[test]
+fn adds_heap_where_a_run_shows_that_a_declaration_allocates() {
+    let source = "#include <stdlib.h>
+#include <string.h>
+static char *get(void) { return calloc(1, 8); }
+int main(int argc, char **argv) {
+    char *block = get();
+    char *inside = strchr(argv[0], 0);
+    if (argc > 5) {
+        char *never = malloc(1);
+    }
+}
+";
+    let project = Project::with_source(source);
+    let options = "a.c --target m64 --level O0";
+    project.run(&format!("annotate {options} --no-run")).exits(0).never_says("heap");
+    project.run(&format!("annotate {options} --write")).exits(0);
+    let annotated = project.read("a.c");
+    assert!(
+        annotated.contains("get();               /* stack -> heap */") && annotated.matches("heap").count() == 1,
+        "{annotated}"
+    );
+    project.run(&format!("verify {options}")).exits(0);
+}
+
+#[test]
+fn a_claim_on_a_pointer_that_was_null_in_this_run_is_left_alone() {
+    let source = "#include <stdio.h>\nint main(void) {\n    FILE *f = fopen(\"data.txt\", \"r\"); /* stack -> heap */\n    return !f;\n}\n";
+    let run = Project::with_source(source).run("annotate a.c --target m64 --level O0");
+    assert_eq!(run.exits(1).stdout, source);
+}
+
+#[test]
+fn no_clause_of_a_suggestion_can_be_left_out() {
+    let source = "#if defined __arm__ && !defined __OPTIMIZE__
+#define V 1
+#elif defined __i386__ && defined __OPTIMIZE_SIZE__ || defined __x86_64__ && defined __OPTIMIZE__
+#define V 2
+#else
+#define V 0
+#endif
+char v[V + 1] = {V}; /* .rodata, 9 bytes */
+";
+    let project = Project::with_source(source);
+    let annotated = project.run("annotate a.c").exits(0).stdout.clone();
+    let claim = annotated.rsplit("/* ").next().unwrap().trim_end_matches(" */\n");
+    let clauses: Vec<&str> = claim.split("; ").collect();
+    for left_out in (0..clauses.len()).filter(|&index| clauses[index].contains(" on ")) {
+        project.write(
+            "a.c",
+            annotated.replace(claim, &[&clauses[..left_out], &clauses[left_out + 1..]].concat().join("; ")),
+        );
+        project.run("verify a.c").exits(1);
+    }
+    project.file("a.c", annotated).run("verify a.c").exits(0);
+}
+
+#[test]
+fn no_claim_is_suggested_that_would_hide_a_writable_rodata() {
+    let source = "const int limit = 1; /* read-only-data */\n__attribute__((section(\".rodata.mine\"))) int count = 1; /* .rodata */\n";
+    let project = Project::with_source(source);
+    project.run("verify a.c --target m64 --level O0").exits(1).never_says("would be true");
+    assert_eq!(project.run("annotate a.c --target m64 --level O0").exits(1).stdout, source);
+}

@@ -36,7 +36,7 @@ int f(int in_register) { /* in_register: stack */
     let expected = [
         ("on_stack", "failed"),
         ("negated", "elided"),
-        ("sized", "elided"),
+        ("sized", "elided failed"),
         ("per_thread", "failed"),
         ("in_register", "elided"),
         ("in_section", "failed"),
@@ -61,9 +61,10 @@ fn nothing_is_elided_at_o0() {
 fn a_claim_that_no_cell_decides_is_reported() {
     let project = Project::with_source("static int gone = 1; /* .data */\nint x; /* .bss on arm */");
     project
-        .run("verify a.c --target m64 --level O2")
+        .file("varplace.toml", "targets = ['m64']\nlevels = ['O2']")
+        .run("verify a.c")
         .exits(0)
-        .says("left no memory")
+        .says("keeps any memory")
         .says("select none")
         .says("2 claims never checked");
 }
