@@ -47,11 +47,6 @@ pub fn file_of(unit: UnitRef<Reader>, index: u64, keys: &FileKeys) -> Option<(Na
 pub struct LineTable(Vec<(Range<u64>, Name, u32)>);
 
 impl LineTable {
-    /// The file and the line of each run of code.
-    pub fn lines(&self) -> impl Iterator<Item = (&Name, u32)> {
-        self.0.iter().map(|(_, file, line)| (file, *line))
-    }
-
     pub fn at(&self, address: u64) -> Option<(&Name, u32)> {
         let rows = &self.0[..self.0.partition_point(|(code, ..)| code.start <= address)];
         rows.last().filter(|(code, ..)| code.contains(&address)).map(|(_, file, line)| (file, *line))

@@ -34,6 +34,15 @@ impl Image<'_> {
         (0..count).map(|index| addresses.start + index * size).filter_map(|at| Some((at, value(at)?))).collect()
     }
 
+    /// Whether the linker found this symbol in a shared library, and the image has no entry of its own for it.
+    pub fn takes_from_library(&self, name: &str) -> bool {
+        // One that no library defines has no type. One with a value is reached through the image's own PLT.
+        let is_import = |symbol: &object::Symbol| {
+            symbol.is_undefined() && symbol.address() == 0 && symbol.kind() != object::SymbolKind::Unknown
+        };
+        self.elf.dynamic_symbols().any(|symbol| symbol.name() == Ok(name) && is_import(&symbol))
+    }
+
     /// With explicit addends the file may hold 0, as lld leaves it, and only the relocation has the target.
     fn dynamic_relocations(&self) -> DynamicRelocations {
         let symbols = self.elf.dynamic_symbol_table();

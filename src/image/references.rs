@@ -9,7 +9,7 @@ use anyhow::Result;
 use object::{Object as _, ObjectSection, ObjectSymbol, RelocationKind, RelocationTarget, SectionIndex, SymbolKind};
 use rustc_hash::FxHashMap;
 
-use super::symbols::{Symbol, base_of, is_data_label, is_mapping_symbol};
+use super::symbols::{Symbol, is_data_label, is_mapping_symbol};
 use super::{Image, arch};
 use crate::model::{Basis, Name, SectionId, Storage};
 use crate::support::groups::distinct;
@@ -46,14 +46,6 @@ pub struct Use {
     pub is_in_code: bool,
     /// It fills a whole word, as an entry of a literal pool does.
     pub is_word: bool,
-}
-
-impl Use {
-    /// The names in the source that its symbol may stand for: `f` for `f.part.0`, `f` and `n` for clang's `f.n`.
-    pub fn names(&self) -> impl Iterator<Item = &str> {
-        let local = super::symbols::static_local(&self.symbol).map(|(_, name)| name);
-        std::iter::once(if self.symbol.starts_with('.') { &self.symbol } else { base_of(&self.symbol) }).chain(local)
-    }
 }
 
 pub struct Import {
@@ -136,7 +128,9 @@ impl Image<'_> {
                 };
                 let is_word = relocation.size() == 32 && relocation.kind() == RelocationKind::Absolute;
                 let found = Use { symbol: user.name.into(), address, is_in_code: survivor.is_function, is_word };
-                section_uses.entry(target_section).or_default().push(found.clone());
+                if self.arch().has_anchors && !is_data_label(target.name()?) {
+                    section_uses.entry(target_section).or_default().push(found.clone());
+                }
                 let target_offset = match target.kind() {
                     SymbolKind::Section => addend(file, section.data()?, offset, &relocation),
                     _ => Some(target.address()),

@@ -27,8 +27,8 @@ pub struct Locator<'a> {
 
 /// The objects of an image, each with its place, and not yet in order.
 pub struct Located {
-    pub(super) placed: Vec<Placed>,
-    pub(super) functions: Functions,
+    placed: Vec<Placed>,
+    functions: Functions,
     /// All but the objects.
     rest: Observation,
     units: Vec<Name>,

@@ -19,11 +19,12 @@ mod unrecorded;
 
 use std::sync::Arc;
 
+pub use arrange::Placed;
 pub use decide::{Located, Locator};
 pub use declarations::{Declarations, Origin};
 pub use pointees::{Clues, Target, encoding_of, static_pointees, target_of};
 pub use second_build::SecondBuild;
-pub use strings::{Stored, Strings};
+pub use strings::{Occurrence, Rebuild, Strings};
 
 use crate::image::{Image, Scope};
 use crate::model::Observation;

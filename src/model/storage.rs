@@ -37,6 +37,7 @@ pub enum Basis {
     EqualFunction,
     Relocation,
     NoRelocation,
+    Respelled,
     NoLocation,
     NoRecord,
     /// It is a local of a function of which the image holds no code, as an unused `static inline` one.
@@ -178,6 +179,7 @@ impl Basis {
             Self::EqualFunction => ("equal-function", "its counterpart in an equal function"),
             Self::Relocation => ("relocation", "a relocation that leads to it"),
             Self::NoRelocation => ("no-relocation", "no relocation leads to it"),
+            Self::Respelled => ("respelled", "a build in which no other literal has its text"),
             Self::NoLocation => ("no-location", "it has neither a location nor a symbol"),
             Self::NoRecord => ("no-record", "it has neither a debug entry nor a symbol"),
             Self::FunctionNotEmitted => ("function-not-emitted", "the image has no code of its function"),

@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::read::{OwnBuild, Read, Reader};
+use super::again::{LinkStep, OwnBuild};
+use super::read::{Read, Reader};
 use super::{Example, Surveyor, distinct_files, inputs};
 use crate::config::flags;
 use crate::image::{Image, Scope};
-use crate::locate::SecondBuild;
 use crate::model::{Cell, Name, Observation, Problem};
 use crate::probe::Unmodified;
 use crate::support::groups::distinct;
@@ -56,25 +56,7 @@ impl Objects<'_> {
     pub fn is_linked_as(&self, file: &str) -> bool {
         self.paths.iter().any(|path| path.as_os_str() == file) || file.contains(".ltrans")
     }
-
-    /// Builds the program as `first` was built, with more evidence. `None` if that fails or gives other code.
-    pub fn build_again(&self, first: &Image, link: &LinkStep) -> Option<SecondBuild> {
-        let scratch = interrupt::scratch_folder().ok()?;
-        let build = self.build.with_more_evidence(scratch.path());
-        let (mut paths, mut merged) = (Vec::new(), Vec::new());
-        for unit in self.units {
-            paths.push(build.object_of(unit).ok()?.object);
-            merged.extend(build.take_merged_functions());
-        }
-        let linked = link(&build, &paths)?;
-        merged.extend(build.take_merged_functions());
-        let image = Image::parse(&linked.bytes).ok().filter(|image| image.has_code_of(first))?;
-        Some(SecondBuild::new(&image.facts(&self.scope()).ok()?, merged))
-    }
 }
-
-/// Links object files in one of the two ways.
-pub type LinkStep<'a> = dyn Fn(&Build, &[PathBuf]) -> Option<Linked> + 'a;
 
 impl Surveyor<'_> {
     pub(super) fn build_for<'a>(&'a self, example: &Example, cell: &Cell, folder: &'a Path) -> Build<'a> {

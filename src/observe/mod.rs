@@ -1,5 +1,6 @@
 //! Examples and cells through all the steps, to observations. Parallel, and cached.
 
+mod again;
 mod cell;
 mod example;
 mod failures;

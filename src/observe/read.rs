@@ -2,15 +2,14 @@
 
 use std::sync::Arc;
 
-use super::cell::{LinkStep, Objects};
+use super::again::OwnBuild;
 use crate::claim::Referent;
 use crate::config::Memory;
 use crate::image::{Facts, Functions, Image, LinkMap, Provenance, References};
-use crate::locate::{Declarations, Locator, Origin, Stored, Strings, encoding_of, static_pointees};
-use crate::model::{Doubt, Inputs, Layout, Name, Observation, Problem, Region};
+use crate::locate::{Declarations, Locator, Occurrence, Origin, Placed, Strings, encoding_of, static_pointees};
+use crate::model::{Doubt, Inputs, Layout, Name, Observation, Problem, Region, Storage};
 use crate::support::groups::distinct;
-use crate::syntax::{Annotated, Source};
-use crate::toolchain::Linked;
+use crate::syntax::{Annotated, Encoding, Preprocessed, Source};
 
 /// An image, and what else there is to know about it.
 pub struct Reader<'a> {
@@ -27,14 +26,6 @@ pub struct Reader<'a> {
     /// Every string and static pointer of the first file, and not only those with a claim.
     pub wants_everything: bool,
     pub wants_account: bool,
-}
-
-#[derive(Clone, Copy)]
-pub struct OwnBuild<'a> {
-    pub objects: &'a Objects<'a>,
-    pub linked: &'a Linked,
-    /// How it was linked.
-    pub link: &'a LinkStep<'a>,
 }
 
 pub struct Read {
@@ -60,7 +51,7 @@ impl<'a> Reader<'a> {
 
         let locator = Locator::new(image, &declarations).with_edited(self.edited.iter().copied());
         let again = self.build.filter(|_| locator.wants_second_build());
-        let second = again.and_then(|build| build.objects.build_again(image, build.link));
+        let second = again.and_then(|build| build.with_more_evidence(image));
         let located = locator.locate(second.as_ref());
 
         let [with_strings, with_pointers] =
@@ -72,28 +63,7 @@ impl<'a> Reader<'a> {
         let follows_references = !machine_code.is_empty() && !(with_strings.is_empty() && with_pointers.is_empty());
         let references = follows_references.then(|| image.references(&machine_code)).transpose()?;
         let encoding = encoding_of(image, objects.map_or(&[], |objects| &objects.build.flags));
-        let mut literals = Vec::new();
-        if !with_strings.is_empty() {
-            let scope = objects.map(Objects::scope);
-            let stored = match (objects.zip(scope.as_ref()), &references) {
-                (None, _) => Err(Doubt::StringInGivenImage),
-                (_, None) => Err(Doubt::NoObjectCode),
-                (Some((Objects { build, .. }, scope)), Some(references)) => {
-                    let has_other_charset =
-                        build.flags.iter().any(|flag| flag.starts_with("-f") && flag.contains("-charset="));
-                    Ok(Stored { strings: &references.strings, image, scope, level: build.level, has_other_charset })
-                }
-            };
-            let strings = Strings::new(stored, &located, self.files, encoding);
-            if let Some(objects) = objects.filter(|_| preprocessed.is_none())
-                && with_strings.iter().any(|&(source, statement)| strings.needs_expansion(source, statement))
-            {
-                preprocessed = Some(objects.preprocess()?);
-            }
-            for &(source, statement) in &with_strings {
-                literals.extend(strings.of_statement(source, statement, preprocessed.as_ref()));
-            }
-        }
+        let literals = self.literals(&with_strings, references.as_ref(), preprocessed, encoding)?;
 
         let (mut observation, functions) = located.into_observation(literals);
         let no_references = References::default();
@@ -117,6 +87,30 @@ impl<'a> Reader<'a> {
         }
         observation.layout = self.layout(&machine_code)?;
         Ok(Read { observation, functions, references, points_at_undefined })
+    }
+
+    fn literals(
+        &self,
+        statements: &[(&'a Source, usize)],
+        references: Option<&References>,
+        mut preprocessed: Option<Preprocessed>,
+        encoding: Encoding,
+    ) -> Result<Vec<Placed>, Problem> {
+        let all = Occurrence::all_in(statements);
+        let (Some(own), Some(references), false) = (self.build, references, all.is_empty()) else {
+            let doubt = if self.build.is_some() { Doubt::NoObjectCode } else { Doubt::StringInGivenImage };
+            return Ok(Occurrence::place_all(&all, std::iter::repeat(Storage::unknown(doubt)), None));
+        };
+        let (build, scope) = (&own.objects.build, own.objects.scope());
+        let strings = Strings::new(&references.strings, self.image, &scope, self.files, encoding);
+        if preprocessed.is_none() && all.iter().any(|literal| strings.needs_expansion(literal)) {
+            preprocessed = Some(own.objects.preprocess()?);
+        }
+        let has_other_charset = build.flags.iter().any(|flag| flag.starts_with("-f") && flag.contains("-charset="));
+        let storages = strings.storages(&all, preprocessed.as_ref(), &own).into_iter().map(|storage| {
+            if storage.is_gone() && has_other_charset { Storage::unknown(Doubt::OtherCharset) } else { storage }
+        });
+        Ok(Occurrence::place_all(&all, storages, Some(build.level)))
     }
 
     /// The compiled statements whose strings or pointees are wanted.

@@ -231,11 +231,14 @@ fn what_the_optimiser_really_moves() {
 static int table[4] = {1, 2, 3, 4};  /* .data; .rodata when optimized */
 static int write_only = 9;           /* .data; .bss at Og; optimized-out at O1 O2 O3 Os */
 static const int first[4] = {5, 6, 7, 8}, second[4] = {5, 6, 7, 8}; /* .rodata */
-const volatile int sensed = 1;       /* .data */
+const volatile int sensed = 1;       /* .data; .rodata under gcc >= 13, clang */
 int main(int argc, char **argv) { write_only = argc; return table[argc & 3] + first[argc] + second[argc + 1]; }";
     all_hold(source, "--strict");
-    let project = Project::with_source(source);
-    project.run(&format!("verify a.c --level O0 {CLANG}")).exits(1).says("found: .rodata").says("place as any const");
+    Project::with_source("const volatile int sensed = 1; /* .data */")
+        .run(&format!("verify a.c --level O0 {CLANG}"))
+        .exits(1)
+        .says("found: .rodata")
+        .says("place as any const");
     all_hold("const int c; /* .bss */", "--flags -fcommon");
     all_hold("const int c; /* .rodata */", "--flags -fno-common");
 }

@@ -16,6 +16,8 @@ pub struct Arch {
     pub has_mode_bit: bool,
     /// How far the program counter has moved past a relative relocation when the instruction runs.
     pub relative_bias: i64,
+    /// Code may reach several constants from one address, so that no relocation names each.
+    pub has_anchors: bool,
     /// If a function pushes the first of these registers, it does so to make room, and saves none of them.
     pub pushed_for_room: Range<u16>,
     /// Whether a function with this code may keep data below the stack pointer, outside its frame.
@@ -32,6 +34,7 @@ const UNKNOWN: Arch = Arch {
     stack_pointer: None,
     has_mode_bit: false,
     relative_bias: 0,
+    has_anchors: true,
     pushed_for_room: 0..0,
     may_use_red_zone: |_| true,
     pool_loads: None,

@@ -4,10 +4,21 @@ use super::{Arch, UNKNOWN};
 
 pub const X86_64: Arch = Arch { target: Some("m64"), ..X32 };
 
-pub const X32: Arch = Arch { stack_pointer: Some(gimli::X86_64::RSP.0), relative_bias: 4, may_use_red_zone, ..UNKNOWN };
+pub const X32: Arch = Arch {
+    stack_pointer: Some(gimli::X86_64::RSP.0),
+    relative_bias: 4,
+    has_anchors: false,
+    may_use_red_zone,
+    ..UNKNOWN
+};
 
-pub const I386: Arch =
-    Arch { target: Some("m32"), stack_pointer: Some(gimli::X86::ESP.0), may_use_red_zone: |_| false, ..UNKNOWN };
+pub const I386: Arch = Arch {
+    target: Some("m32"),
+    stack_pointer: Some(gimli::X86::ESP.0),
+    has_anchors: false,
+    may_use_red_zone: |_| false,
+    ..UNKNOWN
+};
 
 /// Looks for the three bytes of an operand such as `-8(%rsp)`: ModRM, SIB and a negative displacement.
 /// Other instructions may hold such bytes too, which errs on the safe side.

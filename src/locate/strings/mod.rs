@@ -1,95 +1,88 @@
 //! Ties each string literal to the constant that the build stored for it, if any.
 //!
-//! Equal literals share a constant, so it is not enough that one is stored: something must use it for this literal.
+//! Equal literals share a constant, so it is not enough that one with the text is stored. It is this literal's if
+//! nothing else can spell that text, if code from the literal's line uses it, or if the literal is still stored
+//! when the program is built again with a text that only this literal has.
 
-mod code;
-mod occurrence;
+mod lines;
+mod respell;
 
 use std::cell::OnceCell;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use self::code::Code;
-use self::occurrence::{Occurrence, Purpose};
-use super::Located;
+use self::lines::{Line, Lines};
+use self::respell::Respeller;
 use super::arrange::Placed;
-use crate::image::{Image, Scope, StoredString, Use};
+use crate::image::{Image, Scope, StoredString, base_of};
 use crate::model::{Basis, Doubt, Duration, Kind, Level, Name, Object, Storage};
 use crate::support::groups::{distinct, group_by};
 use crate::syntax::{Annotated, Encoding, Literal, Preprocessed, Source};
 
-/// The constants of a build, and what is needed to follow their uses.
-pub struct Stored<'a> {
-    pub strings: &'a [StoredString],
-    pub image: &'a Image<'a>,
-    pub scope: &'a Scope<'a>,
-    pub level: Level,
-    /// A flag such as `-fexec-charset` may have changed the bytes.
-    pub has_other_charset: bool,
+/// A text with fewer bytes may be stored by chance, as a number.
+const SHORTEST_TELLING: usize = 4;
+
+/// One literal of a source.
+pub struct Occurrence<'a> {
+    source: &'a Source,
+    statement: usize,
+    /// Among the literals of its statement.
+    index: usize,
+    literal: Literal,
 }
 
+/// A way to build the program again.
+pub trait Rebuild {
+    fn can_replace(&self, source: &Source) -> bool;
+
+    /// The constants that are stored with these in place of the sources of the same paths.
+    fn constants_with(&self, sources: &[Source]) -> Option<Vec<StoredString>>;
+}
+
+/// The constants of one build.
 pub struct Strings<'a> {
-    /// The error says why they cannot be seen.
-    finder: Result<Finder<'a>, Doubt>,
-}
-
-struct Finder<'a> {
-    stored: Stored<'a>,
     /// By their text without trailing zeros.
-    by_text: FxHashMap<&'a [u8], Vec<Constant<'a>>>,
-    /// For a text and a function or variable, how many literals spell the text there.
-    spelled: FxHashMap<Vec<u8>, FxHashMap<&'a str, usize>>,
-    /// By the byte of their name in their source, the declared objects.
-    objects: FxHashMap<(&'a Name, u32), &'a Object>,
-    located: &'a Located,
-    code: Code<'a>,
+    constants: FxHashMap<&'a [u8], Vec<Constant<'a>>>,
+    /// For each text, the lines of the statements whose literals may be stored as that.
+    spellers: FxHashMap<Vec<u8>, Vec<(Line<'a>, u32)>>,
+    /// The words of the code and of the macros, from which `#` or a macro can make a literal.
+    words: FxHashSet<&'a [u8]>,
+    lines: Lines<'a>,
     sources: &'a [Arc<Annotated>],
     encoding: Encoding,
+    has_cfstrings: bool,
 }
 
 struct Constant<'a> {
     string: &'a StoredString,
-    /// The names of what refers to it, each with whether it is data.
-    users: OnceCell<FxHashMap<&'a str, bool>>,
-    /// The lines of the code that refers to it, if all are known.
-    lines: OnceCell<(FxHashSet<(&'a Name, u32)>, bool)>,
+    lines: OnceCell<FxHashSet<Line<'a>>>,
 }
 
-fn trimmed(bytes: &[u8]) -> &[u8] {
-    &bytes[..bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)]
+/// What the build itself shows of a literal.
+enum Found<'a> {
+    Own(Storage),
+    /// These constants, each with the size of the text, may be this literal's or another's.
+    Shared(Vec<(&'a StoredString, usize)>),
+    Nothing,
 }
 
-fn contains(haystack: &[u8], needle: &[u8]) -> bool {
-    !needle.is_empty() && memchr::memmem::find(haystack, needle).is_some()
-}
-
-impl<'a> Strings<'a> {
-    pub fn new(
-        stored: Result<Stored<'a>, Doubt>,
-        located: &'a Located,
-        sources: &'a [Arc<Annotated>],
-        encoding: Encoding,
-    ) -> Self {
-        Self { finder: stored.map(|stored| Finder::new(stored, located, sources, encoding)) }
+impl<'a> Occurrence<'a> {
+    pub fn all_in(statements: &[(&'a Source, usize)]) -> Vec<Self> {
+        let of = |&(source, statement): &(&'a Source, usize)| {
+            let literals = source.literals(statement).into_iter().enumerate();
+            literals.map(move |(index, literal)| Self { source, statement, index, literal })
+        };
+        statements.iter().flat_map(of).collect()
     }
 
-    /// Whether only the preprocessor can tell what became of one of a statement's literals.
-    pub fn needs_expansion(&self, source: &'a Source, statement: usize) -> bool {
-        let Ok(finder) = &self.finder else { return false };
-        source.literals(statement).iter().any(|literal| {
-            finder.find(literal, &finder.occurrence(source, statement, literal)).is_gone()
-                && finder.may_be_joined(literal)
-        })
-    }
-
-    /// The literals of a statement, as objects.
-    pub fn of_statement(&self, source: &'a Source, statement: usize, expanded: Option<&Preprocessed>) -> Vec<Placed> {
+    /// Makes an object of each, with its storage.
+    pub fn place_all(all: &[Self], storages: impl IntoIterator<Item = Storage>, level: Option<Level>) -> Vec<Placed> {
         let mut seen = FxHashMap::default();
         let mut placed = Vec::new();
-        for literal in source.literals(statement) {
+        for (&Self { source, statement, ref literal, .. }, storage) in all.iter().zip(storages) {
             let name = Name::from(source.code.spelling(literal.tokens.clone()));
-            let count = seen.entry(name.clone()).or_insert(0);
+            let count = seen.entry((&source.key, statement, name.clone())).or_insert(0);
             let object = Object {
                 file: Some(source.key.clone()),
                 line: source.first_line(statement),
@@ -100,176 +93,203 @@ impl<'a> Strings<'a> {
                 kind: Kind::String,
                 is_external: true,
                 duration: Some(Duration::Static),
-                level: self.finder.as_ref().ok().map(|finder| finder.stored.level),
-                storage: match &self.finder {
-                    Ok(finder) => finder.storage(source, statement, &literal, expanded),
-                    Err(doubt) => Storage::unknown(doubt.clone()),
-                },
+                level,
+                storage,
                 ..Object::default()
             };
             placed.push(Placed { spots: vec![(source.spot(statement), object.offset)], object, unit: None });
         }
         placed
     }
+
+    /// The first line of its statement, and the last.
+    fn lines(&self) -> (Line<'a>, u32) {
+        ((&self.source.key, self.source.first_line(self.statement)), self.source.last_line(self.statement))
+    }
 }
 
-impl<'a> Finder<'a> {
-    fn new(stored: Stored<'a>, located: &'a Located, sources: &'a [Arc<Annotated>], encoding: Encoding) -> Self {
-        let constant = |string| Constant { string, users: OnceCell::new(), lines: OnceCell::new() };
-        let by_text = group_by(stored.strings.iter().map(|string| (trimmed(&string.bytes), constant(string))));
-        let objects = located.placed.iter().map(|placed| &placed.object);
-        let mut finder = Self {
-            by_text: by_text.into_iter().collect(),
-            spelled: FxHashMap::default(),
-            objects: objects.filter_map(|object| Some(((object.file.as_ref()?, object.offset), object))).collect(),
-            code: Code::new(stored.image, stored.scope, sources, located),
-            stored,
-            located,
+impl<'a> Strings<'a> {
+    pub fn new(
+        stored: &'a [StoredString],
+        image: &'a Image,
+        scope: &'a Scope,
+        sources: &'a [Arc<Annotated>],
+        encoding: Encoding,
+    ) -> Self {
+        let constants =
+            stored.iter().map(|string| (trimmed(&string.bytes), Constant { string, lines: OnceCell::new() }));
+        let mut strings = Self {
+            constants: group_by(constants).into_iter().collect(),
+            spellers: FxHashMap::default(),
+            words: FxHashSet::default(),
+            lines: Lines::new(image, scope, sources),
             sources,
             encoding,
+            has_cfstrings: image.has_cfstrings(),
         };
         for source in sources.iter().map(|file| &file.source) {
-            for statement in 0..source.statements.len() {
-                for literal in source.literals(statement) {
-                    let owners = finder.occurrence(source, statement, &literal).owners;
-                    for form in finder.forms(&literal) {
-                        let counts = finder.spelled.entry(form).or_default();
-                        owners.iter().for_each(|&owner| *counts.entry(owner).or_default() += 1);
-                    }
+            let statements: Vec<_> = (0..source.statements.len()).map(|statement| (source, statement)).collect();
+            for at in Occurrence::all_in(&statements) {
+                for form in strings.forms(&at.literal) {
+                    strings.spellers.entry(trimmed(&form).into()).or_default().push(at.lines());
                 }
             }
+            let tokens = source.code.tokens.iter().map(|token| &source.code.text[token.span.clone()]);
+            let macros = source.preprocessor_lines.iter().map(|line| &source.code.text[line.clone()]);
+            strings.words.extend(tokens.filter(|token| !token.ends_with(b"\"")).chain(macros).flat_map(words_of));
         }
-        finder
+        strings.spellers.values_mut().for_each(|lines| lines.sort());
+        strings
+    }
+
+    /// Whether only the preprocessor can tell what became of a literal, as a macro may have joined it to others.
+    pub fn needs_expansion(&self, at: &Occurrence<'a>) -> bool {
+        let forms = self.forms(&at.literal);
+        let holds = |text: &[u8], part: &[u8]| text.len() > part.len() && contains(text, part);
+        !matches!(self.find(at, &at.literal), Found::Own(_))
+            && self.constants.keys().any(|text| forms.iter().any(|form| holds(text, trimmed(form))))
+    }
+
+    /// The storage of each literal. The program is built again once at most.
+    pub fn storages(
+        &self,
+        all: &[Occurrence<'a>],
+        expanded: Option<&Preprocessed>,
+        rebuild: &impl Rebuild,
+    ) -> Vec<Storage> {
+        let found: Vec<Found> = all.iter().map(|at| self.find_whole_or_joined(at, expanded)).collect();
+        let shared = all.iter().zip(&found).filter(|(_, found)| matches!(found, Found::Shared(_)));
+        let respelled = self.respell(shared.map(|(at, _)| at).filter(|at| rebuild.can_replace(at.source)));
+        let stored = if respelled.is_empty() { None } else { rebuild.constants_with(&respelled) };
+        let by_text = stored.as_ref().map(|stored| stored.iter().map(|one| (trimmed(&one.bytes), one)).collect());
+        let storage = |(at, found): (&Occurrence, Found)| match found {
+            Found::Own(storage) => storage,
+            Found::Nothing => Storage::gone(Basis::NoRelocation),
+            Found::Shared(constants) => {
+                let source = respelled.iter().find(|source| source.key == at.source.key);
+                let settled = source
+                    .zip(by_text.as_ref())
+                    .and_then(|(source, stored)| self.settle(at, source, stored, constants));
+                settled.unwrap_or_else(|| Storage::unknown(Doubt::EqualLiteral))
+            }
+        };
+        all.iter().zip(found).map(storage).collect()
     }
 
     /// The byte strings that may stand for a literal, likeliest first.
     fn forms(&self, literal: &Literal) -> Vec<Vec<u8>> {
-        let text = literal.text();
         // clang stores a CFString that is not ASCII as UTF-16.
         let unit = |unit: u16| if self.encoding.big_endian { unit.to_be_bytes() } else { unit.to_le_bytes() };
-        let as_utf16 = (!text.is_ascii() && self.stored.image.has_cfstrings())
-            .then(|| text.encode_utf16().chain([0]).flat_map(unit).collect());
-        distinct(
-            [Some(literal.stored(self.encoding)), literal.stored_for_puts(self.encoding), as_utf16]
-                .into_iter()
-                .flatten(),
-        )
+        let text = self.has_cfstrings.then(|| literal.text()).filter(|text| !text.is_ascii());
+        let as_utf16 = text.map(|text| text.encode_utf16().chain([0]).flat_map(unit).collect());
+        [Some(literal.stored(self.encoding)), literal.stored_for_puts(self.encoding), as_utf16]
+            .into_iter()
+            .flatten()
+            .collect()
     }
 
-    fn storage(
-        &self,
-        source: &'a Source,
-        statement: usize,
-        literal: &Literal,
-        expanded: Option<&Preprocessed>,
-    ) -> Storage {
-        let occurrence = self.occurrence(source, statement, literal);
-        let own = self.find(literal, &occurrence);
-        if !own.is_gone() {
-            return own;
-        }
-        let text = literal.text();
+    fn find_whole_or_joined(&self, at: &Occurrence<'a>, expanded: Option<&Preprocessed>) -> Found<'a> {
+        let text = at.literal.text();
         // `assert` also turns its argument into a string, in which the literal keeps its quotation marks.
-        let holds_it = |whole: &Literal| whole.text().contains(&text) && !whole.text().contains(&format!("\"{text}\""));
-        let wholes = expanded.map(|expanded| expanded.literals(source, statement)).unwrap_or_default();
-        let mut joined = wholes.into_iter().filter(holds_it).map(|whole| self.find(&whole, &occurrence));
-        match joined.find(|storage| !storage.is_gone()) {
-            Some(storage) => storage,
-            None if self.stored.has_other_charset => Storage::unknown(Doubt::OtherCharset),
-            None => own,
-        }
-    }
-
-    /// Whether a longer constant holds this text, as when a macro joins it to other literals.
-    fn may_be_joined(&self, literal: &Literal) -> bool {
-        let forms = self.forms(literal);
-        let holds = |text: &[u8], form: &[u8]| text.len() > form.len() && contains(text, form);
-        self.by_text.keys().any(|text| forms.iter().any(|form| holds(text, trimmed(form))))
-    }
-
-    fn find(&self, literal: &Literal, occurrence: &Occurrence<'a>) -> Storage {
-        let mut found = Storage::gone(Basis::NoRelocation);
-        for form in self.forms(literal) {
-            for constant in self.by_text.get(trimmed(&form)).into_iter().flatten().filter(|own| own.string.is(&form)) {
-                match self.is_used_for(constant, literal, &form, occurrence) {
-                    Some(true) => return constant.string.first(form.len()),
-                    Some(false) => {}
-                    None => found = Storage::unknown(Doubt::EqualLiteral),
-                }
+        let holds_it = |whole: &Literal| {
+            let whole = whole.text();
+            whole != text && whole.contains(&text) && !whole.contains(&format!("\"{text}\""))
+        };
+        let joined = expanded.into_iter().flat_map(|expanded| expanded.literals(at.source, at.statement));
+        let mut shared = Vec::new();
+        for literal in std::iter::once(at.literal.clone()).chain(joined.filter(holds_it)) {
+            match self.find(at, &literal) {
+                Found::Own(storage) => return Found::Own(storage),
+                Found::Shared(constants) => shared.extend(constants),
+                Found::Nothing => {}
             }
         }
-        found
+        if shared.is_empty() { Found::Nothing } else { Found::Shared(shared) }
     }
 
-    /// Whether a constant with a literal's text is that literal. `None` if the build does not show it.
-    fn is_used_for(
-        &self,
-        constant: &Constant<'a>,
-        literal: &Literal,
-        form: &[u8],
-        at: &Occurrence<'a>,
-    ) -> Option<bool> {
-        let is_optimized = self.stored.level.is_optimized();
-        let users = constant.users.get_or_init(|| {
-            let names = |found: &'a Use| found.names().map(|name| (name, !found.is_in_code));
-            constant.string.uses.iter().flat_map(names).collect()
+    /// `literal` is the one at `at`, or what a macro made of it.
+    fn find(&self, at: &Occurrence<'a>, literal: &Literal) -> Found<'a> {
+        let mut shared = Vec::new();
+        for form in self.forms(literal) {
+            let text = trimmed(&form);
+            let spellers = self.spellers.get(text).map_or(&[][..], Vec::as_slice);
+            for constant in self.constants.get(text).into_iter().flatten().filter(|own| own.string.is(&form)) {
+                let is_only_speller =
+                    spellers.len() == 1 && *literal == at.literal && !self.may_have_hidden_equal(at, text);
+                if is_only_speller || is_alone_on_lines(at, spellers) && self.is_used_on_lines(at, constant) {
+                    return Found::Own(constant.string.first(form.len()));
+                }
+                shared.push((constant.string, form.len()));
+            }
+        }
+        if shared.is_empty() { Found::Nothing } else { Found::Shared(shared) }
+    }
+
+    /// Whether the text may also come from a macro, from `#name` or from `__func__`.
+    fn may_have_hidden_equal(&self, at: &Occurrence, text: &[u8]) -> bool {
+        let spelling = &at.source.code.text[at.source.code.span(&at.literal.tokens)];
+        text.len() < SHORTEST_TELLING || words_of(spelling).all(|word| self.words.contains(word))
+    }
+
+    fn is_used_on_lines(&self, at: &Occurrence<'a>, constant: &Constant<'a>) -> bool {
+        let (((file, first), last), used) =
+            (at.lines(), constant.lines.get_or_init(|| self.lines.of(&constant.string.uses)));
+        (first..=last).any(|line| used.contains(&(file, line)))
+    }
+
+    fn respell<'s>(&self, shared: impl Iterator<Item = &'s Occurrence<'s>>) -> Vec<Source> {
+        let mut respeller = None;
+        let by_source = group_by(shared.map(|at| (&at.source.key, at))).into_iter().filter_map(|(_, all)| {
+            let respeller = respeller.get_or_insert_with(|| Respeller::new(self.sources));
+            let source = all[0].source;
+            let text = respeller.respell(source, all.iter().map(|at| &at.literal));
+            Source::new(&source.path, text, encoding_rs::UTF_8, source.block_line).ok()
         });
-        let spelled = |user: &str| self.spelled.get(form).and_then(|counts| counts.get(user)).copied().unwrap_or(0);
-        // The optimiser also moves a literal into a clone of the function that it is passed to, or to where a
-        // constant pointer is read. A user counts then if nothing in its own source can account for the text.
-        let has_moved = || {
-            users.iter().any(|(user, &is_data)| spelled(user) == 0 && (is_optimized || is_data))
-                && !self.is_in_macro(literal)
-        };
-        if let Some(variable) = at.static_variable {
-            let extent = variable.object.and_then(|object| object.storage.extent.as_ref());
-            let holds =
-                |found: &Use| !found.is_in_code && extent.is_some_and(|(_, bytes)| bytes.contains(&found.address));
-            let is_named = at.owners.iter().any(|owner| users.get(owner) == Some(&true));
-            return match at.purpose {
-                Purpose::FillsArray => Some(false),
-                _ if is_named || constant.string.uses.iter().any(holds) || has_moved() => Some(true),
-                // Its variable was folded into the code, or is unused.
-                _ if is_optimized && extent.is_none() => None,
-                _ => Some(false),
-            };
-        }
-        let has_own_user = at.owners.iter().any(|owner| users.contains_key(owner));
-        let has_rival = at.owners.iter().any(|owner| spelled(owner) > 1);
-        if at.purpose == Purpose::Address && (at.is_in_merged_function || has_own_user && !has_rival) {
-            return Some(true);
-        }
-        let (lines, has_all_lines) = constant.lines.get_or_init(|| self.code.lines_of(&constant.string.uses));
-        let is_on_its_line = at.lines.clone().any(|line| lines.contains(&(&at.source.key, line)));
-        if is_on_its_line && (at.purpose == Purpose::Address || !has_rival || !at.shares_line(literal)) {
-            return Some(true);
-        }
-        if at.purpose != Purpose::Address && self.code.holds_text(&at.owners, form) {
-            return Some(false);
-        }
-        if !has_own_user {
-            return match at.purpose {
-                Purpose::Address if has_moved() => Some(true),
-                Purpose::MayBeFolded if has_moved() => None,
-                // Its function was merged with an equal one, was inlined without a trace, or is never called.
-                _ if at.is_in_merged_function || is_optimized && !at.has_code => None,
-                _ => Some(false),
-            };
-        }
-        // Its function uses the constant on another line. Only the optimiser moves or shares a load.
-        if !is_optimized {
-            (*has_all_lines && !is_on_its_line || !has_rival).then_some(!*has_all_lines)
-        } else if !has_rival {
-            Some(true)
-        } else {
-            (at.purpose == Purpose::Address && at.reaches_code(&self.code)).then_some(true)
-        }
+        by_source.collect()
     }
 
-    fn is_in_macro(&self, literal: &Literal) -> bool {
-        let start = format!("\"{}", literal.text().lines().next().unwrap_or_default());
-        self.sources.iter().map(|file| &file.source).any(|source| {
-            source.preprocessor_lines.iter().any(|line| contains(&source.code.text[line.clone()], start.as_bytes()))
-        })
+    /// Chooses among `constants` by what became of the literal once it had a text of its own.
+    fn settle(
+        &self,
+        at: &Occurrence,
+        respelled: &Source,
+        stored: &FxHashMap<&[u8], &StoredString>,
+        constants: Vec<(&StoredString, usize)>,
+    ) -> Option<Storage> {
+        let forms = self.forms(respelled.literals(at.statement).get(at.index)?);
+        let own = self.forms(&at.literal);
+        let is_joined = constants.iter().any(|(string, _)| !own.iter().any(|form| string.is(form)));
+        let exact = forms.iter().find_map(|form| stored.get(trimmed(form)).copied());
+        let within =
+            || stored.values().copied().find(|one| forms.iter().any(|form| contains(&one.bytes, trimmed(form))));
+        let Some(copy) = exact.or_else(|| is_joined.then(within).flatten()) else {
+            return Some(Storage::gone(Basis::Respelled));
+        };
+        let users = distinct(copy.uses.iter().map(|found| base_of(&found.symbol)));
+        let rank = |(string, _): &&(&StoredString, usize)| {
+            let has_other_length = trimmed(&string.bytes).len() != trimmed(&copy.bytes).len();
+            (has_other_length, !string.uses.iter().any(|found| users.contains(&base_of(&found.symbol))))
+        };
+        let alike = constants.iter().filter(|(string, _)| string.storage.place() == copy.storage.place());
+        alike.min_by_key(rank).map(|(string, size)| string.first(*size).on_basis(Basis::Respelled))
     }
+}
+
+/// Whether no other of these statements, which are sorted, has a line in common with the literal's.
+fn is_alone_on_lines(at: &Occurrence, spellers: &[(Line, u32)]) -> bool {
+    let ((file, first), last) = at.lines();
+    let earlier = &spellers[..spellers.partition_point(|&(start, _)| start <= (file, last))];
+    earlier.iter().rev().take(2).filter(|&&((other, _), end)| other == file && end >= first).count() < 2
+}
+
+fn trimmed(bytes: &[u8]) -> &[u8] {
+    &bytes[..bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)]
+}
+
+fn contains(haystack: &[u8], needle: &[u8]) -> bool {
+    !needle.is_empty() && memchr::memmem::find(haystack, needle).is_some()
+}
+
+fn words_of(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.split(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_').filter(|word| !word.is_empty())
 }
