@@ -1,8 +1,9 @@
 /* # Code is in `.text`
  *
  * A function's machine instructions go in `.text`, which can be read and executed. It makes no
- * difference whether the function is `static`. One wrinkle: at `O2` gcc puts `main` in an input
- * section called `.text.startup`, but the linker folds that into `.text` too.
+ * difference whether the function is `static`. One wrinkle: from `O2` up and at `Os`, gcc puts
+ * `main` in an input section called `.text.startup`, but the linker folds that into `.text`
+ * too.
  */
 
 #include <stdio.h>
@@ -17,7 +18,8 @@ __attribute__((noinline)) static int cube(int n)  /* .text */
     return n * square(n);
 }
 
-int main(void)                                    /* .text */
+/* .text, from .text; from .text.startup at O2 O3 Os under gcc */
+int main(void)
 {
     for (int n = 1; n <= 20; n++)
         printf("%d %d\n", square(n), cube(n));

@@ -6,17 +6,19 @@
  */
 
 /* varplace: targets m64 m32 */
+/* varplace: args hello */
 /* varplace: run */
 #include <assert.h>
 #include <stdint.h>
 
 int main(int argc, char **argv)
 {
-    int local = argc;  /* stack */
+    int local = argc;      /* stack */
+    char *word = argv[1];  /* -> stack */
 
-    assert(local > 0);
+    assert(local == 2 && word[0] == 'h');
     assert((uintptr_t)&local < (uintptr_t)argv);
-    assert((uintptr_t)argv < (uintptr_t)argv[0]);
-    argv[0][0] = '-';
+    assert((uintptr_t)argv < (uintptr_t)word);
+    word[0] = 'j';
     return 0;
 }

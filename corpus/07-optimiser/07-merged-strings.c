@@ -11,7 +11,9 @@
 #include <stdint.h>
 
 const char *whole = "the world";  /* .data -> .rodata */
-const char *tail = "world";       /* .data -> .rodata */
+
+/* .data -> .rodata; -> same as *whole; -> not same as *whole at O0 under gcc */
+const char *tail = "world";
 
 int main(void)
 {

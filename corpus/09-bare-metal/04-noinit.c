@@ -14,7 +14,7 @@
 
 __attribute__((section(".noinit"))) unsigned magic;     /* .noinit, in RAM, untouched */
 __attribute__((section(".noinit"))) unsigned resets;    /* .noinit, in RAM, untouched */
-__attribute__((section(".bss.noinit"))) unsigned lost;  /* .bss, in RAM, cleared */
+__attribute__((section(".bss.noinit"))) unsigned lost;  /* .bss, from .bss.noinit, cleared */
 
 int main(void)
 {

@@ -15,7 +15,8 @@
 
 const unsigned delays[4] = {10, 40, 160, 640};  /* .rodata, in FLASH -- left behind */
 
-IN_RAM void spin(unsigned speed)                /* .data, in RAM, loaded from FLASH, copied */
+/* .data, from .ramfunc, in RAM, loaded from FLASH, copied */
+IN_RAM void spin(unsigned speed)
 {
     for (volatile unsigned left = delays[speed & 3]; left > 0; left--) {
     }
