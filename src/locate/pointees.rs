@@ -39,7 +39,11 @@ impl<'a> Clues<'a> {
 
     /// Whether the statement computes an address from this object, as `table + 4` and `&table[4]` do.
     pub fn goes_past(&self, name: &str, pointer: &str) -> bool {
-        self.names(name, pointer) && ["+", "+=", "++", "["].iter().any(|operator| self.words.contains(operator))
+        self.names(name, pointer) && (self.has_arithmetic() || self.words.contains("[") && self.words.contains("&"))
+    }
+
+    pub fn has_arithmetic(&self) -> bool {
+        ["+", "+=", "++"].iter().any(|operator| self.words.contains(operator))
     }
 }
 

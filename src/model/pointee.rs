@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Duration, Name, Observation, Spot, Storage};
+use super::{Duration, Name, Observation, Place, Spot, Storage};
 
 /// Everything that one pointer pointed at, right after one statement.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -40,6 +40,14 @@ pub enum Pointee {
     Dangling,
     NotAPointer,
     Unknown(String),
+}
+
+impl Pointee {
+    /// Something in a shared library, or in memory from `mmap`.
+    pub fn mapping() -> Self {
+        let storage = Storage::at(Place::Mapping, None);
+        Self::Unnamed { what: "a shared library or an `mmap`".into(), duration: Duration::Static, storage }
+    }
 }
 
 impl Observation {

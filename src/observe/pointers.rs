@@ -1,5 +1,6 @@
 //! The claims on pointers that only a run can settle.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -7,19 +8,15 @@ use rayon::prelude::*;
 use super::cell::Built;
 use super::{Example, Survey, Surveyor, inputs};
 use crate::bind::{Known, Subject, read_claims};
-use crate::claim;
-use crate::claim::Referent;
-use crate::model::{Cell, Level, Observation, Shape, Sighting};
-use crate::probe::{Probed, Seen, Watch};
+use crate::claim::{Condition, Referent};
+use crate::model::{Cell, Ending, Level, Observation, Problem, Shape, Sighting};
+use crate::probe::{Probed, Program, Watch};
 use crate::support::groups::{distinct, group_by};
 use crate::support::interrupt;
 use crate::syntax::Annotated;
 
-/// The macros by which a program can tell the level that it is compiled at.
-const LEVEL_MACROS: [&str; 2] = ["__OPTIMIZE", "__NO_INLINE__"];
-
 impl Surveyor<'_> {
-    /// Which object a pointer points at does not depend on the level, so one run serves all of a target's cells.
+    /// Cells that differ only in their level are probed together, as one run mostly serves them all.
     pub(super) fn watch_pointers(&self, example: &Example, files: &[Arc<Annotated>], built: &mut [Built]) {
         if !files.iter().any(|file| file.claims_pointees()) {
             return;
@@ -29,84 +26,70 @@ impl Surveyor<'_> {
         let watches =
             watches(&Survey::checked_files(files, Some(example)), &observations, &Known::from_config(self.config));
         built.iter_mut().zip(observations).for_each(|(built, observation)| built.observation = observation);
-        let mentions =
-            |file: &Arc<Annotated>, word: &str| memchr::memmem::find(&file.source.code.text, word.as_bytes()).is_some();
-        let tells_levels = files.iter().any(|file| LEVEL_MACROS.iter().any(|word| mentions(file, word)));
         let keyed = built.iter_mut().filter_map(|built| {
             let cell = built.observation.cell.clone()?;
-            let input = example.input_in(&cell);
-            Some((
-                (Cell { level: if tells_levels { cell.level } else { Level::O0 }, ..cell }, built.flags.clone(), input),
-                built,
-            ))
+            Some(((cell.target.clone(), built.flags.clone(), example.input_in(&cell)), (cell, built)))
         });
-        group_by(keyed).into_par_iter().for_each(|((cell, ..), mut group)| {
-            let is_asked = |condition: &claim::Condition| {
-                group.iter().flat_map(|built| &built.observation.cell).any(|cell| condition.selects(cell))
-            };
-            let watches: Vec<Watch> = distinct(
-                watches
-                    .iter()
-                    .filter(|(_, conditions)| conditions.iter().any(is_asked))
-                    .map(|(watch, _)| watch.clone()),
-            );
+        group_by(keyed).into_par_iter().for_each(|(_, group)| {
+            let is_asked = |condition: &Condition| group.iter().any(|(cell, _)| condition.selects(cell));
+            let asked = watches.iter().filter(|(_, conditions)| conditions.iter().any(is_asked));
+            let watches = distinct(asked.map(|(watch, _)| watch.clone()));
             if !watches.is_empty() {
-                let probed = self.probe(example, cell.level, group[0], &watches);
-                group.iter_mut().for_each(|built| self.record(example, built, &watches, &probed));
+                self.watch_in(example, group, &watches);
             }
         });
     }
 
-    fn probe(&self, example: &Example, level: Level, built: &Built, watches: &[Watch]) -> Probed {
-        let unseen = |why: String, inputs| Probed {
-            seen: vec![vec![Seen::Unknown(why)]; watches.len()],
-            inputs,
-            ..Probed::default()
-        };
-        let (Some(cell), true) = (&built.observation.cell, self.wants.runs_for_claims) else {
-            return unseen("it takes a run to see this, and --no-run forbids one".into(), Some(Vec::new()));
-        };
-        match interrupt::scratch_folder() {
-            Ok(scratch) => {
-                let build = crate::toolchain::Build { level, ..self.build_for(example, cell, scratch.path()) };
-                let units = [std::slice::from_ref(&example.source().path), &example.with].concat();
-                self.runner(example, cell).probe(&build, &built.files, &units, watches, &built.extern_variables)
+    fn watch_in(&self, example: &Example, group: Vec<(Cell, &mut Built)>, watches: &[Watch]) {
+        // A header may be included at some levels only.
+        let sources = super::distinct_files(group.iter().flat_map(|(_, built)| &built.files));
+        let extern_variables = distinct(group.iter().flat_map(|(_, built)| built.extern_variables.clone()));
+        let units = [std::slice::from_ref(&example.source().path), &example.with].concat();
+        let program = Program { sources: &sources, units: &units, watches, extern_variables: &extern_variables };
+        let levels: Vec<Level> = group.iter().map(|(cell, _)| cell.level).collect();
+        let scratch = interrupt::scratch_folder();
+        let results = match (&scratch, &group[0].0) {
+            _ if !self.wants.runs_for_claims => {
+                let why = "it takes a run to see this, and --no-run forbids one".into();
+                let mut unseen = Probed::unknown(why, &levels, watches);
+                unseen.inputs = Some(Vec::new());
+                vec![unseen]
             }
-            Err(error) => unseen(format!("{error:#}"), None),
-        }
+            (Ok(scratch), cell) => {
+                self.runner(example, cell).probe(&self.build_for(example, cell, scratch.path()), &program, &levels)
+            }
+            (Err(error), _) => vec![Probed::unknown(format!("{error:#}"), &levels, watches)],
+        };
+        group.into_par_iter().for_each(|(cell, built)| {
+            if let Some(probed) = results.iter().find(|probed| probed.levels.contains(&cell.level)) {
+                self.record(example, &cell, built, &program, probed);
+            }
+        });
     }
 
-    fn record(&self, example: &Example, built: &mut Built, watches: &[Watch], probed: &Probed) {
+    fn record(&self, example: &Example, cell: &Cell, built: &mut Built, program: &Program, probed: &Probed) {
         let observation = &mut built.observation;
-        let pointees = built.unmodified.settle(observation, watches, &probed.seen, &built.files);
-        let sighting = |(watch, pointees): (&Watch, _)| Sighting {
-            spot: watch.spot.clone(),
-            pointer: watch.pointer.clone(),
-            pointees,
-            offsets: Vec::new(),
-            skipped: !self.wants.runs_for_claims,
-        };
-        observation.sightings.extend(watches.iter().zip(pointees).map(sighting));
+        let expected = example.run_in(cell).map(|(_, ending)| ending);
+        // A run that counts allocations makes a folder of its own.
+        let (runner, build) = (self.runner(example, cell), self.build_for(example, cell, Path::new("")));
+        for sighting in built.unmodified.settle(&runner, &build, program, probed, expected, observation) {
+            observation.sightings.push(Sighting { skipped: !self.wants.runs_for_claims, ..sighting });
+        }
         observation.sort();
-        let is_expected = observation.cell.as_ref().and_then(|cell| example.run_in(cell)).is_some();
-        observation.warnings.extend(
-            probed
-                .warning
-                .clone()
-                .filter(|_| !is_expected)
-                .map(|warning| warning.help("what its pointers pointed at before that still counts")),
-        );
-        let linked = probed.inputs.clone().filter(|_| !probed.timed_out).and_then(inputs::names);
+        if let Some(ending) = probed.bad_ending().filter(|_| expected.is_none()) {
+            let mut warning = Problem::new(format!("the program {}", ending.describe()));
+            if let Ending::Signal(_) = ending {
+                warning = warning.help(format!("if it is meant to, say so with `/* varplace: run {ending} */`"));
+            }
+            observation.warnings.push(warning);
+        }
+        let linked = probed.inputs.clone().and_then(inputs::names);
         built.inputs = built.inputs.take().zip(linked).map(|(compiled, linked)| [compiled, linked].concat());
     }
 }
 
 /// Each pointer to watch, with the conditions of the terms that speak of it.
-fn watches(
-    files: &[Arc<Annotated>],
-    observations: &[Observation],
-    known: &Known,
-) -> Vec<(Watch, Vec<claim::Condition>)> {
+fn watches(files: &[Arc<Annotated>], observations: &[Observation], known: &Known) -> Vec<(Watch, Vec<Condition>)> {
     let mut watches = Vec::new();
     for claim in read_claims(files, observations, known).claims {
         for claimed in claim

@@ -1,40 +1,65 @@
 //! Whether an optimised build still makes the allocation that a probe saw.
 //!
-//! The evidence is a call to an allocator on the same line. The optimiser also merges equal functions and
-//! branches, so a missing call proves nothing while a twin of it remains. And it copies a helper into its callers,
-//! so a call that remains may be another caller's.
+//! Mostly its call sites tell. But the optimiser also merges equal calls, and copies a helper into its callers. Then
+//! the unmodified code is run, and its allocations are counted against those of the run with probes.
 
-use std::sync::Arc;
+use std::ops::RangeInclusive;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Watch;
-use super::runner::ALLOCATORS;
-use crate::image::{Call, Functions, Image, Line, References, Scope};
-use crate::model::Object;
-use crate::support::groups::{distinct, group_by};
-use crate::syntax::{Annotated, Form, Source, Statement};
+use super::evidence::Record;
+use super::runtime::ALLOCATORS;
+use crate::image::{Call, Functions, Image, Line, LineTable, References, Scope};
+use crate::model::Name;
+use crate::support::groups::group_by;
 
+/// A call of an allocator, in the program with probes.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Request {
+    pub line: Line,
+    pub function: Name,
+    /// No other call of an allocator is on that line.
+    pub is_alone: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fate {
+    Kept,
+    Deleted,
+}
+
+/// The statement whose pointer points at the block.
+pub struct Viewpoint {
+    pub file: Name,
+    pub lines: RangeInclusive<u32>,
+    /// It declares the pointer, and the build has a value for that.
+    pub has_value: bool,
+}
+
+/// The calls that an optimised build has left.
 #[derive(Default)]
 pub struct Allocations {
-    /// The calls of allocators, and those that may be of the user's functions.
-    calls: Vec<Call>,
-    /// Indices into `calls`, by every line from which they come.
-    by_line: FxHashMap<Line, Vec<usize>>,
-    has_all_calls: bool,
+    by_line: FxHashMap<Line, Vec<Call>>,
+    /// The functions whose machine code calls an allocator.
+    allocating: FxHashSet<Name>,
+    /// The lines that call one of the user's functions.
+    calling: FxHashSet<Line>,
     functions: Functions,
 }
 
-fn is_allocator(symbol: &str) -> bool {
+/// How many blocks of each size a run asked for, and on which lines.
+#[derive(Clone, Debug, Default)]
+pub struct Tally(FxHashMap<u64, FxHashMap<Option<Line>, u64>>);
+
+/// glibc's headers turn `strdup` into `__strdup`.
+pub fn is_allocator(symbol: &str) -> bool {
     ALLOCATORS.contains(&symbol.trim_start_matches('_'))
 }
 
-fn allocates(call: &Call) -> bool {
-    call.callee.as_deref().is_some_and(is_allocator)
-}
-
-fn allocates_on(call: &Call, line: &Line) -> bool {
-    allocates(call) && call.line.as_ref() == Some(line)
+impl Viewpoint {
+    pub fn covers(&self, (file, line): &Line) -> bool {
+        *file == self.file && self.lines.contains(line)
+    }
 }
 
 impl Allocations {
@@ -42,164 +67,91 @@ impl Allocations {
         if !references.imports.iter().any(|import| is_allocator(&import.name)) {
             return Ok(Self::default());
         }
-        let found = image.calls(scope, references)?;
-        let matters =
-            |call: &Call| call.callee.as_ref().is_none_or(|name| is_allocator(name) || functions.has_code(name));
-        let calls: Vec<Call> = found.all.into_iter().filter(matters).collect();
-        let lines = calls.iter().enumerate().flat_map(|(index, call)| {
-            distinct(call.line.iter().chain(&call.inlined_at)).into_iter().map(move |line| (line.clone(), index))
-        });
-        Ok(Self { by_line: group_by(lines).into_iter().collect(), calls, has_all_calls: found.is_complete, functions })
+        let calls = image.calls(scope, references)?.all.into_iter();
+        let (allocations, others): (Vec<Call>, Vec<Call>) =
+            calls.partition(|call| call.callee.as_deref().is_some_and(is_allocator));
+        let is_users = |call: &Call| call.callee.as_ref().is_none_or(|name| functions.has_code(name));
+        Ok(Self {
+            allocating: allocations.iter().map(|call| call.host.clone()).collect(),
+            by_line: group_by(allocations.into_iter().filter_map(|call| Some((call.line.clone()?, call))))
+                .into_iter()
+                .collect(),
+            calling: others.into_iter().filter(is_users).filter_map(|call| call.line).collect(),
+            functions,
+        })
     }
 
-    /// `None` if the build does not show it. `is_computed` says that the pointer has a value somewhere.
-    pub fn keeps(
-        &self,
-        line: &Line,
-        watch: &Watch,
-        pointer: Option<&Object>,
-        is_computed: bool,
-        files: &[Arc<Annotated>],
-    ) -> Option<bool> {
-        let sources = || files.iter().map(|known| &known.source);
-        let source_of = |file: &str| sources().find(|source| source.key == file);
-        let (watched, caller) = (source_of(&watch.spot.file)?, source_of(&line.0)?);
-        let on_line = caller.statements_in(caller.line_span(line.1));
-        let statement = on_line.clone().next_back()?;
-        let function = caller.function_name(statement)?;
-        let is_held =
-            pointer.is_some_and(|pointer| !pointer.has_static_storage() && pointer.storage.place().uses_register());
-        let kept = self.calls_from(line).filter(|call| allocates_on(call, line)).count();
-        if is_held && is_only_value(watched, watch) || kept > 0 && is_computed {
-            return Some(true);
-        }
-        if kept == 0 {
-            return self.is_kept_by_merging(caller, statement, function, is_computed);
-        }
-        let watched_statement = watch.spot.statement as usize;
-        if line.0 == watch.spot.file && watched.function_name(watched_statement) == Some(function) {
-            let tokens = on_line.flat_map(|statement| caller.statements[statement].tokens.clone());
-            return Some(kept >= tokens.filter(|&token| is_allocator(caller.code.word(token))).count());
-        }
-        self.is_kept_for(watched, watched_statement, function, line, sources())
+    /// `None` if the call sites do not tell.
+    pub fn fate_of(&self, request: &Request, viewpoint: &Viewpoint) -> Option<Fate> {
+        let hosts = self.functions.hosts.get(&request.function);
+        let Some(calls) = self.by_line.get(&request.line) else {
+            // Only a call in the same machine code, or in an equal function, can have been merged with it.
+            let has_own_code = !self.functions.folded.contains(&request.function)
+                && hosts.is_some_and(|hosts| hosts.is_disjoint(&self.allocating));
+            return (self.allocating.is_empty() || has_own_code && self.functions.folded.is_empty())
+                .then_some(Fate::Deleted);
+        };
+        let is_inlined_here = || calls.iter().flat_map(|call| &call.inlined_at).any(|line| viewpoint.covers(line));
+        let is_never_inlined = || hosts.is_some_and(|hosts| hosts.iter().all(|host| *host == request.function));
+        let is_called_here =
+            || viewpoint.lines.clone().any(|line| self.calling.contains(&(viewpoint.file.clone(), line)));
+        let is_kept = viewpoint.covers(&request.line)
+            || viewpoint.has_value && (is_inlined_here() || is_never_inlined())
+            || is_never_inlined() && is_called_here();
+        (request.is_alone && is_kept).then_some(Fate::Kept)
     }
 
-    fn calls_from(&self, line: &Line) -> impl Iterator<Item = &Call> + use<'_> {
-        self.by_line.get(line).into_iter().flatten().map(|&index| &self.calls[index])
-    }
-
-    fn is_hosted_by(&self, function: &str, host: &str) -> bool {
-        self.functions.hosts.get(function).is_some_and(|hosts| hosts.contains(host))
-    }
-
-    fn is_inlined(&self, function: &str) -> bool {
-        self.functions.hosts.get(function).is_some_and(|hosts| hosts.iter().any(|host| host != function))
-    }
-
-    /// For an allocation with no call on its own line.
-    fn is_kept_by_merging(&self, source: &Source, statement: usize, function: &str, is_computed: bool) -> Option<bool> {
-        let allocations = || self.calls.iter().filter(|call| allocates(call));
-        let has_merged_call = allocations().any(|call| call.line.is_none() && self.is_hosted_by(function, &call.host));
-        let lines = allocations().flat_map(|call| &call.line).filter(|(file, _)| *file == source.key);
-        let mut kept = lines.flat_map(|(_, line)| source.statements_in(source.line_span(*line)));
-        let is_twin = |other: usize| are_alternatives(source, statement, other);
-        if self.functions.folded.contains(function) {
-            Some(is_computed)
-        } else if has_merged_call {
-            let calls_one = |&other: &usize| ALLOCATORS.iter().any(|name| source.mentions(other, name));
-            (is_computed && (0..source.statements.len()).filter(calls_one).any(is_twin)).then_some(true)
-        } else if kept.any(is_twin) || is_computed && !self.calls.is_empty() && !self.functions.has_code(function) {
-            None
-        } else {
-            Some(false)
-        }
-    }
-
-    /// Whether the allocation on `line` of `helper` survives on the way to a statement of another function.
-    fn is_kept_for<'a>(
-        &self,
-        watched: &Source,
-        statement: usize,
-        helper: &str,
-        line: &Line,
-        sources: impl Iterator<Item = &'a Source>,
-    ) -> Option<bool> {
-        if self.callees(watched, statement).next().is_some() {
-            return self.is_reached_from(watched, statement, line);
-        }
-        // The pointer is a copy, which may come from any use of the helper.
-        let statements = sources.flat_map(|source| (0..source.statements.len()).map(move |at| (source, at)));
-        let uses = statements.filter(|&(source, at)| {
-            source.mentions(at, helper)
-                && !source.statements[at].is_prototype()
-                && source.function_name(at) != Some(helper)
-        });
-        let outcomes = uses.map(|(source, at)| {
-            self.callees(source, at).find(|&callee| callee == helper)?;
-            let has_other_copies = self.is_inlined(source.function_name(at)?);
-            self.is_reached_from(source, at, line).filter(|&is_kept| !is_kept || !has_other_copies)
-        });
-        match distinct(outcomes)[..] {
-            [] => Some(true),
-            [only] => only,
-            _ => None,
-        }
-    }
-
-    /// The user's functions that a statement calls by name.
-    fn callees<'a>(&'a self, source: &'a Source, statement: usize) -> impl Iterator<Item = &'a str> {
-        let (code, statement) = (&source.code, &source.statements[statement]);
-        let called = statement.tokens.clone().filter(|&token| code.is(token + 1, b'(') && !statement.is_function());
-        called.map(|token| code.word(token)).filter(|name| self.functions.has_code(name))
-    }
-
-    /// Whether a statement still makes the allocation on `line`, in inlined code or through a real call.
-    fn is_reached_from(&self, source: &Source, statement: usize, line: &Line) -> Option<bool> {
-        let lines = source.first_line(statement)..=source.last_line(statement);
-        let calls = lines.flat_map(|at| self.calls_from(&(source.key.clone(), at)));
-        let (allocations, others): (Vec<&Call>, Vec<&Call>) = calls.partition(|call| allocates(call));
-        let is_real =
-            |call: &&Call| self.callees(source, statement).all(|callee| !self.is_hosted_by(callee, &call.host));
-        if allocations.iter().any(|call| allocates_on(call, line)) {
-            Some(true)
-        } else if others.is_empty() {
-            self.has_all_calls.then_some(false)
-        } else {
-            (others.len() >= self.callees(source, statement).count() && others.iter().all(is_real)).then_some(true)
-        }
+    pub fn has_call_on(&self, line: &Line) -> bool {
+        self.by_line.contains_key(line)
     }
 }
 
-/// Whether two statements of one function assign to the same thing in different branches.
-fn are_alternatives(source: &Source, own: usize, other: usize) -> bool {
-    let code = &source.code;
-    let [own, other] = [own, other].map(|index| &source.statements[index]);
-    let left_side = |statement: &Statement| {
-        statement.assignments(code).first().map(|assignment| code.spelling(assignment.left.clone()))
-    };
-    let mut between = own.tokens.start.min(other.tokens.start)..own.tokens.start.max(other.tokens.start);
-    own.function == other.function
-        && left_side(own) == left_side(other)
-        && between.any(|token| matches!(code.word(token), "else" | "case" | "default" | "return" | "goto"))
+/// An address in the call that returns to this one, whose lowest bit is set in Thumb code.
+pub fn call_before(return_address: u64) -> u64 {
+    return_address.wrapping_sub(2)
 }
 
-/// Whether the watched statement is the only one that can give a local pointer a value.
-fn is_only_value(source: &Source, watch: &Watch) -> bool {
-    let (code, index) = (&source.code, watch.spot.statement as usize);
-    let (statement, Some(header)) = (&source.statements[index], source.statements[index].function) else {
-        return false;
-    };
-    let body = source.statements[header].tokens.end..source.statements[header].scope_end;
-    let mut elsewhere = body.filter(|token| !statement.tokens.contains(token) && code.word(*token) == watch.pointer);
-    let is_parameter =
-        source.statements[header].declarators.iter().any(|declarator| code.word(declarator.name) == watch.pointer);
-    !is_parameter
-        && matches!(statement.form, Form::Declaration | Form::Expression)
-        && !elsewhere
-            .any(|token| code.is(token + 1, b'=') && !is_dereferenced(source, token) || code.is(token - 1, b'&'))
-}
+impl Tally {
+    /// `None` if the run lost count. `bias` is how far the program was loaded from its addresses.
+    pub fn of(records: &[Record], lines: &LineTable, bias: u64) -> Option<Self> {
+        // A board writes a record twice.
+        let mut latest = FxHashMap::default();
+        for record in records {
+            match *record {
+                Record::Allocated { size, caller, count } => drop(latest.insert((size, caller), count)),
+                Record::Uncounted | Record::Full => return None,
+                _ => {}
+            }
+        }
+        let mut tally = Self::default();
+        for ((size, caller), count) in latest {
+            let line = lines.at(call_before(caller.wrapping_sub(bias))).map(|(file, line)| (file.clone(), line));
+            *tally.0.entry(size).or_default().entry(line).or_default() += count;
+        }
+        Some(tally)
+    }
 
-/// `*p = 1`, as against the declaration `int *p = 0`.
-fn is_dereferenced(source: &Source, token: usize) -> bool {
-    source.code.is(token - 1, b'*') && matches!(source.code.word(token - 2), ";" | "{" | "}" | ")")
+    fn total(&self, size: u64) -> u64 {
+        self.0.get(&size).map_or(0, |by_line| by_line.values().sum())
+    }
+
+    /// What became of this run's blocks of one size and line in an optimised run. `None` if only some are left, or
+    /// if that run asked for something new and so took another course.
+    pub fn fate_in(&self, optimized: &Self, size: u64, line: &Line) -> Option<Fate> {
+        if optimized.0.keys().any(|&size| optimized.total(size) > self.total(size)) {
+            return None;
+        }
+        let (before, Some(after)) = (self.0.get(&size)?, optimized.0.get(&size)) else { return Some(Fate::Deleted) };
+        if optimized.total(size) == self.total(size) {
+            return Some(Fate::Kept);
+        }
+        // A merged call is on the line of any of those that it stands for.
+        let has_merged = after.iter().any(|(line, count)| Some(count) > before.get(line));
+        let line = Some(line.clone());
+        match after.get(&line) {
+            _ if has_merged => None,
+            None => Some(Fate::Deleted),
+            left => (left == before.get(&line)).then_some(Fate::Kept),
+        }
+    }
 }

@@ -1,74 +1,124 @@
 //! Reads the records of runtime/evidence.h.
 
-/// A frame next to an address on the stack.
-#[derive(Clone, Copy, Debug)]
-pub struct NearFrame {
-    pub function: u32,
-    /// From the frame's marker to the address.
-    pub distance: i64,
-    /// It is the frame of the statement that is watched.
-    pub is_current: bool,
-}
+use std::fs::File;
+use std::io::Read;
+use std::ops::{Range, RangeInclusive};
+use std::path::Path;
 
 #[derive(Clone, Debug)]
 pub enum Record {
     Started { anchor: u64 },
-    Sighting { site: usize, value: Value },
     Undefined { stub: usize },
     Signal(i32),
     Peaks { stack: Option<u64>, own_heap: u64, all_heap: u64 },
-    Areas { heap: std::ops::Range<u64>, stack: std::ops::Range<u64> },
+    Areas { heap: Range<u64>, stack: Range<u64> },
+    Lacked(Lacks),
+    Allocated { size: u64, caller: u64, count: u64 },
+    Uncounted,
+    Full,
+    Sighting { site: usize, value: Value },
 }
 
+/// What a pointer held. The values of one record all lie in one object.
 #[derive(Clone, Debug)]
 pub enum Value {
-    Null,
+    /// One that ends a loop does not count, nor one that a skipped assignment left in place.
+    Null {
+        lacks: Lacks,
+        counts: bool,
+    },
     Dangling,
     NoPointer,
-    Heap { size: u64, caller: u64 },
-    Stack(Vec<NearFrame>),
-    Address { address: u64, from_thread_anchor: u64 },
+    Heap {
+        sizes: RangeInclusive<u64>,
+        caller: Option<u64>,
+        is_reused: bool,
+    },
+    Image(RangeInclusive<u64>),
+    /// From `varplace_thread_anchor`.
+    ThreadLocal(RangeInclusive<u64>),
+    /// `distances` are from the frame's marker.
+    Frame {
+        function: usize,
+        distances: RangeInclusive<i64>,
+        position: Position,
+    },
+    Stack,
+    OtherStack,
+    Mapping,
+    Elsewhere(u64),
     TooMany,
 }
 
-const RECORD_SIZE: usize = 48;
-
-/// Every machine that can run a program is little-endian.
-pub fn records(bytes: &[u8]) -> Vec<Record> {
-    bytes.as_chunks::<RECORD_SIZE>().0.iter().filter_map(record).collect()
+/// Where a frame's function has got to.
+#[derive(Clone, Copy, Debug)]
+pub enum Position {
+    AtTheSite,
+    InCall { returns_to: u64 },
 }
 
-fn record(bytes: &[u8; RECORD_SIZE]) -> Option<Record> {
-    let [head, first, second, third, fourth, fifth] =
-        std::array::from_fn(|index| u64::from_le_bytes(bytes.as_chunks().0[index]));
-    let site = (head >> 32) as usize;
-    let frame = |function: u64, distance: u64, position: u64| {
-        (function != u64::from(u32::MAX)).then_some(NearFrame {
-            function: function as u32,
-            distance: distance as i64,
-            is_current: fifth == position,
-        })
-    };
-    let value = match head as u32 {
-        1 => return Some(Record::Started { anchor: first }),
-        2 => Value::Null,
-        3 => Value::Dangling,
-        4 => Value::NoPointer,
-        5 => Value::Heap { size: first, caller: second },
-        6 => Value::Stack([frame(first, second, 0), frame(third, fourth, 1)].into_iter().flatten().collect()),
-        7 => Value::Address { address: first, from_thread_anchor: second },
-        8 => Value::TooMany,
-        9 => return Some(Record::Undefined { stub: site }),
-        10 => return Some(Record::Signal(site as i32)),
-        11 => {
-            return Some(Record::Peaks {
-                stack: (first != u64::MAX).then_some(first),
-                own_heap: second,
-                all_heap: third,
-            });
+/// What the program has asked for, of the things that a run may not have.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Lacks {
+    pub stdin: bool,
+    pub file: bool,
+    pub environment: bool,
+    pub memory: bool,
+}
+
+const RECORD_SIZE: usize = 40;
+const MOST_RECORDS: usize = 1 << 19;
+const RECORDS_AT_ONCE: usize = 256;
+
+/// The file is far longer than its records, and zero after them.
+pub fn read(path: &Path) -> Vec<Record> {
+    let mut records = Vec::new();
+    let Some(Ok(file)) = path.is_file().then(|| File::open(path)) else { return records };
+    for _ in 0..MOST_RECORDS / RECORDS_AT_ONCE {
+        let mut bytes = Vec::new();
+        let is_read = (&file).take((RECORDS_AT_ONCE * RECORD_SIZE) as u64).read_to_end(&mut bytes).is_ok();
+        if !is_read || bytes.iter().all(|&byte| byte == 0) {
+            break;
         }
-        12 => return Some(Record::Areas { heap: first..second, stack: third..fourth }),
+        records.extend(bytes.as_chunks().0.iter().filter_map(record));
+    }
+    records
+}
+
+/// Every machine that can run a program is little-endian.
+fn record(bytes: &[u8; RECORD_SIZE]) -> Option<Record> {
+    let [head, first, second, low, high] = std::array::from_fn(|index| u64::from_le_bytes(bytes.as_chunks().0[index]));
+    let site = (head >> 32) as usize;
+    let lacks =
+        Lacks { stdin: first & 1 != 0, file: first & 2 != 0, environment: first & 4 != 0, memory: first & 8 != 0 };
+    let frame =
+        |position| Value::Frame { function: (second >> 32) as usize, distances: low as i64..=high as i64, position };
+    let sighting = |value| Record::Sighting { site, value };
+    Some(match head as u32 {
+        1 => Record::Started { anchor: first },
+        2 => Record::Undefined { stub: site },
+        3 => Record::Signal(site as i32),
+        4 => Record::Peaks { stack: (first as i64 >= 0).then_some(first), own_heap: second, all_heap: low },
+        5 => Record::Areas { heap: first..second, stack: low..high },
+        6 => Record::Lacked(lacks),
+        7 => Record::Allocated { size: first, caller: second, count: low },
+        8 => Record::Uncounted,
+        9 => Record::Full,
+        10 => sighting(Value::Null { lacks, counts: second != 0 }),
+        11 => sighting(Value::Dangling),
+        12 => sighting(Value::NoPointer),
+        13 => {
+            sighting(Value::Heap { sizes: low..=high, caller: (first != 0).then_some(first), is_reused: second != 0 })
+        }
+        14 => sighting(Value::Image(low..=high)),
+        15 => sighting(Value::ThreadLocal(low..=high)),
+        16 => sighting(frame(Position::AtTheSite)),
+        17 => sighting(frame(Position::InCall { returns_to: first })),
+        18 => sighting(Value::Stack),
+        19 => sighting(Value::OtherStack),
+        20 => sighting(Value::Mapping),
+        21 => sighting(Value::Elsewhere(low)),
+        22 => sighting(Value::TooMany),
         _ => return None,
-    };
-    Some(Record::Sighting { site, value })
+    })
 }

@@ -1,14 +1,19 @@
 //! Names what each watched pointer pointed at, from the addresses that a run recorded.
 
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::evidence::{NearFrame, Value};
-use super::instrument::{FRAME_MARKER, Watch};
-use crate::image::{Image, Line, LineTable, Symbol, base_of};
+use super::allocation::{Request, call_before, is_allocator};
+use super::doubts::Given;
+use super::evidence::{Position, Value};
+use super::expanded::AddressUse;
+use super::instrument::MARKER;
+use super::marks::Watch;
+use crate::image::{Image, Line, LineTable, Scope, StoredString, Symbol, base_of};
 use crate::locate::{Clues, Target, encoding_of, target_of};
-use crate::model::{Identity, Kind, Level, Name, Object, Observation, Spot};
+use crate::model::{Duration, Identity, Kind, Name, Object, Observation, Shape, Spot};
 use crate::support::groups::{distinct, group_by};
 use crate::syntax::{Annotated, Source};
 use crate::toolchain::Build;
@@ -16,167 +21,357 @@ use crate::toolchain::Build;
 /// What a pointer pointed at, in words that hold for every build of the program.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Seen {
-    Object(Identity),
+    /// A variable or a function, with the lowest and highest offset into it.
+    Static(Identity, RangeInclusive<u64>),
+    Local(Identity, RangeInclusive<u64>),
+    /// The end of the first, or the start of the second.
+    EitherLocal(Identity, Identity),
+    /// `alloca`, a compound literal, the program's arguments.
+    UnnamedStack,
     /// Something that the compiler made, by its symbol without the number, and its size.
     Anonymous(Name, Option<u64>),
     /// As stored, with its NUL.
     Literal(Vec<u8>),
-    /// `call` is the line of the user's call to the allocator; the C library's own have none.
+    /// The C library's own blocks have no request.
     Heap {
         size: u64,
-        call: Option<Line>,
+        request: Option<Request>,
     },
-    /// `alloca`, a compound literal, the program's arguments.
-    UnnamedStack,
+    /// What a library has in one of the program's sections.
+    Library {
+        what: Name,
+        section: Name,
+        is_read_only: bool,
+        size: Option<u64>,
+    },
+    Mapping,
     Null,
     Dangling,
     NotAPointer,
     Unknown(String),
 }
 
+impl Seen {
+    pub fn is_on_stack(&self) -> bool {
+        matches!(self, Self::Local(..) | Self::EitherLocal(..) | Self::UnnamedStack)
+    }
+}
+
+/// The locals of one function that have a fixed place in its frame.
+pub struct Frame<'a> {
+    pub slots: Vec<Slot<'a>>,
+    uses: AddressUse,
+}
+
+pub struct Slot<'a> {
+    /// From the frame's marker.
+    pub start: i64,
+    pub size: u64,
+    local: &'a Object,
+}
+
+/// `functions` are those with a marker, in the order of their numbers.
+pub fn frames(program: &Observation, functions: Vec<AddressUse>) -> Vec<Frame<'_>> {
+    let mut frames: Vec<Frame> = functions.into_iter().map(|uses| Frame { slots: Vec::new(), uses }).collect();
+    let slotted = program.objects.iter().filter(|object| object.trace.slot.is_some());
+    for (_, locals) in group_by(slotted.map(|object| ((&object.file, &object.function), object))) {
+        // A header's function has a marker for each unit, and the same locals in all.
+        for marker in &locals {
+            let number = marker.name.strip_prefix(MARKER).and_then(|number| number.parse::<usize>().ok());
+            let (Some(frame), Some((base, at))) = (number.and_then(|number| frames.get_mut(number)), marker.trace.slot)
+            else {
+                continue;
+            };
+            for &local in &locals {
+                if let (Some(size), Some((_, offset))) = (local.ty.size, local.trace.slot.filter(|slot| slot.0 == base))
+                {
+                    frame.slots.push(Slot { start: offset - at, size, local });
+                }
+            }
+        }
+    }
+    frames
+}
+
+/// Knows the program with probes.
 pub struct Identifier<'a> {
     image: &'a Image<'a>,
-    lines: &'a LineTable,
+    pub lines: LineTable,
     sources: &'a [Arc<Annotated>],
     by_address: FxHashMap<(u32, u64), &'a Object>,
-    /// For each function with a frame marker, its locals that have a slot.
-    frames: Vec<Vec<&'a Object>>,
-    literals: Vec<Vec<u8>>,
+    /// By address.
+    strings: Vec<(u64, StoredString)>,
+    /// The literals that do not end at their first NUL.
+    wide_literals: Vec<Vec<u8>>,
+    allocator_calls: FxHashMap<Line, usize>,
+    is_static: bool,
+    frames: &'a [Frame<'a>],
     bias: u64,
+    stubs: &'a [String],
+}
+
+/// The statement that is watched.
+struct Context<'a> {
+    watch: &'a Watch,
+    source: &'a Source,
+    clues: Clues<'a>,
 }
 
 impl<'a> Identifier<'a> {
     pub fn new(
         image: &'a Image<'a>,
+        scope: &Scope,
         program: &'a Observation,
-        lines: &'a LineTable,
+        machine_code: &[Vec<u8>],
         sources: &'a [Arc<Annotated>],
-        functions: &[Spot],
-        bias: u64,
         build: &Build,
-    ) -> Self {
-        let start = |object: &'a Object| {
-            object.storage.extent.as_ref().map(|(section, addresses)| ((*section, addresses.start), object))
-        };
-        let slotted = program.objects.iter().filter(|object| object.trace.slot.is_some() && build.level == Level::O0);
-        let locals: FxHashMap<_, _> =
-            group_by(slotted.map(|object| ((object.file.clone(), object.function.clone()), object)))
-                .into_iter()
-                .collect();
-        let frame = |header: &Spot| {
-            let function = program.at(header).find(|object| object.kind == Kind::Function)?;
-            locals.get(&(function.file.clone(), Some(function.name.clone()))).cloned()
-        };
+    ) -> anyhow::Result<Self> {
+        let (lines, references) = (image.line_table(scope)?, image.references(machine_code)?);
+        let mut allocator_calls = FxHashMap::default();
+        for import in references.imports.iter().filter(|import| is_allocator(&import.name)) {
+            if let Some((file, line)) = lines.at(import.address) {
+                *allocator_calls.entry((file.clone(), line)).or_default() += 1;
+            }
+        }
+        let with_address = |string: StoredString| Some((string.storage.extent.as_ref()?.1.start, string));
+        let mut strings: Vec<_> = references.strings.into_iter().filter_map(with_address).collect();
+        strings.sort_by_key(|(address, _)| *address);
+        let mut by_address = FxHashMap::default();
+        for object in program.objects.iter().filter(|object| object.storage.size != Some(0)) {
+            by_address.extend(
+                object.storage.extent.as_ref().map(|(section, addresses)| ((*section, addresses.start), object)),
+            );
+        }
         let encoding = encoding_of(image, &build.flags);
         let literals = sources
             .iter()
             .flat_map(|file| (0..file.source.statements.len()).flat_map(|statement| file.source.literals(statement)));
         let wide = literals.filter(|literal| literal.unit_size(encoding) > 1 || literal.text().contains('\0'));
-        Self {
-            by_address: program
-                .objects
-                .iter()
-                .filter(|object| object.storage.size != Some(0))
-                .filter_map(start)
-                .collect(),
-            frames: functions.iter().map(|header| frame(header).unwrap_or_default()).collect(),
-            literals: distinct(wide.map(|literal| literal.stored(encoding))),
+        Ok(Self {
+            wide_literals: distinct(wide.map(|literal| literal.stored(encoding))),
+            is_static: build.has_flag("-static"),
             image,
             lines,
             sources,
-            bias,
-        }
+            by_address,
+            strings,
+            allocator_calls,
+            frames: &[],
+            bias: 0,
+            stubs: &[],
+        })
     }
 
-    pub fn identify(&self, value: &Value, watch: &Watch, clues: &Clues) -> Seen {
-        match *value {
-            Value::Null => Seen::Null,
-            Value::Dangling => Seen::Dangling,
-            Value::NoPointer => Seen::NotAPointer,
-            Value::TooMany => Seen::Unknown(
-                "the program's pointers took more than the 16384 different values that a run can record".into(),
-            ),
-            Value::Heap { size, caller } => {
-                // The call is the instruction before the return address, whose lowest bit is set in Thumb code.
-                let call = self.lines.at(caller.wrapping_sub(self.bias).wrapping_sub(2)).filter(|_| caller != 0);
-                Seen::Heap { size, call: call.map(|(file, line)| (file.clone(), line)) }
-            }
-            Value::Stack(ref frames) => {
-                frames.iter().find_map(|frame| self.local(frame, watch, clues)).unwrap_or(Seen::UnnamedStack)
-            }
-            Value::Address { address, from_thread_anchor } => self.in_image(address, from_thread_anchor, watch, clues),
-        }
+    /// `bias` is how far the program was loaded from its addresses, and `stubs` are its undefined functions.
+    pub fn of_run(self, frames: &'a [Frame<'a>], bias: u64, stubs: &'a [String]) -> Self {
+        Self { frames, bias, stubs, ..self }
     }
 
-    /// The local that an address lies in. The marker's slot gives the base from which the other slots count.
-    fn local(&self, frame: &NearFrame, watch: &Watch, clues: &Clues) -> Option<Seen> {
-        let locals = self.frames.get(frame.function as usize)?;
-        let (base, marker) = locals.iter().find(|local| local.name == FRAME_MARKER)?.trace.slot?;
-        let source = source_of(self.sources, &watch.spot)?;
-        let statement = watch.spot.statement as usize;
-        let offset_in = |local: &Object| {
-            local
-                .trace
-                .slot
-                .filter(|slot| slot.0 == base)
-                .and_then(|slot| u64::try_from(marker + frame.distance - slot.1).ok())
-        };
-        let is_users = |local: &&&Object| !local.name.starts_with("varplace_");
-        let holder = locals
-            .iter()
-            .filter(is_users)
-            .find(|local| offset_in(local).zip(local.ty.size).is_some_and(|(offset, size)| offset < size));
-        let ender =
-            locals.iter().filter(is_users).find(|local| local.ty.length.is_some() && offset_in(local) == local.ty.size);
-        let is_held = holder.is_some_and(|holder| clues.names(&holder.name, &watch.pointer));
-        let local = ender.filter(|ender| !is_held && clues.goes_past(&ender.name, &watch.pointer)).or(holder)?;
-        let declared = source.statements_in(local.offset as usize..local.offset as usize + 1).next();
-        let has_ended = declared.is_some_and(|declared| {
-            let declared = &source.statements[declared];
-            !declared.declarators.is_empty() && declared.scope_end <= source.statements[statement].tokens.start
+    /// All that one site saw.
+    pub fn identify_all(&self, values: &[&Value], watch: &Watch, given: &Given) -> Vec<Seen> {
+        let Some(source) = source_of(self.sources, &watch.spot) else { return Vec::new() };
+        let context = Context { watch, source, clues: Clues::new(source, watch.spot.statement as usize) };
+        let counts = |value: &Value| !matches!(value, Value::Null { counts: false, .. });
+        let has_other = values.iter().any(|value| counts(value));
+        let mut seen = Vec::new();
+        for &value in values.iter().filter(|value| counts(value) || !has_other) {
+            let unknown = |why: &str| Seen::Unknown(why.into());
+            let last = match value {
+                Value::Null { lacks, .. } => given.doubt_of_null(*lacks).map_or(Seen::Null, Seen::Unknown),
+                Value::Dangling => Seen::Dangling,
+                Value::NoPointer => Seen::NotAPointer,
+                Value::Heap { sizes, caller, is_reused } => {
+                    seen.push(self.on_heap(*sizes.start(), *caller, *is_reused, &context));
+                    self.on_heap(*sizes.end(), *caller, *is_reused, &context)
+                }
+                Value::Image(addresses) => self.in_image(addresses, &context),
+                Value::ThreadLocal(distances) => self.thread_local(distances),
+                Value::Frame { function, distances, position } => {
+                    self.in_frame(*function, distances, *position, &context).unwrap_or(Seen::UnnamedStack)
+                }
+                Value::Stack => Seen::UnnamedStack,
+                Value::OtherStack => unknown("it points into a thread's stack, at nothing that is known to be in use"),
+                Value::Mapping if self.is_static => unknown(
+                    "it points into a library or a mapping, and a run with probes cannot be linked with -static",
+                ),
+                Value::Mapping => Seen::Mapping,
+                Value::Elsewhere(address) => Seen::Unknown(format!(
+                    "its value, {address:#x}, lies in no section, stack, heap block or mapping of the program"
+                )),
+                Value::TooMany => unknown("it pointed at more different objects than a run can record"),
+            };
+            seen.push(last);
+        }
+        seen
+    }
+
+    fn call_before(&self, return_address: u64) -> u64 {
+        call_before(return_address.wrapping_sub(self.bias))
+    }
+
+    fn on_heap(&self, size: u64, caller: Option<u64>, is_reused: bool, context: &Context) -> Seen {
+        let request = caller.map(|caller| self.call_before(caller)).and_then(|call| {
+            let line = self.lines.at(call).map(|(file, line)| (file.clone(), line))?;
+            let function = base_of(self.image.symbols_around(call).0?.name).into();
+            Some(Request { is_alone: self.allocator_calls.get(&line) == Some(&1), line, function })
         });
-        Some(if frame.is_current && has_ended { Seen::Dangling } else { Seen::Object(local.identity()) })
+        let (source, statement) = (context.source, context.watch.spot.statement as usize);
+        let lines = source.first_line(statement)..=source.last_line(statement);
+        let is_new =
+            request.as_ref().is_some_and(|request| request.line.0 == source.key && lines.contains(&request.line.1));
+        if is_reused && !is_new {
+            return Seen::Unknown(
+                "the program freed more memory than a run can hold back, so the pointer may be left from an earlier block".into(),
+            );
+        }
+        Seen::Heap { size, request }
     }
 
-    fn in_image(&self, address: u64, from_thread_anchor: u64, watch: &Watch, clues: &Clues) -> Seen {
-        let object_of = |symbol: &Symbol| self.by_address.get(&(symbol.section, symbol.address)).copied();
-        let named = |symbol: &Symbol| match object_of(symbol) {
+    fn in_frame(
+        &self,
+        function: usize,
+        distances: &RangeInclusive<i64>,
+        position: Position,
+        context: &Context,
+    ) -> Option<Seen> {
+        let (frame, distance) = (self.frames.get(function)?, *distances.start());
+        let is_users = |slot: &&Slot| !slot.local.name.starts_with("varplace_");
+        let holder =
+            frame.slots.iter().find(|slot| distance >= slot.start && distance.abs_diff(slot.start) < slot.size);
+        let ends_here = |slot: &&Slot| slot.start.checked_add_unsigned(slot.size) == Some(distance);
+        let ender = frame.slots.iter().filter(is_users).filter(|slot| slot.local.ty.length.is_some()).find(ends_here);
+        // No pointer can lead to a scalar whose address is never taken.
+        let can_be_meant = |slot: &&Slot| {
+            let is_scalar = matches!(slot.local.ty.shape, Shape::Scalar | Shape::Pointer);
+            is_users(slot) && (!is_scalar || frame.uses.taken.contains(&slot.local.name))
+        };
+        let (clues, pointer) = (&context.clues, &context.watch.pointer);
+        let may_be_past = |ender: &Slot| frame.uses.offset.contains(&ender.local.name) || clues.has_arithmetic();
+        let slot = match (ender, holder) {
+            (None, holder) => holder.filter(is_users)?,
+            (Some(ender), None) => may_be_past(ender).then_some(ender)?,
+            (Some(ender), Some(holder)) if !can_be_meant(&holder) => ender,
+            (Some(ender), Some(holder)) => {
+                match (clues.goes_past(&ender.local.name, pointer), clues.names(&holder.local.name, pointer)) {
+                    (true, false) => ender,
+                    (false, true) => holder,
+                    _ if !may_be_past(ender) => holder,
+                    _ => return Some(Seen::EitherLocal(ender.local.identity(), holder.local.identity())),
+                }
+            }
+        };
+        if self.is_out_of_scope(slot.local, position, context) == Some(true) {
+            return Some(Seen::Dangling);
+        }
+        Some(Seen::Local(slot.local.identity(), distance.abs_diff(slot.start)..=distances.end().abs_diff(slot.start)))
+    }
+
+    /// Whether a local's function has got to a statement outside the local's block.
+    fn is_out_of_scope(&self, local: &Object, position: Position, context: &Context) -> Option<bool> {
+        let source =
+            self.sources.iter().map(|file| &file.source).find(|source| Some(&source.key) == local.file.as_ref())?;
+        let mut statements = match position {
+            Position::AtTheSite if source.key == context.source.key => {
+                let statement = context.watch.spot.statement as usize;
+                statement..statement + 1
+            }
+            Position::AtTheSite => return None,
+            Position::InCall { returns_to } => {
+                let (_, line) = self.lines.at(self.call_before(returns_to)).filter(|(file, _)| **file == source.key)?;
+                source.statements_in(source.line_span(line))
+            }
+        };
+        let declared = source.declaration_at(local.offset as usize, &local.name)?;
+        let (code, declaration) = (&source.code, &source.statements[declared.statement]);
+        let is_outside = |index: usize| {
+            let statement = &source.statements[index];
+            let opens_block = |token: usize| code.is(token, b'{') && code.after(token) == declaration.scope_end;
+            statement.function == declaration.function
+                && (declaration.scope_end <= statement.tokens.start
+                    || (statement.tokens.end..declaration.tokens.start).any(opens_block))
+        };
+        Some(!statements.is_empty() && !source.has_line_marks() && statements.all(is_outside))
+    }
+
+    fn object_of(&self, symbol: &Symbol) -> Option<&Object> {
+        self.by_address.get(&(symbol.section, symbol.address)).copied()
+    }
+
+    /// `start` is the address in the image of the lowest of `values`.
+    fn in_symbol(&self, symbol: &Symbol, start: u64, values: &RangeInclusive<u64>) -> Seen {
+        let name = base_of(symbol.name);
+        match self.object_of(symbol) {
             Some(object) if object.kind == Kind::Anonymous => {
                 Seen::Anonymous(base_of(&object.name).into(), object.storage.size)
             }
-            Some(object) => Seen::Object(object.identity()),
-            None => Seen::Unknown(format!(
-                "it points at `{}`, which belongs to a library or is not defined here",
-                base_of(symbol.name)
-            )),
-        };
-        let address = address.wrapping_sub(self.bias);
-        match target_of(self.image, (&watch.pointer, address, None), clues, |symbol| object_of(symbol).is_some()) {
-            Target::Symbol(symbol) => named(symbol),
-            Target::Unnamed(_) => match self.image.constant_around(address) {
-                Some(bytes) => {
-                    let spelled = self
-                        .literals
-                        .iter()
-                        .filter(|literal| bytes.starts_with(literal))
-                        .max_by_key(|literal| literal.len());
-                    Seen::Literal(
-                        spelled.cloned().unwrap_or_else(|| {
-                            bytes.split_inclusive(|&byte| byte == 0).next().unwrap_or_default().into()
-                        }),
-                    )
+            Some(object) => {
+                let offset = if symbol.is_function { 0 } else { start.wrapping_sub(symbol.address) };
+                let offsets = offset..=offset.wrapping_add(values.end().wrapping_sub(*values.start()));
+                match object.duration {
+                    Some(Duration::Automatic) => Seen::Local(object.identity(), offsets),
+                    _ => Seen::Static(object.identity(), offsets),
                 }
-                None => Seen::Unknown("it points at bytes of the program that belong to none of its objects".into()),
-            },
-            Target::Unknown(why) => match self.image.thread_local_near("varplace_thread_anchor", from_thread_anchor) {
-                Some(symbol) => named(symbol),
-                None if self.image.section_at(address).is_some() => Seen::Unknown(why),
-                None => Seen::Unknown(
-                    "it points outside the program's sections, stack and heap, as into a shared library or a mapping"
-                        .into(),
-                ),
-            },
+            }
+            None if self.stubs.iter().any(|stub| stub == name) => {
+                Seen::Unknown(format!("it points at `{name}`, which is not defined here"))
+            }
+            // The runtime stands in for some of the library's functions.
+            None if self.image.is_hosted() && (name.starts_with("__wrap_") || is_allocator(name) || name == "free") => {
+                Seen::Unknown(format!(
+                    "it points at `{}`, which a run with probes replaces",
+                    name.trim_start_matches("__wrap_")
+                ))
+            }
+            None if name.starts_with("__wrap_") => self.in_library(&name["__wrap_".len()..], symbol.section, None),
+            None => self.in_library(name, symbol.section, Some(symbol.size)),
         }
+    }
+
+    fn in_library(&self, what: &str, section: u32, size: Option<u64>) -> Seen {
+        let section = &self.image.sections[section as usize];
+        Seen::Library { what: what.into(), section: section.name.clone(), is_read_only: section.is_read_only(), size }
+    }
+
+    fn thread_local(&self, distances: &RangeInclusive<u64>) -> Seen {
+        const ANCHOR: &str = "varplace_thread_anchor";
+        let distance = *distances.start();
+        let near = |distance| self.image.thread_local_near(ANCHOR, distance);
+        match (near(distance).or_else(|| near(distance.wrapping_sub(1))), self.image.address_of(ANCHOR)) {
+            (Some(symbol), Some(anchor)) => self.in_symbol(symbol, anchor.wrapping_add(distance), distances),
+            _ => Seen::Unknown("it points between the program's thread-local variables".into()),
+        }
+    }
+
+    fn in_image(&self, addresses: &RangeInclusive<u64>, context: &Context) -> Seen {
+        let address = addresses.start().wrapping_sub(self.bias);
+        let is_users = |symbol: &Symbol| self.object_of(symbol).is_some();
+        let literal = self.literal_at(address);
+        // Nothing starts in the gap that padding leaves after a variable.
+        if let ((None, Some(ender)), None) = (self.image.symbols_around(address), &literal)
+            && is_users(ender)
+        {
+            return self.in_symbol(ender, address, addresses);
+        }
+        match target_of(self.image, (&context.watch.pointer, address, None), &context.clues, is_users) {
+            Target::Symbol(symbol) => self.in_symbol(symbol, address, addresses),
+            Target::Unnamed(section) => {
+                literal.map_or_else(|| self.in_library("a library's data or code", section, None), Seen::Literal)
+            }
+            Target::Unknown(why) => Seen::Unknown(why),
+        }
+    }
+
+    /// All of the literal that an address lies in.
+    fn literal_at(&self, address: u64) -> Option<Vec<u8>> {
+        let (start, string) = self.strings[..self.strings.partition_point(|(start, _)| *start <= address)].last()?;
+        let bytes = &string.bytes;
+        if address - start >= bytes.len() as u64 {
+            return None;
+        }
+        let wide = self.wide_literals.iter().filter(|literal| string.is(literal)).max_by_key(|literal| literal.len());
+        // What follows its NUL is padding.
+        let length = bytes.iter().rposition(|&byte| byte != 0).map_or(1, |last| last + 2).min(bytes.len());
+        Some(wide.cloned().unwrap_or_else(|| bytes[..length].into()))
     }
 }
 

@@ -1,106 +1,229 @@
-//! Adds probe calls to a source, keeping its lines and its meaning.
+//! Turns the marks of a preprocessed unit into calls of the runtime, keeping its lines and its meaning.
 
-use crate::bind::Subject;
-use crate::model::{Name, Spot};
-use crate::syntax::{Form, Source};
+use std::ops::Range;
 
-pub const FRAME_MARKER: &str = "varplace_frame";
+use super::expanded::{AddressUse, Expanded, Function, Mark};
+use super::marks::{Insertion, RAN, Site, VALUE_OF, Watch, with_insertions};
+use crate::support::groups::{distinct, group_by};
+use crate::syntax::Code;
 
-/// A pointer to look at right after a statement.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Watch {
-    pub spot: Spot,
-    /// A name, or the left side of an assignment.
-    pub pointer: Name,
-    pub variable: Subject,
-    pub is_table: bool,
+/// With the number of a function, the name of the local that marks its frame. probe.h declares it.
+pub const MARKER: &str = "varplace_marker_";
+
+/// What has been done to the units of one program.
+pub struct Instrumenter<'a> {
+    watches: &'a [Watch],
+    pub sites: Vec<Site>,
+    /// For each function that has a marker.
+    pub functions: Vec<AddressUse>,
+    /// Optimised code has no fixed slots for a marker to find, and would be inlined differently with one.
+    wants_markers: bool,
 }
 
-/// Text to insert at a byte offset. At one offset, lower ranks come first.
-struct Insertion {
-    offset: usize,
-    rank: u8,
-    text: String,
+/// Adds to one unit.
+struct Editor<'a> {
+    code: &'a Code,
+    insertions: Vec<Insertion>,
+    /// The tokens to leave out.
+    dropped: Vec<usize>,
 }
 
-/// `watches` are all those of the program, and their indices are the sites.
-/// The header of each function that gets a frame marker is added to `functions`.
-pub fn instrument(source: &Source, watches: &[Watch], functions: &mut Vec<Spot>) -> Vec<u8> {
-    let code = &source.code;
-    let mut insertions = Vec::new();
-    for (index, statement) in source.statements.iter().enumerate() {
-        if let Form::Function { body } = statement.form
-            && !statement.tokens.clone().any(|token| code.word(token).trim_matches('_') == "naked")
+impl<'a> Instrumenter<'a> {
+    pub fn new(watches: &'a [Watch], sites: Vec<Site>, wants_markers: bool) -> Self {
+        Self { watches, sites, functions: Vec::new(), wants_markers }
+    }
+
+    pub fn instrument(&mut self, unit: &Expanded) -> Vec<u8> {
+        let mut editor = Editor { code: &unit.code, insertions: Vec::new(), dropped: Vec::new() };
+        let mut marks_in: Vec<Vec<&Mark>> = vec![Vec::new(); unit.functions.len()];
+        for mark in &unit.marks {
+            let index = unit.functions.partition_point(|function| function.body.end <= mark.tokens.start);
+            match unit.functions.get(index).filter(|function| function.body.start < mark.tokens.start) {
+                Some(_) => marks_in[index].push(mark),
+                None => self.sites[mark.site].obstacle = Some("it lies in no function once macros are expanded"),
+            }
+        }
+        for (function, marks) in unit.functions.iter().zip(marks_in) {
+            self.start_function(&mut editor, unit, function, &marks);
+            for (tokens, marks) in group_by(marks.into_iter().map(|mark| (mark.tokens.clone(), mark))) {
+                if self.look_after(&mut editor, function, tokens, &marks).is_none() {
+                    let why = "its macro expands to neither a statement nor the head of one";
+                    marks.iter().for_each(|mark| self.sites[mark.site].obstacle = Some(why));
+                }
+            }
+        }
+        let mut text = unit.code.text.clone();
+        for token in editor.dropped {
+            text[unit.code.tokens[token].span.clone()].fill(b' ');
+        }
+        [super::runtime::PROBE_HEADER.as_bytes(), &with_insertions(&text, editor.insertions)].concat()
+    }
+
+    fn start_function(&mut self, editor: &mut Editor, unit: &Expanded, function: &Function, marks: &[&Mark]) {
+        let code = editor.code;
+        let words = || (function.head.start..function.body.end).map(|token| code.word(token));
+        // A marker needs a frame, and needs it to the function's end.
+        let is_special = words().any(|word| matches!(word.trim_matches('_'), "naked" | "musttail"));
+        let mut text = if self.wants_markers && !is_special {
+            self.functions.push(unit.address_use(function));
+            format!("VARPLACE_FRAME({})", self.functions.len() - 1)
+        } else if !marks.is_empty() || words().any(|word| word == VALUE_OF) {
+            "VARPLACE_NO_FRAME".into()
+        } else {
+            return;
+        };
+        let assigned = marks.iter().map(|mark| mark.site).filter(|&site| self.sites[site].is_assigned);
+        let noted = words().filter_map(|word| word.strip_prefix(RAN)?.parse().ok());
+        for site in distinct(assigned.chain(noted)) {
+            text += &format!(" char {RAN}{site} = 0;");
+        }
+        editor.insert_before(after_local_labels(code, function.body.start + 1), 0, text);
+    }
+
+    /// `None` if there is no place for the look.
+    fn look_after(
+        &self,
+        editor: &mut Editor,
+        function: &Function,
+        tokens: Range<usize>,
+        marks: &[&Mark],
+    ) -> Option<()> {
+        let (code, site) = (editor.code, &self.sites[marks[0].site]);
+        let looks: String = marks.iter().map(|mark| self.look(mark, None)).collect();
+        let (first, last) = (tokens.start, tokens.end - 1);
+        if tokens.is_empty() || code.is(last, b'{') {
+            editor.insert_before(after_local_labels(code, tokens.end), 1, looks);
+        } else if let Some((keyword, condition)) = last_condition(code, &tokens) {
+            let is_loop = matches!(keyword, "for" | "while");
+            let looks: String = marks.iter().map(|mark| self.look(mark, is_loop.then_some(keyword))).collect();
+            let open =
+                if keyword == "switch" { "__auto_type varplace_result = +(" } else { "int varplace_result = !!(" };
+            let always = if condition.is_empty() { "1" } else { "" };
+            editor.insert_before(condition.start, 2, format!("({{ {open}{always}"));
+            editor.insert_before(condition.end, 3, format!("); {looks} varplace_result; }})"));
+        } else if matches!(code.word(last), "else" | "do") {
+            editor.insert_before(tokens.end, 1, format!("if (({{ {looks} 0; }})) ; else"));
+        } else if !code.is(last, b';') && !code.is(last, b'}') {
+            return None;
+        } else if is_one_statement(code, &tokens) && code.word(first) == "return" {
+            editor.surround(&tokens, format!("{{ {}", self.look_later(marks)), "}");
+            editor.drop_register(function, marks);
+        } else if matches!(code.word(first), "goto" | "break" | "continue") {
+            editor.surround(&tokens, format!("{{ {looks}"), "}");
+        } else if code.is(tokens.end, b'}') && code.is(tokens.end + 1, b')') && is_expression(code, &tokens, site) {
+            // It gives a statement expression its value.
+            editor.surround(&tokens, format!("({{ {}", self.look_later(marks)), "});");
+            editor.drop_register(function, marks);
+        } else if !site.declares && !matches!(code.word(first - 1), ";" | "{" | "}") && is_one_statement(code, &tokens)
         {
-            insertions.push(Insertion {
-                offset: code.tokens[body].span.end,
-                rank: 0,
-                text: format!("VARPLACE_FRAME({})", functions.len()),
-            });
-            functions.push(source.spot(index));
+            // It may be all the body of an `if` or a loop.
+            editor.surround(&tokens, "{".into(), &format!("{looks} }}"));
+        } else {
+            editor.insert_before(tokens.end, 1, looks);
         }
+        Some(())
     }
-    for (site, watch) in watches.iter().enumerate().filter(|(_, watch)| watch.spot.file == source.key) {
-        insertions.extend(insertions_for(source, site, watch).unwrap_or_default());
+
+    /// A statement that looks at a pointer. In a loop's condition, `varplace_result` says whether the loop goes on.
+    fn look(&self, mark: &Mark, loop_keyword: Option<&str>) -> String {
+        let (number, site) = (mark.site, &self.sites[mark.site]);
+        let has_run = if site.is_assigned { format!("{RAN}{number}") } else { "1".into() };
+        let goes_on = if loop_keyword.is_some() { "varplace_result" } else { "1" };
+        let null_counts = format!("{has_run} && {goes_on}");
+        let see = match self.watches[number].is_table || self.watches[number].pointer.contains(['.', '[']) {
+            true => format!("VARPLACE_SEE({})", self.look_in(mark, &null_counts)),
+            false => format!("VARPLACE_SEE_VALUE({number}, {null_counts}, {})", mark.pointer),
+        };
+        let has_value = if site.may_be_unset { &has_run } else { "1" };
+        // What a macro leaves in its cursor at the end of its loop is the macro's own affair.
+        let is_meant = if site.is_macro_header { goes_on } else { "1" };
+        // The first clause of a `for` assigns for all the rounds.
+        let reset = match (site.is_assigned, loop_keyword) {
+            (false, _) => String::new(),
+            (true, Some("for")) => format!("{has_run} &= varplace_result;"),
+            (true, _) => format!("{has_run} = 0;"),
+        };
+        format!("{{ if ({has_value} && {is_meant}) {see}; {reset} }}")
     }
-    insertions.sort_by_key(|insertion| (insertion.offset, insertion.rank));
-    let mut text = Vec::new();
-    let mut copied = 0;
-    for insertion in insertions {
-        text.extend(&code.text[copied..insertion.offset]);
-        text.extend(insertion.text.as_bytes());
-        copied = insertion.offset;
+
+    fn look_in(&self, mark: &Mark, null_counts: &str) -> String {
+        let kind = if self.watches[mark.site].is_table { "_TABLE" } else { "" };
+        format!("VARPLACE_LOOK_IN{kind}({}, {null_counts}, {})", mark.site, mark.pointer)
     }
-    text.extend(&code.text[copied..]);
-    source.relocated(&text)
+
+    fn look_later(&self, marks: &[&Mark]) -> String {
+        marks.iter().map(|mark| format!("VARPLACE_SEE_LATER({}, {})", mark.site, self.look_in(mark, "1"))).collect()
+    }
 }
 
-/// Why a pointer cannot be watched there, if it cannot.
-pub fn obstacle(source: &Source, watch: &Watch) -> Option<&'static str> {
-    insertions_for(source, 0, watch).err()
+impl Editor<'_> {
+    /// Right after the token before, so that no `#pragma` is parted from the statement that it is about.
+    fn insert_before(&mut self, token: usize, rank: u8, text: String) {
+        self.insertions.push(Insertion { offset: self.code.tokens[token - 1].span.end, rank, text });
+    }
+
+    fn surround(&mut self, tokens: &Range<usize>, open: String, close: &str) {
+        self.insert_before(tokens.start, 2, open);
+        self.insert_before(tokens.end, 1, close.into());
+    }
+
+    /// Lets the addresses of these pointers be taken.
+    fn drop_register(&mut self, function: &Function, marks: &[&Mark]) {
+        let code = self.code;
+        let is_watched =
+            |token| marks.iter().any(|mark| mark.pointer.trim_matches(['(', ')', ' ']) == code.word(token));
+        for token in (function.head.start..function.body.end).filter(|&token| code.word(token) == "register") {
+            if (token..function.body.end).take_while(|&at| !matches!(code.word(at), ";" | "{")).any(is_watched) {
+                self.dropped.push(token);
+            }
+        }
+    }
 }
 
-fn insertions_for(source: &Source, site: usize, watch: &Watch) -> Result<Vec<Insertion>, &'static str> {
-    let (code, statement) = (&source.code, &source.statements[watch.spot.statement as usize]);
-    let before = |token: usize, rank: u8, text: String| Insertion { offset: code.tokens[token].span.start, rank, text };
-    let after = |token: usize, rank: u8, text: String| Insertion { offset: code.tokens[token].span.end, rank, text };
-    let look = format!("VARPLACE_SEE{}({site}, ({}))", if watch.is_table { "_EACH" } else { "" }, watch.pointer);
-    let (first, last) = (statement.tokens.start, statement.tokens.end - 1);
-    let header = &source.statements[statement.function.ok_or("it lies in no function")?];
-    let declarator = statement
-        .declarators
-        .iter()
-        .find(|declarator| declarator.candidates.iter().any(|&token| code.word(token) == watch.pointer));
-    let assignment = statement
-        .assignments(code)
-        .into_iter()
-        .rfind(|assignment| code.spelling(assignment.left.clone()) == watch.pointer);
-    let is_parameter = declarator.is_some_and(|declarator| declarator.role == crate::syntax::Role::Parameter);
-    Ok(match (statement.form, header.form, assignment) {
-        (_, Form::Function { body }, _) if is_parameter => vec![after(body, 1, format!(" {look};"))],
-        _ if declarator.is_some_and(|declarator| declarator.initializer.is_none())
-            && !statement.specifiers.is_extern =>
-        {
-            return Err("it has no value yet on this line; put the claim on the assignment");
+/// GNU C wants `__label__ name;` first in its block.
+fn after_local_labels(code: &Code, mut token: usize) -> usize {
+    while code.word(token) == "__label__" {
+        token = end_of_statement(code, token);
+    }
+    token
+}
+
+/// If the tokens end with the head of an `if`, a `switch` or a loop: its keyword and its condition.
+fn last_condition<'a>(code: &'a Code, tokens: &Range<usize>) -> Option<(&'a str, Range<usize>)> {
+    let ends_do = code.word(tokens.start) == "while" && code.after(tokens.start + 1) + 1 == tokens.end;
+    let end = tokens.end - usize::from(ends_do && code.is(tokens.end - 1, b';'));
+    let opener = tokens.clone().find(|&token| code.is(token, b'(') && code.after(token) == end)?;
+    match code.word(opener - 1) {
+        "for" => Some(("for", code.split(code.inside(opener), b';').get(1)?.clone())),
+        keyword @ ("if" | "while" | "switch") => Some((keyword, code.inside(opener))),
+        _ => None,
+    }
+}
+
+/// A macro that expands to a block is often followed by a `;`.
+fn is_one_statement(code: &Code, tokens: &Range<usize>) -> bool {
+    (end_of_statement(code, tokens.start)..tokens.end).all(|token| code.is(token, b';'))
+}
+
+fn is_expression(code: &Code, tokens: &Range<usize>, site: &Site) -> bool {
+    !site.declares && is_one_statement(code, tokens) && code.is(tokens.end - 1, b';')
+}
+
+/// The token after the statement that starts here.
+fn end_of_statement(code: &Code, mut start: usize) -> usize {
+    loop {
+        match code.word(start) {
+            "{" => return code.after(start),
+            "for" | "while" | "switch" => start = code.after(start + 1),
+            "do" => start = end_of_statement(code, start + 1),
+            "if" => match end_of_statement(code, code.after(start + 1)) {
+                end if code.word(end) == "else" => start = end + 1,
+                end => return end,
+            },
+            _ => {
+                let end = code.outermost(start..code.tokens.len()).find(|&token| code.is(token, b';'));
+                return end.map_or(code.tokens.len(), |semicolon| semicolon + 1);
+            }
         }
-        // An expression, so that it also suits a condition, a `for` clause, and an `if` with no braces.
-        (_, _, Some(assignment)) => {
-            vec![
-                before(assignment.whole.start, 5, format!(" VARPLACE_SEE({site}, (")),
-                after(assignment.whole.end - 1, 2, "))".into()),
-            ]
-        }
-        (Form::Control, ..) if declarator.is_some() => {
-            let clause = code.split(code.inside(first + 1), b';').swap_remove(0);
-            vec![after(clause.end - 1, 3, format!(", *varplace_site_{site} = ({look}, (void *)0)"))]
-        }
-        (Form::Control, ..) => {
-            vec![before(first + 2, 4, format!("{look}, "))].into_iter().filter(|_| code.word(first) != "for").collect()
-        }
-        (Form::Declaration | Form::BareMacro, ..) => vec![after(last, 3, format!(" {look};"))],
-        (Form::Jump, ..) => vec![before(first, 4, format!("{{ {look}; ")), after(last, 3, " }".into())],
-        // A macro call may declare the pointer, which braces would hide from the lines after it.
-        _ if first > 0 && matches!(code.word(first - 1), ";" | "{" | "}") => vec![after(last, 3, format!(" {look};"))],
-        _ => vec![before(first, 4, "{ ".into()), after(last, 3, format!(" {look}; }}"))],
-    })
+    }
 }

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::evidence::Record;
-use super::runner::{Purpose, Run, Runner};
+use super::runner::{NoRun, Run, Runner};
+use super::runtime::Purpose;
 use crate::image::{Image, Scope};
 use crate::locate::objects_of;
 use crate::model::{Area, Name, Object, Observation, Problem, Process, overlaps};
@@ -22,11 +23,10 @@ impl Runner<'_> {
         sources: &[Arc<Annotated>],
         units: &[PathBuf],
     ) -> Result<Process, Problem> {
-        let machine = self
-            .machine_for_unmodified(build)
-            .map_err(|why| Problem::new(format!("the program cannot be run: {why}")))?;
-        let linked = self.link(build, machine, objects, Purpose::Measure)?;
-        let run = self.execute(build, machine, &linked.path)?;
+        let (linked, run) = self.run_unmodified(build, objects, Purpose::Measure).map_err(|why| match why {
+            NoRun::Unable(why) => Problem::new(format!("the program cannot be run: {why}")),
+            NoRun::Broken(problem) => problem,
+        })?;
         let image = Image::parse(&linked.bytes)?;
         let peaks = run.records.iter().find_map(|record| match *record {
             Record::Peaks { stack, own_heap, all_heap } => Some((stack, own_heap, all_heap)),

@@ -1,20 +1,30 @@
 //! Runs: what pointers point at, how the program ends, and its peak stack and heap.
 //!
-//! A probe call changes placement, so a probe only ever says *which* object a pointer points at.
+//! A probe changes placement, so it only ever says *which* object a pointer points at.
 //! Where that object lives comes from the unmodified build.
+//!
+//! A watched statement is marked in a copy of its source ([`marks`]). The copy is preprocessed ([`expanded`]), the
+//! marks become calls of the runtime ([`instrument`]), and the program is built and run ([`watch`]). Its records
+//! ([`evidence`]) are given names ([`identify`]), and each name is looked up in each unmodified build ([`settle`]).
 
 mod allocation;
+mod doubts;
 mod evidence;
+mod expanded;
 mod identify;
 mod instrument;
+mod levels;
+mod marks;
 mod measure;
+mod padding;
+mod plan;
 mod runner;
+mod runtime;
 mod settle;
 mod watch;
 
-pub use allocation::Allocations;
-pub use identify::Seen;
-pub use instrument::Watch;
-pub use runner::{Runner, Runtimes};
+pub use marks::Watch;
+pub use runner::Runner;
+pub use runtime::Runtimes;
 pub use settle::Unmodified;
-pub use watch::Probed;
+pub use watch::{Probed, Program};

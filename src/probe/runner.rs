@@ -2,44 +2,19 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::Duration;
 
+use object::{Object as _, ObjectSegment};
+
 use super::evidence::{self, Record};
-use crate::model::{Ending, Input, Level, Name, Problem};
-use crate::support::interrupt;
-use crate::support::memo::Memo;
+use super::runtime::{Purpose, Runtimes, wrapping_options};
+use crate::model::{Ending, Input, Problem};
+use crate::support::{files, interrupt};
 use crate::toolchain::{Build, Link, Linked, Machine};
 
-pub(super) const PROBE_HEADER: (&str, &str) = ("probe.h", include_str!("runtime/probe.h"));
-const SOURCES: [(&str, &str); 7] = [
-    PROBE_HEADER,
-    ("evidence.h", include_str!("runtime/evidence.h")),
-    ("linux.c", include_str!("runtime/linux.c")),
-    ("board.c", include_str!("runtime/board.c")),
-    ("heap.c", include_str!("runtime/heap.c")),
-    ("probe.c", include_str!("runtime/probe.c")),
-    ("measure.c", include_str!("runtime/measure.c")),
-];
-
-/// The functions whose callers heap.c notes.
-pub(super) const ALLOCATORS: [&str; 7] =
-    ["malloc", "calloc", "realloc", "aligned_alloc", "posix_memalign", "strdup", "strndup"];
-const NEWLIB_ALLOCATORS: [&str; 5] = ["_malloc_r", "_calloc_r", "_realloc_r", "_memalign_r", "_free_r"];
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Purpose {
-    /// Only to see how it ends.
-    Plain,
-    Probe,
-    Measure,
-}
-
-type RuntimeKey = (Name, Vec<String>, Purpose);
-
-/// The runtime's object code, compiled once for each target and purpose.
-#[derive(Default)]
-pub struct Runtimes(Memo<RuntimeKey, Result<Arc<Vec<u8>>, Problem>>);
+/// A board's memory, as runtime/board.c uses it: each figure leaves room for the first of the heap.
+const ROOM_IN_LOW_RAM: u64 = (4 << 20) - (64 << 10);
+const ROOM_IN_LARGE_RAM: u64 = 11 << 20;
 
 /// Runs one example's program in one cell.
 pub struct Runner<'a> {
@@ -48,6 +23,19 @@ pub struct Runner<'a> {
     pub input: Input,
     /// Whether to confine it. The error says why it may not run at all.
     pub is_confined: Result<bool, String>,
+}
+
+/// Why there was no run.
+pub(super) enum NoRun {
+    /// Nothing is wrong with the program, but it cannot be run here.
+    Unable(String),
+    Broken(Problem),
+}
+
+impl<T: Into<Problem>> From<T> for NoRun {
+    fn from(problem: T) -> Self {
+        Self::Broken(problem.into())
+    }
 }
 
 pub(super) struct Run {
@@ -60,114 +48,98 @@ pub(super) struct Run {
 }
 
 impl Runner<'_> {
-    fn runtime(&self, build: &Build, machine: Machine, purpose: Purpose) -> Result<Arc<Vec<u8>>, Problem> {
-        // Only what selects the processor and the ABI; the user's other flags could break the runtime.
-        let mut flags: Vec<String> = build
-            .flags
-            .iter()
-            .filter(|flag| flag.starts_with("-m") || flag.starts_with("--target") || flag.starts_with("--sysroot"))
-            .cloned()
-            .collect();
-        flags.extend(["-std=gnu11", "-fno-builtin", "-fno-stack-protector", "-U_FORTIFY_SOURCE"].map(String::from));
-        self.runtimes.0.get((build.compiler.target.name.clone(), flags.clone(), purpose), || {
-            let scratch = interrupt::scratch_folder()?;
-            for (name, text) in SOURCES {
-                fs::write(scratch.path().join(name), text)?;
-            }
-            let platform = if machine == Machine::Native { "linux.c" } else { "board.c" };
-            let parts = match purpose {
-                Purpose::Plain => vec![platform],
-                Purpose::Probe => vec![platform, "heap.c", "probe.c"],
-                Purpose::Measure => vec![platform, "heap.c", "measure.c"],
-            };
-            let whole = scratch.path().join("varplace-runtime.c");
-            fs::write(&whole, parts.iter().map(|part| format!("#include \"{part}\"\n")).collect::<String>())?;
-            let compiled =
-                Build { level: Level::Og, flags, folder: scratch.path(), ..build.clone() }.compile(&whole)?;
-            Ok(Arc::new(fs::read(scratch.path().join(compiled.object))?))
-        })
-    }
-
     pub(super) fn link(
         &self,
         build: &Build,
         machine: Machine,
         objects: &[PathBuf],
         purpose: Purpose,
-    ) -> Result<Linked, Problem> {
+    ) -> Result<Linked, NoRun> {
+        let contents: Vec<Vec<u8>> = objects.iter().flat_map(|path| fs::read(build.folder.join(path))).collect();
+        let mut extra = wrapping_options(&contents, machine, purpose, build.has_lto());
         let mut objects = objects.to_vec();
-        let mut wrapped = match purpose {
-            Purpose::Plain => Vec::new(),
-            Purpose::Probe => ALLOCATORS.to_vec(),
-            Purpose::Measure => [&ALLOCATORS[..], &["main", "exit"]].concat(),
-        };
-        let mut extra = Vec::new();
-        if machine != Machine::Native {
-            wrapped.extend(NEWLIB_ALLOCATORS.iter().filter(|_| purpose != Purpose::Plain).chain(&["_kill_r"]));
-            extra.extend(
-                ["--specs=rdimon.specs", "-Wl,--section-start=.varplace_vectors=0,-u,varplace_vectors"]
-                    .map(String::from),
-            );
-        }
         if machine != Machine::Native || purpose != Purpose::Plain {
             objects.push("varplace-runtime.o".into());
-            fs::write(build.folder.join("varplace-runtime.o"), &*self.runtime(build, machine, purpose)?)?;
+            fs::write(build.folder.join("varplace-runtime.o"), &*self.runtimes.get(build, machine, purpose)?)?;
         }
-        extra.extend(wrapped.iter().map(|name| format!("-Wl,--wrap={name}")));
         // The board needs semihosting's system calls, and the heap cannot be watched in a static glibc.
         let gets_in_the_way = |flag: &String| {
             flag.ends_with("nosys.specs")
                 || flag.ends_with("rdimon.specs")
                 || purpose != Purpose::Plain && flag.starts_with("-static")
         };
-        let build = Build {
-            flags: build.flags.iter().filter(|flag| !gets_in_the_way(flag)).cloned().collect(),
-            ..build.clone()
-        };
-        build.link(&objects, &Link { output: "program", is_complete: true, wants_map: false, extra })
+        let flags = build.flags.iter().filter(|flag| !gets_in_the_way(flag)).cloned().collect();
+        let build = Build { flags, ..build.clone() };
+        let link =
+            |extra| build.link(&objects, &Link { output: "program", is_complete: true, wants_map: false, extra });
+        let Machine::CortexM(board) = machine else { return Ok(link(extra)?) };
+        extra.push("--specs=rdimon.specs".into());
+        extra.push("-Wl,--section-start=.varplace_vectors=0,-u,varplace_vectors".into());
+        let linked = link(extra.clone())?;
+        let elf = object::File::parse(&linked.bytes[..]).map_err(anyhow::Error::from)?;
+        match elf.segments().map(|segment| segment.address() + segment.size()).max().unwrap_or_default() {
+            ..=ROOM_IN_LOW_RAM => Ok(linked),
+            ..=ROOM_IN_LARGE_RAM => {
+                extra.push(format!("-Wl,-Ttext-segment={:#x}", board.large_ram));
+                Ok(link(extra)?)
+            }
+            size => Err(NoRun::Unable(format!(
+                "the program takes {size} bytes, and does not fit the {} MiB that qemu's board has for it",
+                ROOM_IN_LARGE_RAM >> 20
+            ))),
+        }
     }
 
-    pub(super) fn execute(&self, build: &Build, machine: Machine, program: &Path) -> Result<Run, Problem> {
+    /// `plan` is for a program with the runtime of [`Purpose::Probe`].
+    pub(super) fn execute(&self, build: &Build, machine: Machine, program: &Path, plan: &[u8]) -> Result<Run, NoRun> {
         // The evidence lies one folder above the program's, out of the way of its own files.
         let scratch = interrupt::scratch_folder()?;
-        let (is_sanitized, is_confined) =
-            (build.has_flag("-fsanitize"), self.is_confined.clone().map_err(Problem::new)?);
+        fs::write(scratch.path().join("plan"), plan)?;
+        let is_confined = self.is_confined.clone().map_err(NoRun::Unable)?;
+        let is_sanitized = build.has_flag("-fsanitize");
         let finished = machine.run(program, scratch.path(), &self.input, self.time_limit, is_sanitized, is_confined)?;
-        let read = |name: &str| crate::support::files::read(&scratch.path().join(name), 64).unwrap_or_default();
-        let records = evidence::records(&read("evidence"));
-        let signal = records
-            .iter()
-            .find_map(|record| if let Record::Signal(signal) = record { Some(Ending::Signal(*signal)) } else { None });
+        let records = evidence::read(&scratch.path().join("evidence"));
+        let signal = records.iter().find_map(|record| match record {
+            Record::Signal(signal) => Some(Ending::Signal(*signal)),
+            _ => None,
+        });
         let has_started = records.iter().any(|record| matches!(record, Record::Started { .. }));
         if machine != Machine::Native && !has_started && signal.is_none() && finished.ending != Ending::TimedOut {
-            return Err(Problem {
-                output: Some(finished.output),
-                ..Problem::new("the program does not start under qemu")
-            });
+            let problem = Problem::new("the program does not start under qemu");
+            return Err(Problem { output: Some(finished.output), ..problem }.into());
         }
+        let maps = files::read(&scratch.path().join("maps"), 64).unwrap_or_default();
         Ok(Run {
             ending: signal.unwrap_or(finished.ending),
             records,
             output: finished.output,
-            maps: String::from_utf8_lossy(&read("maps")).into(),
+            maps: String::from_utf8_lossy(&maps).into(),
         })
     }
 
-    /// The error says why the program cannot be run.
-    pub(super) fn machine(&self, build: &Build) -> Result<Machine, String> {
-        let machine = Machine::for_target(build.compiler, &build.flags)?;
-        self.is_confined.clone().map(|_| machine)
+    pub(super) fn machine(&self, build: &Build) -> Result<Machine, NoRun> {
+        let machine = Machine::for_target(build.compiler, &build.flags).map_err(NoRun::Unable)?;
+        self.is_confined.clone().map(|_| machine).map_err(NoRun::Unable)
     }
 
-    /// A program with its own start-up code or memory layout needs its own board.
-    pub(super) fn machine_for_unmodified(&self, build: &Build) -> Result<Machine, String> {
+    /// Links and runs the unmodified object code.
+    pub(super) fn run_unmodified(
+        &self,
+        build: &Build,
+        objects: &[PathBuf],
+        purpose: Purpose,
+    ) -> Result<(Linked, Run), NoRun> {
         let machine = self.machine(build)?;
-        match machine != Machine::Native
-            && (build.has_linker_script() || build.has_flag("-nostdlib") || build.has_flag("-nostartfiles"))
-        {
-            true => Err("it has its own linker script or start-up code, which qemu's board does not fit".into()),
-            false => Ok(machine),
+        let needs_own_board =
+            build.has_linker_script() || build.has_flag("-nostdlib") || build.has_flag("-nostartfiles");
+        if machine != Machine::Native && needs_own_board {
+            return Err(NoRun::Unable(
+                "it has its own linker script or start-up code, which qemu's board does not fit".into(),
+            ));
         }
+        let linked = self.link(build, machine, objects, purpose)?;
+        let run = self.execute(build, machine, &linked.path, &[])?;
+        Ok((linked, run))
     }
 
     /// Runs the unmodified program, for how it ends and its last words. The inner error says why it could not be run.
@@ -177,39 +149,30 @@ impl Runner<'_> {
         objects: &[PathBuf],
         inputs: &mut Vec<Option<Vec<PathBuf>>>,
     ) -> Result<Result<(Ending, Option<String>), String>, Problem> {
-        let machine = match self.machine_for_unmodified(build) {
-            Ok(machine) => machine,
-            Err(why) => return Ok(Err(why)),
-        };
-        let linked = self.link(build, machine, objects, Purpose::Plain)?;
-        inputs.push(linked.inputs);
-        let run = self.execute(build, machine, &linked.path)?;
-        Ok(Ok((run.ending, run.last_words())))
+        match self.run_unmodified(build, objects, Purpose::Plain) {
+            Ok((linked, run)) => {
+                inputs.push(linked.inputs);
+                Ok(Ok((run.ending, run.last_words())))
+            }
+            Err(NoRun::Unable(why)) => Ok(Err(why)),
+            Err(NoRun::Broken(problem)) => Err(problem),
+        }
     }
 }
 
 impl Run {
     /// How far the program was loaded from the addresses in its image.
     pub fn load_bias(&self, image: &crate::image::Image) -> Option<u64> {
-        let anchor = self
-            .records
-            .iter()
-            .find_map(|record| if let Record::Started { anchor } = record { Some(*anchor) } else { None })?;
+        let anchor = self.records.iter().find_map(|record| match record {
+            Record::Started { anchor } => Some(*anchor),
+            _ => None,
+        })?;
         Some(anchor.wrapping_sub(image.address_of("varplace_anchor")?))
     }
 
     fn last_words(&self) -> Option<String> {
-        let line = self
-            .output
-            .lines()
-            .next_back()
-            .filter(|line| matches!(self.ending, Ending::Signal(_)) && line.len() < 300)?;
-        Some(line.trim_start_matches("program: ").into())
-    }
-
-    /// A warning, if the program did not end by itself.
-    pub fn warning(&self) -> Option<Problem> {
-        let problem = Problem::new(format!("the program {}", self.ending.describe()));
-        (!matches!(self.ending, Ending::Exit(_))).then_some(problem)
+        let line = self.output.lines().next_back()?;
+        (matches!(self.ending, Ending::Signal(_)) && line.len() < 300)
+            .then(|| line.trim_start_matches("program: ").into())
     }
 }

@@ -1,25 +1,44 @@
 //! From what a probe saw, to where that lives in one unmodified build.
 
+use std::cell::LazyCell;
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Allocations, Seen, Watch};
-use crate::image::{Functions, Image, References, Scope, StoredString, base_of};
-use crate::model::{Duration, Identity, Kind, Observation, Place, Pointee, Storage};
+use super::allocation::{Allocations, Fate, Request, Tally, Viewpoint};
+use super::doubts::EarlyEnd;
+use super::identify::{Seen, source_of};
+use super::{Probed, Program, Runner, Watch};
+use crate::bind::Subject;
+use crate::image::{Functions, Image, Line, References, Scope, StoredString, base_of};
+use crate::model::{
+    Duration, Ending, Identity, Kind, Layout, Name, Observation, Place, Pointee, Section, Sighting, Storage,
+};
 use crate::syntax::Annotated;
 use crate::toolchain::Build;
 
 /// What an unmodified build shows beyond its objects. Both are `None` if its object code cannot be read.
 #[derive(Default)]
 pub struct Unmodified {
-    pub strings: Option<Vec<StoredString>>,
+    strings: Option<Vec<StoredString>>,
     /// Read only for an optimised build with a claim on a pointee.
-    pub allocations: Option<Allocations>,
+    allocations: Option<Allocations>,
 }
 
 const NO_OBJECT_CODE: &str = "the linker kept no object code in which to follow the optimiser";
-const MERGED_OR_DELETED: &str = "the optimiser either deleted this allocation or merged it with another";
+const PARTLY_DELETED: &str = "the optimiser has removed or merged some allocations, and this may be one of them";
+
+/// One unmodified build, and the run that speaks for it.
+struct Settler<'a> {
+    unmodified: &'a Unmodified,
+    observation: &'a Observation,
+    build: &'a Build<'a>,
+    program: &'a Program<'a>,
+    by_identity: FxHashMap<Identity, u32>,
+    /// Counts this build's allocations of one size against the probed run's.
+    fate_by_count: &'a dyn Fn(u64, &Line) -> Option<Fate>,
+}
 
 impl Unmodified {
     pub fn read(
@@ -37,88 +56,192 @@ impl Unmodified {
         Ok(Self { strings: references.map(|references| references.strings), allocations })
     }
 
+    /// A sighting for each watch. `expected` is the ending that a `run` directive asks for.
     pub fn settle(
         &self,
-        observation: &Observation,
-        watches: &[Watch],
-        seen: &[Vec<Seen>],
-        files: &[Arc<Annotated>],
-    ) -> Vec<Vec<Pointee>> {
-        let by_identity: FxHashMap<Identity, u32> =
-            (0..).zip(&observation.objects).map(|(index, object)| (object.identity(), index)).collect();
-        let is_optimized = observation.cell.as_ref().is_some_and(|cell| cell.level.is_optimized());
-        let settle = |watch: &Watch, seen: &Seen| {
-            // A pointer of which the debug information knows no value was never computed.
-            let pointer = watch.variable.objects(observation).into_iter().next();
-            let is_computed =
-                !is_optimized || pointer.is_none_or(|pointer| pointer.trace.has_value || !pointer.storage.is_gone());
-            let unnamed = |what: &str, duration, storage| Pointee::Unnamed { what: what.into(), duration, storage };
-            let kept_if = |is_kept: bool, place: Place, size| {
-                Storage::at(if is_kept { place } else { Place::OptimizedOut }, size)
-            };
-            match seen {
-                Seen::Object(identity) => match by_identity.get(identity) {
-                    // Without optimisation, what the program points at exists.
-                    Some(&index) if is_optimized || !observation.objects[index as usize].storage.is_gone() => {
-                        Pointee::Object(index)
-                    }
-                    _ => Pointee::Unknown(format!(
-                        "it points at `{}`, whose place this build does not record",
-                        identity.name
-                    )),
-                },
-                Seen::Anonymous(name, size) => {
-                    let alike = observation.objects.iter().filter(|object| {
-                        object.kind == Kind::Anonymous && base_of(&object.name) == name && object.storage.size == *size
-                    });
-                    match &alike.collect::<Vec<_>>()[..] {
-                        [] if is_optimized => unnamed(name, Duration::Static, Storage::default()),
-                        [first, others @ ..]
-                            if others.iter().all(|other| other.storage.place() == first.storage.place()) =>
-                        {
-                            unnamed(name, Duration::Static, first.storage.clone())
-                        }
-                        _ => Pointee::Unknown("it points at an unnamed object that cannot be told from others".into()),
-                    }
-                }
-                Seen::Literal(bytes) => match &self.strings {
-                    Some(strings) => {
-                        let storage =
-                            strings.iter().find(|string| string.is(bytes)).map(|string| string.first(bytes.len()));
-                        let text = String::from_utf8_lossy(bytes).replace('\0', "");
-                        match storage {
-                            None if !is_optimized => {
-                                Pointee::Unknown("it points at a constant that is not the program's own".into())
-                            }
-                            storage => unnamed(&format!("{text:?}"), Duration::Static, storage.unwrap_or_default()),
-                        }
-                    }
-                    None => Pointee::Unknown(NO_OBJECT_CODE.into()),
-                },
-                Seen::Heap { size, call } => {
-                    let is_kept = match (call.as_ref().filter(|_| is_optimized), &self.allocations) {
-                        (None, _) => Some(true),
-                        (Some(_), None) => return Pointee::Unknown(NO_OBJECT_CODE.into()),
-                        (Some(call), Some(allocations)) => allocations.keeps(call, watch, pointer, is_computed, files),
-                    };
-                    match is_kept {
-                        Some(is_kept) => {
-                            unnamed("a heap block", Duration::Allocated, kept_if(is_kept, Place::Heap, Some(*size)))
-                        }
-                        // Whatever became of the block, this build has no such pointer to it.
-                        None if !is_computed => unnamed("", Duration::Allocated, Storage::default()),
-                        None => Pointee::Unknown(MERGED_OR_DELETED.into()),
-                    }
-                }
-                Seen::UnnamedStack => {
-                    unnamed("stack memory", Duration::Automatic, kept_if(is_computed, Place::Stack, None))
-                }
-                Seen::Null => Pointee::Null,
-                Seen::Dangling => Pointee::Dangling,
-                Seen::NotAPointer => Pointee::NotAPointer,
-                Seen::Unknown(why) => Pointee::Unknown(why.clone()),
-            }
+        runner: &Runner,
+        build: &Build,
+        program: &Program,
+        probed: &Probed,
+        expected: Option<Ending>,
+        observation: &mut Observation,
+    ) -> Vec<Sighting> {
+        add_library_sections(&mut observation.layout, probed);
+        let tally: LazyCell<Option<Tally>, _> = LazyCell::new(|| runner.count_allocations(build, program, probed));
+        let settler = Settler {
+            unmodified: self,
+            by_identity: (0..).zip(&observation.objects).map(|(index, object)| (object.identity(), index)).collect(),
+            fate_by_count: &|size, line| probed.tally.as_ref()?.fate_in(tally.as_ref()?, size, line),
+            observation,
+            build,
+            program,
         };
-        watches.iter().zip(seen).map(|(watch, seen)| seen.iter().map(|seen| settle(watch, seen)).collect()).collect()
+        // A crash that the example is about is its proper end.
+        let early_end = probed.early_end.as_ref().filter(|_| expected.is_none() || probed.bad_ending() != expected);
+        program.watches.iter().zip(&probed.seen).map(|(watch, seen)| settler.sighting(watch, seen, early_end)).collect()
+    }
+}
+
+/// An image that was linked without libraries may lack a section that only they fill.
+fn add_library_sections(layout: &mut Layout, probed: &Probed) {
+    for seen in probed.seen.iter().flatten() {
+        if let Seen::Library { section, is_read_only, .. } = seen
+            && layout.sections.iter().all(|other| other.name != *section)
+        {
+            layout.sections.push(Section { name: section.clone(), is_writable: !is_read_only, ..Section::default() });
+        }
+    }
+}
+
+fn unnamed(what: &str, duration: Duration, storage: Storage) -> Pointee {
+    Pointee::Unnamed { what: what.into(), duration, storage }
+}
+
+impl Settler<'_> {
+    fn is_optimized(&self) -> bool {
+        self.build.level.is_optimized()
+    }
+
+    fn sighting(&self, watch: &Watch, all: &[Seen], early_end: Option<&EarlyEnd>) -> Sighting {
+        let mut pointees = Vec::new();
+        let mut offsets = FxHashMap::<u32, RangeInclusive<u64>>::default();
+        for seen in all {
+            let pointee = self.pointee(watch, seen);
+            if let (Pointee::Object(index), Seen::Static(_, more) | Seen::Local(_, more)) = (&pointee, seen) {
+                let known = offsets.get(index).unwrap_or(more);
+                offsets.insert(*index, *known.start().min(more.start())..=*known.end().max(more.end()));
+            }
+            pointees.push(pointee);
+        }
+        pointees.dedup();
+        // What was seen can still refute a claim.
+        if let Some(early_end) = early_end.filter(|_| !all.iter().any(|seen| matches!(seen, Seen::Unknown(_)))) {
+            pointees.insert(0, Pointee::Unknown(early_end.why_unproven()));
+        }
+        let (spot, pointer) = (watch.spot.clone(), watch.pointer.clone());
+        Sighting { spot, pointer, pointees, offsets: offsets.into_iter().collect(), skipped: false }
+    }
+
+    fn pointee(&self, watch: &Watch, seen: &Seen) -> Pointee {
+        match seen {
+            Seen::Static(identity, _) | Seen::Local(identity, _) => self.object(identity),
+            Seen::EitherLocal(ended, started) => self.either(ended, started),
+            Seen::UnnamedStack => self.unnamed_stack(watch),
+            Seen::Anonymous(name, size) => self.anonymous(name, *size),
+            Seen::Literal(bytes) => self.literal(bytes),
+            Seen::Heap { size, request } => self.block(watch, *size, request.as_ref()),
+            Seen::Library { what, section, size, .. } => self.in_library(what, section, *size),
+            Seen::Mapping => Pointee::mapping(),
+            Seen::Null => Pointee::Null,
+            Seen::Dangling => Pointee::Dangling,
+            Seen::NotAPointer => Pointee::NotAPointer,
+            Seen::Unknown(why) => Pointee::Unknown(why.clone()),
+        }
+    }
+
+    fn object(&self, identity: &Identity) -> Pointee {
+        match self.by_identity.get(identity) {
+            // Without optimisation, what the program points at exists.
+            Some(&index) if self.is_optimized() || !self.observation.objects[index as usize].storage.is_gone() => {
+                Pointee::Object(index)
+            }
+            _ => Pointee::Unknown(format!("it points at `{}`, whose place this build does not record", identity.name)),
+        }
+    }
+
+    fn either(&self, ended: &Identity, started: &Identity) -> Pointee {
+        let what = format!("the end of `{}` or the start of `{}`", ended.name, started.name);
+        let pointees = [self.object(ended), self.object(started)];
+        match pointees.each_ref().map(|pointee| self.observation.memory_of(pointee)) {
+            [Some((one, _)), Some((other, _))]
+                if one.place() == other.place() && one.doubt().is_none() && !one.place().is_section() =>
+            {
+                let size = one.size.filter(|_| one.size == other.size);
+                unnamed(&what, Duration::Automatic, Storage::at(one.place().clone(), size))
+            }
+            _ => Pointee::Unknown(format!("it points at {what}, which have one address")),
+        }
+    }
+
+    /// Whether the debug information knows a value of the pointer anywhere. `None` if the pointer is no variable.
+    fn has_value(&self, watch: &Watch) -> Option<bool> {
+        let pointer = watch.variable.objects(self.observation).into_iter().next()?;
+        Some(pointer.trace.has_value || !pointer.storage.is_gone())
+    }
+
+    fn unnamed_stack(&self, watch: &Watch) -> Pointee {
+        match self.is_optimized() && self.has_value(watch) == Some(false) {
+            true => unnamed("stack memory", Duration::Automatic, Storage::at(Place::OptimizedOut, None)),
+            false => unnamed("stack memory", Duration::Automatic, Storage::at(Place::Stack, None)),
+        }
+    }
+
+    fn anonymous(&self, name: &Name, size: Option<u64>) -> Pointee {
+        let objects = self.observation.objects.iter();
+        let alike = objects.filter(|object| {
+            object.kind == Kind::Anonymous && base_of(&object.name) == name && object.storage.size == size
+        });
+        match &alike.collect::<Vec<_>>()[..] {
+            [] if self.is_optimized() => unnamed(name, Duration::Static, Storage::at(Place::OptimizedOut, None)),
+            [first, others @ ..] if others.iter().all(|other| other.storage.place() == first.storage.place()) => {
+                unnamed(name, Duration::Static, first.storage.clone())
+            }
+            _ => Pointee::Unknown("it points at an unnamed object that cannot be told from others".into()),
+        }
+    }
+
+    fn literal(&self, bytes: &[u8]) -> Pointee {
+        let Some(strings) = &self.unmodified.strings else { return Pointee::Unknown(NO_OBJECT_CODE.into()) };
+        let text = format!("{:?}", String::from_utf8_lossy(bytes).replace('\0', ""));
+        match strings.iter().find(|string| string.is(bytes)) {
+            Some(string) => unnamed(&text, Duration::Static, string.first(bytes.len())),
+            None if self.is_optimized() => unnamed(&text, Duration::Static, Storage::at(Place::OptimizedOut, None)),
+            None => Pointee::Unknown(format!("it points at {text}, which the build without probes does not store")),
+        }
+    }
+
+    fn in_library(&self, what: &str, section: &str, size: Option<u64>) -> Pointee {
+        let mut sections = (0..).zip(&self.observation.layout.sections);
+        match sections.find(|(_, other)| other.name == section) {
+            Some((index, section)) if !self.build.has_linker_script() => {
+                // Its address in this build is not known, so it takes up no part of the section.
+                let mut storage = Storage::at(Place::Section(section.name.clone()), size);
+                storage.extent = Some((index, section.addresses.end..section.addresses.end));
+                unnamed(what, Duration::Static, storage)
+            }
+            _ => Pointee::Unknown(format!("it points at {what}, which the linker script may put anywhere")),
+        }
+    }
+
+    fn block(&self, watch: &Watch, size: u64, request: Option<&Request>) -> Pointee {
+        let fate = match (request.filter(|_| self.is_optimized()), &self.unmodified.allocations) {
+            (None, _) => Some(Fate::Kept),
+            (Some(_), None) => return Pointee::Unknown(NO_OBJECT_CODE.into()),
+            (Some(request), Some(allocations)) => self.fate_of(watch, size, request, allocations),
+        };
+        let block = |place| unnamed("a heap block", Duration::Allocated, Storage::at(place, Some(size)));
+        match fate {
+            Some(Fate::Kept) => block(Place::Heap),
+            Some(Fate::Deleted) => block(Place::OptimizedOut),
+            None => Pointee::Unknown(PARTLY_DELETED.into()),
+        }
+    }
+
+    fn fate_of(&self, watch: &Watch, size: u64, request: &Request, allocations: &Allocations) -> Option<Fate> {
+        let (source, statement) = (source_of(self.program.sources, &watch.spot)?, watch.spot.statement as usize);
+        let is_declared_here = matches!(&watch.variable, Subject::Declared { spot, .. } if *spot == watch.spot);
+        let viewpoint = Viewpoint {
+            file: source.key.clone(),
+            lines: source.first_line(statement)..=source.last_line(statement),
+            has_value: is_declared_here && self.has_value(watch) == Some(true),
+        };
+        let fate = allocations.fate_of(request, &viewpoint).or_else(|| (self.fate_by_count)(size, &request.line));
+        // Some blocks of this size are left, and others not.
+        fate.or(match (self.has_value(watch), allocations.has_call_on(&request.line)) {
+            (Some(true), true) if is_declared_here => Some(Fate::Kept),
+            // Whatever became of the block, this build has no such pointer to it.
+            (Some(false), _) => Some(Fate::Deleted),
+            _ => None,
+        })
     }
 }

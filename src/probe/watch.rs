@@ -1,147 +1,234 @@
-//! Builds and runs an instrumented program.
+//! Builds and runs a program with probes.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
+use super::allocation::Tally;
+use super::doubts::{EarlyEnd, Given, LINK_IT_IN};
 use super::evidence::Record;
-use super::identify::{Identifier, Seen, source_of};
-use super::instrument::{Watch, instrument, obstacle};
-use super::runner::{PROBE_HEADER, Purpose, Run, Runner};
+use super::expanded::Expanded;
+use super::identify::{Identifier, Seen, frames};
+use super::instrument::Instrumenter;
+use super::levels::{Variant, variants};
+use super::marks::{Site, Watch, mark};
+use super::padding::pad;
+use super::plan::plan;
+use super::runner::{NoRun, Runner};
+use super::runtime::Purpose;
 use crate::image::{Image, Scope};
-use crate::locate::{self, Clues};
-use crate::model::{Ending, Name, Problem};
+use crate::locate;
+use crate::model::{Ending, Level, Name, Problem};
 use crate::support::groups::{distinct, group_by};
+use crate::support::{files, interrupt};
 use crate::syntax::Annotated;
 use crate::toolchain::{Build, Linked, Machine, undefined_symbols};
 
-#[derive(Default)]
+/// What to build, and what to watch in it.
+pub struct Program<'a> {
+    /// The user's C files and headers.
+    pub sources: &'a [Arc<Annotated>],
+    /// The files to compile or link.
+    pub units: &'a [PathBuf],
+    pub watches: &'a [Watch],
+    /// Tells variables from functions among undefined symbols.
+    pub extern_variables: &'a [Name],
+}
+
+/// What one run showed.
+#[derive(Clone, Default)]
 pub struct Probed {
+    /// The levels for which it speaks.
+    pub levels: Vec<Level>,
     /// For each watch.
-    pub seen: Vec<Vec<Seen>>,
-    pub warning: Option<Problem>,
-    pub timed_out: bool,
-    /// What the linker read, if it says.
+    pub(super) seen: Vec<Vec<Seen>>,
+    pub(super) early_end: Option<EarlyEnd>,
+    pub(super) tally: Option<Tally>,
+    /// What the linker read. `None` if that is not known, or another try may go better.
     pub inputs: Option<Vec<PathBuf>>,
 }
 
+impl Probed {
+    /// There was no run.
+    pub fn unknown(why: String, levels: &[Level], watches: &[Watch]) -> Self {
+        Self { levels: levels.into(), seen: vec![vec![Seen::Unknown(why)]; watches.len()], ..Self::default() }
+    }
+
+    /// How the program ended, if it crashed or had to be stopped.
+    pub fn bad_ending(&self) -> Option<Ending> {
+        match self.early_end {
+            Some(EarlyEnd::Stopped(ending)) => Some(ending),
+            _ => None,
+        }
+    }
+
+    /// Optimised code does not show which variable an address on the stack belongs to, but the same code at `O0` does.
+    fn name_locals_as_in(&mut self, unoptimized: &Self) {
+        for (seen, plain) in self.seen.iter_mut().zip(&unoptimized.seen) {
+            let count_others = |all: &[Seen]| all.iter().filter(|seen| !seen.is_on_stack()).count();
+            let locals: Vec<Seen> = plain.iter().filter(|seen| seen.is_on_stack()).cloned().collect();
+            if seen.contains(&Seen::UnnamedStack) && count_others(seen) == count_others(plain) && locals.len() == 1 {
+                seen.retain(|seen| *seen != Seen::UnnamedStack);
+                seen.extend(locals);
+            }
+        }
+    }
+}
+
 /// Flags that tie a program to one board, or that get in the way of watching it.
-fn is_dropped(previous: &str, flag: &str) -> bool {
+fn hinders_a_run(previous: &str, flag: &str) -> bool {
     const DROPPED: [&str; 9] =
         ["-T", "-nostdlib", "-nostartfiles", "-nodefaultlibs", "-flto", "-fsanitize", "-Werror", "--specs", "-specs"];
-    let lays_out = |word: &str| {
-        ["-T", "--script", "--gc-sections", "-e", "--entry", "--section-start"]
-            .iter()
-            .any(|prefix| word.starts_with(prefix))
-    };
+    const LAYOUT: [&str; 6] = ["-T", "--script", "--gc-sections", "-e", "--entry", "--section-start"];
     previous == "-T"
         || DROPPED.iter().any(|prefix| flag.starts_with(prefix))
-        || flag.starts_with("-Wl,") && flag.split(',').any(lays_out)
+        || flag.starts_with("-Wl,") && flag.split(',').any(|word| LAYOUT.iter().any(|prefix| word.starts_with(prefix)))
+}
+
+/// Flags that must not apply again to what is already preprocessed, and those that refuse GNU C.
+fn hinders_probes(previous: &str, flag: &str) -> bool {
+    const WITH_VALUE: [&str; 4] = ["-D", "-U", "-include", "-imacros"];
+    WITH_VALUE.contains(&previous)
+        || WITH_VALUE.iter().chain(&["-finput-charset", "-pedantic"]).any(|prefix| flag.starts_with(prefix))
+}
+
+fn without<'a>(build: &Build<'a>, is_dropped: fn(&str, &str) -> bool) -> Build<'a> {
+    let previous = std::iter::once("").chain(build.flags.iter().map(String::as_str));
+    let kept = previous.zip(&build.flags).filter(|(previous, flag)| !is_dropped(previous, flag));
+    Build { flags: kept.map(|(_, flag)| flag.clone()).collect(), ..build.clone() }
 }
 
 impl Runner<'_> {
-    /// `units` are the files to compile; `extern_variables` tells variables from functions among undefined symbols.
-    pub fn probe(
-        &self,
-        build: &Build,
-        sources: &[Arc<Annotated>],
-        units: &[PathBuf],
-        watches: &[Watch],
-        extern_variables: &[Name],
-    ) -> Probed {
-        let result = self
-            .machine(build)
-            .map_err(Problem::new)
-            .and_then(|machine| self.try_probe(build, machine, sources, units, watches, extern_variables));
-        let mut probed = result.unwrap_or_else(|problem| {
-            let detail =
-                problem.output.as_deref().and_then(|output| output.lines().find(|line| line.contains("error:")));
-            let why = detail
-                .map_or(problem.message.clone(), |detail| format!("with probes added, {}: {detail}", problem.message));
-            // It may work next time: a tool may be installed, or the disk have room.
-            Probed { seen: vec![vec![Seen::Unknown(why)]; watches.len()], ..Probed::default() }
-        });
-        for (watch, seen) in watches.iter().zip(&mut probed.seen) {
-            if let Some(why) = source_of(sources, &watch.spot).and_then(|source| obstacle(source, watch)) {
-                *seen = vec![Seen::Unknown(why.into())];
-            }
+    /// Each of `levels` is among those of one result.
+    pub fn probe(&self, build: &Build, program: &Program, levels: &[Level]) -> Vec<Probed> {
+        let mut result = self.try_probe(build, program, levels);
+        // Old-style C may need the older standard, and the preprocessor has to know that too.
+        let compiler = build.compiler.facts.compiler;
+        let is_c23 =
+            !compiler.is_clang() && compiler.major() >= 15 && !build.has_flag("-std") && !build.has_flag("-ansi");
+        if is_c23 && matches!(result, Err(NoRun::Broken(_))) {
+            let older = Build { flags: [&build.flags[..], &["-std=gnu17".into()]].concat(), ..build.clone() };
+            result = self.try_probe(&older, program, levels).or(result);
         }
-        probed
+        let why = match result {
+            Ok(probed) => return probed,
+            Err(NoRun::Unable(why)) => why,
+            Err(NoRun::Broken(problem)) => {
+                match problem.output.iter().flat_map(|output| output.lines()).find(|line| line.contains("error:")) {
+                    Some(detail) => format!("with probes added, {}: {detail}", problem.message),
+                    None => problem.message,
+                }
+            }
+        };
+        vec![Probed::unknown(why, levels, program.watches)]
     }
 
-    fn try_probe(
+    fn try_probe(&self, build: &Build, program: &Program, levels: &[Level]) -> Result<Vec<Probed>, NoRun> {
+        let machine = self.machine(build)?;
+        let (sites, copies, marked) = copy_with_marks(build, program)?;
+        let expand = |level| {
+            let build = Build { level, ..marked.clone() };
+            let folders = &build.compiler.facts.include_folders;
+            copies.iter().map(|copy| Ok(Expanded::new(build.preprocess(copy)?, folders))).collect()
+        };
+        let mut results = Vec::new();
+        for variant in variants(build, program.sources, levels, expand)? {
+            let run_at =
+                |level| self.run_variant(&Build { level, ..build.clone() }, machine, program, &sites, &variant);
+            let unoptimized = Probed { levels: variant.levels.clone(), ..run_at(Level::O0)? };
+            if !variant.asks_the_optimizer() {
+                results.push(unoptimized);
+                continue;
+            }
+            let for_level = |&level: &Level| {
+                let mut probed = if level.is_optimized() { run_at(level)? } else { unoptimized.clone() };
+                probed.name_locals_as_in(&unoptimized);
+                Ok(Probed { levels: vec![level], ..probed })
+            };
+            results.extend(variant.levels.par_iter().map(for_level).collect::<Result<Vec<_>, NoRun>>()?);
+        }
+        Ok(results)
+    }
+
+    fn run_variant(
         &self,
         build: &Build,
         machine: Machine,
-        sources: &[Arc<Annotated>],
-        units: &[PathBuf],
-        watches: &[Watch],
-        extern_variables: &[Name],
-    ) -> Result<Probed, Problem> {
-        // Copies of all the user's files keep their places relative to each other, so `#include` finds the copies.
-        let mirrored = |path: &Path| {
-            build.folder.join("mirror").join(crate::support::files::normalize(path).strip_prefix("/").unwrap_or(path))
-        };
-        let mut functions = Vec::new();
-        for source in sources.iter().map(|file| &file.source) {
-            let copy = mirrored(&source.path);
-            fs::create_dir_all(copy.parent().unwrap_or(build.folder))?;
-            fs::write(copy, instrument(source, watches, &mut functions))?;
-        }
-        let header = build.folder.join(PROBE_HEADER.0);
-        fs::write(&header, PROBE_HEADER.1)?;
-        let text = |path: &Path| path.to_string_lossy().into_owned();
-        let mut flags: Vec<String> =
-            build.user_include_folders().iter().map(|folder| format!("-I{}", text(&mirrored(folder)))).collect();
-        let previous = std::iter::once("").chain(build.flags.iter().map(String::as_str));
-        flags.extend(
-            previous
-                .zip(&build.flags)
-                .filter(|(previous, flag)| !is_dropped(previous, flag))
-                .map(|(_, flag)| flag.clone()),
-        );
-        flags.extend(units.iter().filter_map(|unit| Some(format!("-iquote{}", text(unit.parent()?)))));
-        let plain = Build { flags: flags.clone(), ..build.clone() };
-        flags.extend(["-w".into(), format!("-include{}", text(&header))]);
-        flags.extend((!build.compiler.is_clang()).then(|| "-fstack-reuse=none".into()));
-        let instrumented = Build { flags, ..build.clone() };
-        let copies: Vec<PathBuf> = units
-            .iter()
-            .map(|unit| Some(mirrored(unit)).filter(|copy| copy.exists()).unwrap_or(unit.clone()))
-            .collect();
-        let object_of = |(unit, copy): (&PathBuf, &PathBuf)| {
-            if unit == copy { plain.object_of(unit) } else { instrumented.object_of(copy) }
-        };
-        let objects: Vec<PathBuf> =
-            units.iter().zip(&copies).map(|pair| Ok(object_of(pair)?.object)).collect::<Result<_, Problem>>()?;
-        let (linked, stubs) = self.link_with_stubs(&plain, machine, objects, extern_variables)?;
-        let run = self.execute(build, machine, &linked.path)?;
+        program: &Program,
+        sites: &[Site],
+        variant: &Variant,
+    ) -> Result<Probed, NoRun> {
+        let scratch = interrupt::scratch_folder()?;
+        let plain = Build { folder: scratch.path(), ..without(build, hinders_a_run) };
+        let mut instrumenter = Instrumenter::new(program.watches, sites.into(), !build.level.is_optimized());
+        let compiled = compile(&plain, program, variant, &mut instrumenter)?;
+        let (linked, stubs) = self.link_with_stubs(&plain, machine, compiled.objects, program.extern_variables)?;
         let image = Image::parse(&linked.bytes)?;
-        let scope = Scope::Compiled(&copies, build.level);
-        let program = locate::objects_of(&image, &scope, sources)?;
-        let lines = image.line_table(&scope).map_err(anyhow::Error::from)?;
-        let bias = run
-            .load_bias(&image)
-            .ok_or_else(|| Problem::new(format!("the program {} before it reached `main`", run.ending.describe())))?;
-        let identifier = Identifier::new(&image, &program, &lines, sources, &functions, bias, build);
-        let mut seen = vec![Vec::new(); watches.len()];
+        let scope = Scope::Compiled(&compiled.units, build.level);
+        let mut objects = locate::objects_of(&image, &scope, program.sources)?;
+        // A header's static is told apart by its unit, which here is a copy.
+        let keys = |units: &[PathBuf]| units.iter().map(|unit| files::key(unit)).collect::<Vec<_>>();
+        let (copies, originals) = (keys(&compiled.units), keys(program.units));
+        for unit in objects.objects.iter_mut().filter_map(|object| object.copy_in.as_mut()) {
+            if let Some(index) = copies.iter().position(|copy| copy == unit) {
+                *unit = originals[index].clone();
+            }
+        }
+        let frames = frames(&objects, instrumenter.functions);
+        let run = self.execute(&plain, machine, &linked.path, &plan(&linked.bytes, &frames, sites.len())?)?;
+        let Some(bias) = run.load_bias(&image) else {
+            return Err(NoRun::Unable(format!("the program {} before it reached `main`", run.ending.describe())));
+        };
+        if run.records.iter().any(|record| matches!(record, Record::Full)) {
+            return Err(NoRun::Unable("the run had no room for all that it had to record".into()));
+        }
+        let given = Given { input: &self.input, reads_arguments: variant.units.iter().any(Expanded::reads_arguments) };
+        let identifier = Identifier::new(&image, &scope, &objects, &compiled.machine_code, program.sources, build)?
+            .of_run(&frames, bias, &stubs);
+        let early_end = EarlyEnd::of(&run, &stubs);
+        let mut seen = vec![vec![Seen::Unknown(given.why_unreached(&run, early_end.as_ref()))]; sites.len()];
         let sightings = run.records.iter().filter_map(|record| match record {
-            Record::Sighting { site, value } => Some((*site, value)),
+            Record::Sighting { site, value } if *site < sites.len() => Some((*site, value)),
             _ => None,
         });
         for (site, values) in group_by(sightings) {
-            if let Some(watch) = watches.get(site)
-                && let Some(source) = source_of(sources, &watch.spot)
-            {
-                let clues = Clues::new(source, watch.spot.statement as usize);
-                seen[site] = values.into_iter().map(|value| identifier.identify(value, watch, &clues)).collect();
+            seen[site] = distinct(identifier.identify_all(&values, &program.watches[site], &given));
+        }
+        for (seen, site) in seen.iter_mut().zip(&instrumenter.sites) {
+            if let Some(why) = site.obstacle {
+                *seen = vec![Seen::Unknown(why.into())];
             }
         }
-        let seen = seen
-            .into_iter()
-            .map(|seen| if seen.is_empty() { vec![Seen::Unknown(why_unreached(&run, &stubs))] } else { distinct(seen) })
-            .collect();
-        Ok(Probed { seen, warning: run.warning(), timed_out: run.ending == Ending::TimedOut, inputs: linked.inputs })
+        let inputs = linked.inputs.clone().filter(|_| run.ending != Ending::TimedOut);
+        Ok(Probed {
+            levels: Vec::new(),
+            seen,
+            early_end,
+            tally: Tally::of(&run.records, &identifier.lines, bias),
+            inputs,
+        })
+    }
+
+    /// Runs the unmodified code of an optimised build, to count its allocations.
+    /// `None` unless it ends as the run with probes did.
+    pub(super) fn count_allocations(&self, build: &Build, program: &Program, probed: &Probed) -> Option<Tally> {
+        // Only the link decides what is left of an LTO build, and this link is another.
+        if build.has_lto() || probed.bad_ending() == Some(Ending::TimedOut) {
+            return None;
+        }
+        let scratch = interrupt::scratch_folder().ok()?;
+        let build = Build { folder: scratch.path(), ..without(build, hinders_a_run) };
+        let machine = self.machine(&build).ok()?;
+        let objects =
+            program.units.iter().map(|unit| Some(build.object_of(unit).ok()?.object)).collect::<Option<_>>()?;
+        let (linked, _) = self.link_with_stubs(&build, machine, objects, program.extern_variables).ok()?;
+        let run = self.execute(&build, machine, &linked.path, &plan(&linked.bytes, &[], 0).ok()?).ok()?;
+        let bad_ending = (!matches!(run.ending, Ending::Exit(_))).then_some(run.ending);
+        let image = Image::parse(&linked.bytes).ok()?;
+        let lines = image.line_table(&Scope::Compiled(program.units, build.level)).ok()?;
+        Tally::of(&run.records, &lines, run.load_bias(&image)?).filter(|_| bad_ending == probed.bad_ending())
     }
 
     /// An undefined function becomes a stub that ends the run.
@@ -151,50 +238,104 @@ impl Runner<'_> {
         machine: Machine,
         mut objects: Vec<PathBuf>,
         extern_variables: &[Name],
-    ) -> Result<(Linked, Vec<String>), Problem> {
+    ) -> Result<(Linked, Vec<String>), NoRun> {
         let problem = match self.link(build, machine, &objects, Purpose::Probe) {
-            Ok(linked) => return Ok((linked, Vec::new())),
-            Err(problem) => problem,
+            Err(NoRun::Broken(problem)) => problem,
+            result => return Ok((result?, Vec::new())),
         };
         let undefined = undefined_symbols(problem.output.as_deref().unwrap_or_default());
-        let with = "link in the file that defines it, with `/* varplace: with FILE */` or --with";
+        let lacks = |what: String| Err(NoRun::Unable(format!("it takes a run to see this, and {what}; {LINK_IT_IN}")));
         if undefined.iter().any(|name| name == "main") {
-            return Err(Problem::new(format!("it takes a run to see this, and there is no `main`; {with}")));
+            return lacks("there is no `main`".into());
         } else if let Some(name) =
-            undefined.iter().find(|name| extern_variables.iter().any(|variable| variable == *name))
+            extern_variables.iter().find(|variable| undefined.iter().any(|name| name == *variable))
         {
-            return Err(Problem::new(format!(
-                "it takes a run to see this, and the variable `{name}` is not defined; {with}"
-            )));
+            return lacks(format!("the variable `{name}` is not defined"));
         } else if undefined.is_empty() {
-            return Err(problem);
+            return Err(problem.into());
         }
-        let stub = |(index, name): (usize, &String)| {
-            format!(
-                "void stub{index}(void) __asm__({name:?});\nvoid stub{index}(void) {{ varplace_undefined({index}); }}\n"
-            )
-        };
+        let mut text = String::from("void varplace_undefined(unsigned);\n");
+        for (index, name) in undefined.iter().enumerate() {
+            text += &format!("void varplace_stub{index}(void) __asm__({name:?});\n");
+            text += &format!("void varplace_stub{index}(void) {{ varplace_undefined({index}); }}\n");
+        }
         let path = build.folder.join("varplace-stubs.c");
-        fs::write(
-            &path,
-            "void varplace_undefined(unsigned);\n".to_owned()
-                + &undefined.iter().enumerate().map(stub).collect::<String>(),
-        )?;
-        objects.push(build.compile(&path)?.object);
+        fs::write(&path, text)?;
+        objects.push(without(build, hinders_probes).compile(&path)?.object);
         Ok((self.link(build, machine, &objects, Purpose::Probe)?, undefined))
     }
 }
 
-fn why_unreached(run: &Run, stubs: &[String]) -> String {
-    let stub = run
-        .records
-        .iter()
-        .find_map(|record| if let Record::Undefined { stub } = record { stubs.get(*stub) } else { None });
-    match (stub, run.ending) {
-        (Some(name), _) => format!(
-            "the run ended before this line, at the call of `{name}`, which is not defined; link that in with `/* varplace: with FILE */` or --with"
-        ),
-        (None, Ending::Exit(_)) => "the program never reached this line".into(),
-        (None, ending) => format!("the program {} before it reached this line", ending.describe()),
+/// Copies all the user's files with their marks. They keep their places relative to each other, so `#include` finds
+/// the copies. Returns the sites, the copies of the units, and a build that looks for headers among the copies.
+fn copy_with_marks<'a>(build: &Build<'a>, program: &Program) -> Result<(Vec<Site>, Vec<PathBuf>, Build<'a>), Problem> {
+    let mirrored =
+        |path: &Path| build.folder.join("mirror").join(files::normalize(path).strip_prefix("/").unwrap_or(path));
+    let mut sites = vec![Site::default(); program.watches.len()];
+    for source in program.sources.iter().map(|file| &file.source) {
+        let copy = mirrored(&source.path);
+        fs::create_dir_all(copy.parent().unwrap_or(build.folder))?;
+        fs::write(copy, mark(source, program.watches, &mut sites))?;
     }
+    let mut flags = Vec::new();
+    // `-iquote` folders are searched before all `-I` ones.
+    flags.extend(
+        crate::config::flags::values_of(&build.flags, "-iquote")
+            .map(|folder| format!("-iquote{}", mirrored(Path::new(folder)).display())),
+    );
+    flags.extend(build.user_include_folders().iter().map(|folder| format!("-I{}", mirrored(folder).display())));
+    flags.extend(without(build, hinders_a_run).flags);
+    flags.extend(program.units.iter().filter_map(|unit| Some(format!("-iquote{}", unit.parent()?.display()))));
+    flags.push("-w".into());
+    let copies = program.units.iter().filter(|unit| program.is_source(unit)).map(|unit| mirrored(unit)).collect();
+    Ok((sites, copies, Build { flags, ..build.clone() }))
+}
+
+impl Program<'_> {
+    /// As against assembly or an object file.
+    fn is_source(&self, unit: &Path) -> bool {
+        self.sources.iter().any(|file| files::normalize(&file.source.path) == files::normalize(unit))
+    }
+}
+
+#[derive(Default)]
+struct Compiled {
+    /// What the compiler was given for each of the program's units.
+    units: Vec<PathBuf>,
+    objects: Vec<PathBuf>,
+    /// The objects with probes, before they were padded.
+    machine_code: Vec<Vec<u8>>,
+}
+
+fn compile(
+    plain: &Build,
+    program: &Program,
+    variant: &Variant,
+    instrumenter: &mut Instrumenter,
+) -> Result<Compiled, Problem> {
+    let mut build = without(plain, hinders_probes);
+    build.flags.extend(["-w", "-fdata-sections", "-Ulinux", "-Uunix", "-Ui386"].map(String::from));
+    if !build.compiler.is_clang() {
+        // Each local keeps its slot for the whole call.
+        build.flags.push("-fstack-reuse=none".into());
+    }
+    let mut compiled = Compiled::default();
+    let mut expansions = variant.units.iter();
+    for (index, unit) in program.units.iter().enumerate() {
+        let Some(expanded) = program.is_source(unit).then(|| expansions.next()).flatten() else {
+            compiled.units.push(unit.clone());
+            compiled.objects.push(plain.object_of(unit)?.object);
+            continue;
+        };
+        let path = build.folder.join(format!("unit{index}.c"));
+        fs::write(&path, instrumenter.instrument(expanded))?;
+        let object = build.compile(&path)?.object;
+        let mut bytes = fs::read(build.folder.join(&object))?;
+        compiled.machine_code.push(bytes.clone());
+        pad(&mut bytes);
+        fs::write(build.folder.join(&object), bytes)?;
+        compiled.units.push(path);
+        compiled.objects.push(object);
+    }
+    Ok(compiled)
 }

@@ -33,9 +33,19 @@ const LONGEST_BOARD_COMMAND_LINE: usize = 254;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Machine {
     Native,
-    /// The name of a board of qemu.
-    CortexM(&'static str),
+    CortexM(Board),
 }
+
+/// One of qemu's boards.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Board {
+    name: &'static str,
+    /// Where its 16 MiB of RAM start. It also has 4 MiB at 0, and 4 MiB at 0x20000000.
+    pub large_ram: u32,
+}
+
+const CORTEX_M4: Board = Board { name: "mps2-an386", large_ram: 0x2100_0000 };
+const CORTEX_M7: Board = Board { name: "mps2-an500", large_ram: 0x6000_0000 };
 
 impl Machine {
     /// The error says why nothing can run this build.
@@ -53,8 +63,8 @@ impl Machine {
             Some(
                 "cortex-m0" | "cortex-m0plus" | "cortex-m1" | "cortex-m3" | "cortex-m4" | "armv6-m" | "armv6s-m"
                 | "armv7-m",
-            ) => Some("mps2-an386"),
-            Some("cortex-m7" | "armv7e-m") => Some("mps2-an500"),
+            ) => Some(CORTEX_M4),
+            Some("cortex-m7" | "armv7e-m") => Some(CORTEX_M7),
             _ => None,
         };
         let board = board.ok_or_else(|| format!("varplace has no way to run programs for {}", compiler.target.name))?;
@@ -93,7 +103,9 @@ impl Machine {
             }
             Self::CortexM(board) => {
                 let mut command = qemu().context("qemu-system-arm is gone")?;
-                command.args(["-M", board, "-display", "none", "-monitor", "none", "-serial", "none", "-nic", "none"]);
+                command.args([
+                    "-M", board.name, "-display", "none", "-monitor", "none", "-serial", "none", "-nic", "none",
+                ]);
                 // qemu's options spell a comma as two.
                 let line = board_command_line(&input.arguments)?.replace(',', ",,");
                 command.arg("-semihosting-config").arg(format!("enable=on,target=native,arg={line}"));

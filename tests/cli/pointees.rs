@@ -1,6 +1,10 @@
 //! What local pointers point at, from a run on each target.
 
-use crate::project::{Project, all_hold, values, verdicts, verify_once};
+mod memory;
+mod runs;
+mod statements;
+
+use crate::project::{Project, all_hold, select, values, verdicts, verify_once};
 
 const HEAP: &str = r#"#include <alloca.h>
 #include <stdio.h>
@@ -22,6 +26,22 @@ int main(void) {
     free(h);
     return 7;
 }"#;
+
+/// Every claim whose note is `T` holds, every one with `F` fails, and every one with `U` is unknown.
+#[track_caller]
+fn as_noted(source: &str, options: &str) -> Project {
+    let project = Project::with_source(source);
+    let report = project.json(&format!("verify a.c {options}"));
+    let shown = || project.run(&format!("verify a.c {options}")).output();
+    for (line, text) in (1..).zip(source.lines()) {
+        let notes = [("-- T", "held"), ("-- F", "failed"), ("-- U", "unknown"), ("-- E", "elided")];
+        let Some((_, expected)) = notes.iter().find(|(note, _)| text.contains(note)) else { continue };
+        let checks = select(&report, "checks", &[]).into_iter().filter(|check| check["line"] == line);
+        let found: Vec<&str> = checks.map(|check| check["verdict"].as_str().unwrap()).collect();
+        assert!(!found.is_empty() && found.iter().all(|verdict| verdict == expected), "{text}: {found:?}\n{}", shown());
+    }
+    project
+}
 
 #[test]
 fn each_kind_of_memory_on_each_target() {
@@ -210,7 +230,12 @@ fn a_function_that_is_only_named_malloc_gives_its_pool() {
 fn a_part_of_a_larger_program_is_checked_as_far_as_it_runs() {
     let source = "#include <stdlib.h>\nvoid elsewhere(void *);\nint main(void) {\n    void *before = malloc(1); /* heap */\n    elsewhere(before);\n    void *after = malloc(1); /* heap */\n    return !after;\n}";
     let project = Project::with_source(source).file("b.c", "void elsewhere(void *p) {}");
-    project.run("verify a.c --level O0").exits(1).says("3 held").says("at the call of `elsewhere`").says("with FILE");
+    project
+        .run("verify a.c --level O0")
+        .exits(1)
+        .says("6 unknown")
+        .says("at the call of `elsewhere`")
+        .says("with FILE");
     project.run("verify a.c --level O0 --with b.c").exits(0);
     verify_once("#include <stdlib.h>\nvoid *f(void) {\nvoid *p = malloc(1); /* heap */\nreturn p; }")
         .exits(1)

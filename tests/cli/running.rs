@@ -69,7 +69,7 @@ int main(int argc, char **argv) {
 }
 
 #[test]
-fn evidence_from_before_a_bad_ending_stands() {
+fn a_bad_ending_proves_nothing() {
     let endings = [
         ("for (;;) {}", "timed out"),
         ("*(volatile int *)0xfffffff0 = 1;", "crashed with SIGSEGV"),
@@ -79,9 +79,10 @@ fn evidence_from_before_a_bad_ending_stands() {
         let project = program(body);
         project
             .run("verify a.c --level O0 --timeout 3")
-            .exits(0)
+            .exits(1)
             .says(&format!("warning: the program {message}"))
-            .says("3 held");
+            .says("0 held")
+            .says("3 unknown");
         leaves_nothing(&project);
     }
 }
@@ -91,7 +92,7 @@ fn a_flood_of_output_or_of_allocations_is_cut_short() {
     let project = program("static char line[65536]; memset(line, 'x', sizeof line - 1); for (;;) puts(line);");
     project
         .run("verify a.c --level O0 --timeout 100")
-        .exits(0)
+        .exits(1)
         .says("exceeded the output limit")
         .never_says("timed out");
     leaves_nothing(&project);

@@ -1,21 +1,42 @@
-/* Keeps every block that the real allocator hands out, in a treap ordered by address. */
+/* Keeps every block that the real allocator hands out, in a treap ordered by address.
+ *
+ * While pointers are watched, freed memory is held back, so that a pointer into it is seen to dangle. */
 #include <errno.h>
 
 #include "evidence.h"
 
+#ifndef VARPLACE_WATCHES
+#define MOST_HELD_BACK 0u
+#elif defined __linux__
+#define MOST_HELD_BACK (256u << 20)
+#else
+#define MOST_HELD_BACK (4u << 20)
+#endif
+
+/* A node and the allocator's headers, roughly. */
+#define OVERHEAD 64
+
 struct node {
     struct varplace_block block;
+    /* What the real allocator was asked for. */
+    size_t capacity;
     struct node *lower, *higher;
 };
 
 static struct node *blocks, *spare_nodes;
 static volatile char blocks_lock;
-static uint64_t in_use[2], peak[2];
+static int64_t in_use[2], peak[2];
+static size_t held_back;
+/* All memory that went back to the real allocator lies between these. */
+static uintptr_t released_from = UINTPTR_MAX, released_to;
 
 /* Where the program called the allocator; 0 while the C library allocates for itself. */
 static VARPLACE_PER_THREAD uintptr_t caller;
 
+/* The real allocator. */
 static void *allocate_unseen(size_t size);
+static void *resize_unseen(void *old, size_t size);
+static void free_unseen(void *block);
 
 static uint32_t priority(const struct node *node)
 {
@@ -73,21 +94,31 @@ static struct node *last_at_or_below(uintptr_t address)
 static void account(const struct varplace_block *block, int sign)
 {
     for (int total = block->caller ? 0 : 1; total < 2; total++) {
-        in_use[total] += sign > 0 ? block->size : 0 - (uint64_t)block->size;
+        in_use[total] += sign * (int64_t)block->size;
         if (in_use[total] > peak[total])
             peak[total] = in_use[total];
     }
 }
 
-/* A freed block stays on record until its memory is handed out again: pointers into it dangle. */
-static void *remember(void *start, size_t size)
+static void count(size_t size)
 {
+#ifdef VARPLACE_WATCHES
+    if (caller)
+        varplace_count_allocation(size, caller);
+#endif
+    (void)size;
+}
+
+static void *remember_with_room(void *block, size_t size, size_t capacity)
+{
+    uintptr_t start = (uintptr_t)block;
     if (!start)
         return NULL;
+    count(size);
     varplace_lock(&blocks_lock);
     struct node *below, *overwritten, *above;
-    split(blocks, (uintptr_t)start, &below, &above);
-    split(above, (uintptr_t)start + (size ? size : 1), &overwritten, &above);
+    split(blocks, start, &below, &above);
+    split(above, start + (capacity ? capacity : 1), &overwritten, &above);
     recycle(overwritten);
     struct node *node = spare_nodes;
     if (node)
@@ -95,32 +126,97 @@ static void *remember(void *start, size_t size)
     else
         node = allocate_unseen(sizeof *node);
     if (node) {
-        *node = (struct node){{(uintptr_t)start, size, caller, 1}, NULL, NULL};
+        int is_reused = start <= released_to && start + capacity >= released_from;
+        *node = (struct node){{start, size, caller, VARPLACE_LIVE, is_reused}, capacity, NULL, NULL};
         account(&node->block, 1);
+    } else {
+        varplace_write(&(struct varplace_record){VARPLACE_FULL, 0, {0}});
     }
     blocks = merge(merge(below, node), above);
     varplace_unlock(&blocks_lock);
-    return start;
+    return block;
 }
 
-static void set_live(void *start, int is_live)
+static void *remember(void *block, size_t size)
 {
+    return remember_with_room(block, size, size);
+}
+
+/* The caller holds the lock. */
+static struct node *node_of(const void *block)
+{
+    struct node *node = last_at_or_below((uintptr_t)block);
+    return node && node->block.start == (uintptr_t)block ? node : NULL;
+}
+
+/* Marks a block as freed. It stays on record until its memory is handed out again. Returns whether it is held back. */
+static int forget(const void *block)
+{
+    int is_held_back = 0;
     varplace_lock(&blocks_lock);
-    struct node *node = last_at_or_below((uintptr_t)start);
-    if (node && node->block.start == (uintptr_t)start && node->block.is_live != is_live) {
-        node->block.is_live = is_live;
-        account(&node->block, is_live ? 1 : -1);
+    struct node *node = node_of(block);
+    if (node && node->block.state == VARPLACE_LIVE) {
+        node->block.state = VARPLACE_FREED;
+        account(&node->block, -1);
+        is_held_back = held_back + node->capacity + OVERHEAD < MOST_HELD_BACK + 1;
+        if (is_held_back) {
+            held_back += node->capacity + OVERHEAD;
+        } else {
+            uintptr_t start = node->block.start, end = start + node->capacity;
+            released_from = start < released_from ? start : released_from;
+            released_to = end > released_to ? end : released_to;
+        }
     }
     varplace_unlock(&blocks_lock);
+    return is_held_back;
 }
 
-/* The old block was marked free before the call, as another thread may get its memory at once. */
-static void *remember_resized(void *old, void *resized, size_t size)
+static void release(void *block)
 {
-    if (!resized && size)
-        set_live(old, 1);
+    if (!forget(block))
+        free_unseen(block);
+}
+
+#ifdef VARPLACE_WATCHES
+/* The real realloc would free the old block at once. Room to spare keeps a block that grows in small steps cheap. */
+static void *resize(void *old, size_t size)
+{
+    varplace_lock(&blocks_lock);
+    struct node *node = node_of(old);
+    int is_live = node && node->block.state == VARPLACE_LIVE, fits = is_live && size && size <= node->capacity;
+    size_t old_size = is_live ? node->block.size : 0;
+    if (fits) {
+        node->block.size = size;
+        node->block.caller = caller;
+    }
+    varplace_unlock(&blocks_lock);
+    if (!is_live)
+        return remember(resize_unseen(old, size), size);
+    if (fits) {
+        count(size);
+        return old;
+    }
+    size_t capacity = size < (1u << 20) ? size + size / 2 : size < (1u << 30) ? size + size / 8 : size;
+    char *moved = size ? remember_with_room(allocate_unseen(capacity), size, capacity) : NULL;
+    for (size_t byte = 0; moved && byte < old_size; byte++)
+        moved[byte] = ((const volatile char *)old)[byte];
+    if (moved || !size)
+        release(old);
+    return moved;
+}
+#else
+/* The old block is marked free before the call, as another thread may get its memory at once. */
+static void *resize(void *old, size_t size)
+{
+    struct varplace_block before;
+    int is_known = old && varplace_find_block((uintptr_t)old, &before);
+    forget(old);
+    void *resized = resize_unseen(old, size);
+    if (!resized && size && is_known)
+        remember(old, before.size);
     return remember(resized, size);
 }
+#endif
 
 int varplace_find_block(uintptr_t address, struct varplace_block *block)
 {
@@ -133,34 +229,18 @@ int varplace_find_block(uintptr_t address, struct varplace_block *block)
     return found;
 }
 
-void varplace_heap_peaks(uint64_t *own, uint64_t *all)
+void varplace_heap_peaks(int64_t *own, int64_t *all)
 {
     *own = peak[0];
     *all = peak[1];
 }
 
-/* The linker sends the program's own calls here, with --wrap. */
-#define NOTE_CALLER(type, name, parameters, arguments)       \
-    type __real_##name parameters;                           \
-    type __wrap_##name parameters                            \
-    {                                                        \
-        uintptr_t outer = caller;                            \
-        if (!outer)                                          \
-            caller = (uintptr_t)__builtin_return_address(0); \
-        type result = __real_##name arguments;               \
-        caller = outer;                                      \
-        return result;                                       \
-    }
-
-NOTE_CALLER(void *, malloc, (size_t size), (size))
-NOTE_CALLER(void *, calloc, (size_t count, size_t size), (count, size))
-NOTE_CALLER(void *, realloc, (void *old, size_t size), (old, size))
-NOTE_CALLER(void *, aligned_alloc, (size_t alignment, size_t size), (alignment, size))
-NOTE_CALLER(int, posix_memalign, (void **block, size_t alignment, size_t size), (block, alignment, size))
-NOTE_CALLER(char *, strdup, (const char *text), (text))
-NOTE_CALLER(char *, strndup, (const char *text, size_t most), (text, most))
+/* runner.rs adds one of these for each allocator. */
+#define VARPLACE_NOTE_CALLER(name) \
+    VARPLACE_WRAP(name, uintptr_t outer = caller; caller = outer ? outer : (uintptr_t)__builtin_return_address(0), caller = outer)
 
 #ifdef __linux__
+#include <linux/auxvec.h>
 
 /* glibc calls whichever malloc the program has. Weak, so that the program's own one wins. */
 #define REPLACES __attribute__((weak))
@@ -169,11 +249,24 @@ void *__libc_malloc(size_t size);
 void *__libc_calloc(size_t count, size_t size);
 void *__libc_realloc(void *old, size_t size);
 void *__libc_memalign(size_t alignment, size_t size);
+void *__libc_valloc(size_t size);
+void *__libc_pvalloc(size_t size);
 void __libc_free(void *block);
+unsigned long __getauxval(unsigned long type);
 
 static void *allocate_unseen(size_t size)
 {
     return __libc_malloc(size);
+}
+
+static void *resize_unseen(void *old, size_t size)
+{
+    return __libc_realloc(old, size);
+}
+
+static void free_unseen(void *block)
+{
+    __libc_free(block);
 }
 
 REPLACES void *malloc(size_t size)
@@ -188,8 +281,7 @@ REPLACES void *calloc(size_t count, size_t size)
 
 REPLACES void *realloc(void *old, size_t size)
 {
-    set_live(old, 0);
-    return remember_resized(old, __libc_realloc(old, size), size);
+    return resize(old, size);
 }
 
 REPLACES void *memalign(size_t alignment, size_t size)
@@ -200,6 +292,18 @@ REPLACES void *memalign(size_t alignment, size_t size)
 REPLACES void *aligned_alloc(size_t alignment, size_t size)
 {
     return remember(__libc_memalign(alignment, size), size);
+}
+
+REPLACES void *valloc(size_t size)
+{
+    return remember(__libc_valloc(size), size);
+}
+
+/* It is asked for whole pages. */
+REPLACES void *pvalloc(size_t size)
+{
+    size_t page = __getauxval(AT_PAGESZ);
+    return remember(__libc_pvalloc(size), (size + page - 1) & ~(page - 1));
 }
 
 REPLACES int posix_memalign(void **block, size_t alignment, size_t size)
@@ -214,8 +318,7 @@ REPLACES int posix_memalign(void **block, size_t alignment, size_t size)
 
 REPLACES void free(void *block)
 {
-    set_live(block, 0);
-    __libc_free(block);
+    release(block);
 }
 
 #else
@@ -233,7 +336,23 @@ void __real__free_r(struct _reent *context, void *block);
 
 static void *allocate_unseen(size_t size)
 {
-    return __real__malloc_r(_impure_ptr, size);
+    depth++;
+    void *block = __real__malloc_r(_impure_ptr, size);
+    depth--;
+    return block;
+}
+
+static void *resize_unseen(void *old, size_t size)
+{
+    depth++;
+    void *resized = __real__realloc_r(_impure_ptr, old, size);
+    depth--;
+    return resized;
+}
+
+static void free_unseen(void *block)
+{
+    __real__free_r(_impure_ptr, block);
 }
 
 static void *leave(void *block, size_t size)
@@ -261,17 +380,15 @@ void *__wrap__memalign_r(struct _reent *context, size_t alignment, size_t size)
 
 void *__wrap__realloc_r(struct _reent *context, void *old, size_t size)
 {
-    set_live(old, 0);
-    depth++;
-    void *resized = __real__realloc_r(context, old, size);
-    return --depth ? resized : remember_resized(old, resized, size);
+    return depth ? __real__realloc_r(context, old, size) : resize(old, size);
 }
 
 void __wrap__free_r(struct _reent *context, void *block)
 {
-    if (!depth)
-        set_live(block, 0);
-    __real__free_r(context, block);
+    if (depth)
+        __real__free_r(context, block);
+    else
+        release(block);
 }
 
 #endif

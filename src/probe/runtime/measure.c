@@ -1,6 +1,8 @@
 /* Measures the unmodified program: paints the stack before main, and looks at it and the memory map after. */
-#include <fcntl.h>
-#include <unistd.h>
+#ifdef __linux__
+#include <asm/unistd.h>
+#include <linux/fcntl.h>
+#endif
 
 #include "evidence.h"
 
@@ -30,31 +32,33 @@ __attribute__((noinline)) static void paint(void)
 }
 
 #ifdef __linux__
-static void report_areas(uintptr_t deepest)
-{
-    varplace_write(&(struct varplace_record){VARPLACE_AREAS, 0, {0, 0, deepest, main_called_at}});
-    int maps = open("/proc/self/maps", O_RDONLY);
-    int copy = open("../maps", O_WRONLY | O_CREAT | O_TRUNC, 0600);
-    char buffer[512];
-    ssize_t count;
-    while (maps >= 0 && copy >= 0 && (count = read(maps, buffer, sizeof buffer)) > 0 && write(copy, buffer, (size_t)count) > 0) {
-    }
-    close(maps);
-    close(copy);
-}
-#else
-extern char end[];
-void *sbrk(ptrdiff_t growth);
+long varplace_system_call(long number, long a, long b, long c, long d, long e);
 
 static void report_areas(uintptr_t deepest)
 {
-    varplace_write(&(struct varplace_record){VARPLACE_AREAS, 0, {(uintptr_t)end, (uintptr_t)sbrk(0), deepest, main_called_at}});
+    varplace_write(&(struct varplace_record){VARPLACE_AREAS, 0, {0, 0, deepest, main_called_at}});
+    long maps = varplace_system_call(__NR_openat, AT_FDCWD, (long)"/proc/self/maps", O_RDONLY, 0, 0);
+    long copy = varplace_system_call(__NR_openat, AT_FDCWD, (long)"../maps", O_WRONLY | O_CREAT | O_TRUNC, 0600, 0);
+    char buffer[512];
+    long count;
+    while ((count = varplace_system_call(__NR_read, maps, (long)buffer, sizeof buffer, 0, 0)) > 0)
+        varplace_system_call(__NR_write, copy, (long)buffer, count, 0, 0);
+    varplace_system_call(__NR_close, maps, 0, 0, 0, 0);
+    varplace_system_call(__NR_close, copy, 0, 0, 0, 0);
+}
+#else
+extern char __end__[];
+void *__wrap__sbrk(ptrdiff_t growth);
+
+static void report_areas(uintptr_t deepest)
+{
+    varplace_write(&(struct varplace_record){VARPLACE_AREAS, 0, {(uintptr_t)__end__, (uintptr_t)__wrap__sbrk(0), deepest, main_called_at}});
 }
 #endif
 
 __attribute__((noinline)) static void report(uintptr_t deepest)
 {
-    struct varplace_record peaks = {VARPLACE_PEAKS, 0, {deepest > painted_from ? main_called_at - deepest : UINT64_MAX}};
+    struct varplace_record peaks = {VARPLACE_PEAKS, 0, {deepest > painted_from ? (int64_t)(main_called_at - deepest) : -1}};
     varplace_heap_peaks(&peaks.values[1], &peaks.values[2]);
     varplace_write(&peaks);
     report_areas(deepest);

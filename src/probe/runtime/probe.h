@@ -1,38 +1,77 @@
-/* What an instrumented source calls. It must pass as any standard of C, and include nothing. */
+/* What an instrumented unit starts with. It must pass as any standard of C, and include nothing.
+ * The unit is preprocessed by then, so none of the program's macros can reach this. */
 #ifndef VARPLACE_PROBE_H
 #define VARPLACE_PROBE_H
 
-/* The first local of every function. Its address lets varplace find the other locals of that call. */
+/* Arguments pushed on the stack would cover the variables of a call that has just returned. */
+#ifdef __i386__
+#define VARPLACE_CALL __attribute__((__regparm__(3)))
+#else
+#define VARPLACE_CALL
+#endif
+
+/* The marker: the first local of every function. Its address lets varplace find the other locals of that call. */
 struct varplace_frame {
     struct varplace_frame *caller;
     const struct varplace_frame *self;
-    unsigned function;
-    __UINTPTR_TYPE__ stack_pointer;
-    __UINTPTR_TYPE__ value;
+    void *returns_to;
+    __UINTPTR_TYPE__ function;
 };
 
-int varplace_enter(struct varplace_frame *frame, unsigned function);
-void varplace_leave(struct varplace_frame *frame);
-__UINTPTR_TYPE__ varplace_stack_pointer(void);
-void varplace_see(struct varplace_frame *frame, unsigned site, int is_pointer);
-void varplace_see_each(struct varplace_frame *frame, unsigned site, __SIZE_TYPE__ bytes);
+/* `count` is 0 for what is no pointer. */
+struct varplace_look {
+    struct varplace_frame *frame;
+    __UINTPTR_TYPE__ site;
+    __UINTPTR_TYPE__ null_counts;
+    const volatile void *pointers;
+    __SIZE_TYPE__ count;
+};
 
-#define VARPLACE_FRAME(function)                                                   \
-    struct varplace_frame varplace_frame __attribute__((cleanup(varplace_leave))); \
-    int varplace_entered = varplace_enter(&varplace_frame, function);
+VARPLACE_CALL int varplace_enter(struct varplace_frame *frame, unsigned function, void *returns_to);
+VARPLACE_CALL void varplace_leave(struct varplace_frame *frame);
+VARPLACE_CALL void varplace_see(const struct varplace_look *look);
 
-#define VARPLACE_IS_POINTER(expression) (__builtin_classify_type(expression) == 5)
+/* A function starts with one of these two. */
+#define VARPLACE_FRAME(function)                                                                   \
+    struct varplace_frame varplace_marker_##function __attribute__((__cleanup__(varplace_leave))), \
+        *varplace_here = &varplace_marker_##function;                                              \
+    int varplace_entered = varplace_enter(varplace_here, function, __builtin_return_address(0));
+#define VARPLACE_NO_FRAME enum { varplace_here };
 
-/* Evaluates the expression once, and has its value if that is a pointer. */
-#define VARPLACE_SEE(site, expression)                                                                          \
-    (varplace_frame.value =                                                                                     \
-         (__UINTPTR_TYPE__)__builtin_choose_expr(VARPLACE_IS_POINTER(expression), expression, (expression, 0)), \
-     varplace_frame.stack_pointer = varplace_stack_pointer(),                                                   \
-     varplace_see(&varplace_frame, site, VARPLACE_IS_POINTER(expression)),                                      \
-     (__typeof__(__builtin_choose_expr(VARPLACE_IS_POINTER(expression), expression, 0)))varplace_frame.value)
+#define VARPLACE_IS_POINTER(e) (__builtin_classify_type((0, e)) == 5)
+#define VARPLACE_IS_ARRAY(e)                                                                       \
+    (VARPLACE_IS_POINTER(e) && !__builtin_types_compatible_p(__typeof__(e), __typeof__((0, e))) && \
+     !__builtin_types_compatible_p(__typeof__(e), _Atomic __typeof__((0, e))))
+#define VARPLACE_FIRST(e) (*__builtin_choose_expr(VARPLACE_IS_ARRAY(e), e, &e))
 
-#define VARPLACE_SEE_EACH(site, array)                                                                       \
-    (varplace_frame.value = (__UINTPTR_TYPE__)array, varplace_frame.stack_pointer = varplace_stack_pointer(), \
-     varplace_see_each(&varplace_frame, site, sizeof array))
+#define VARPLACE_LOOK(site, null_counts, pointers, count) \
+    {(struct varplace_frame *)varplace_here, site, null_counts, pointers, count}
+
+/* For a pointer or an array of them, whose address may be taken. */
+#define VARPLACE_LOOK_IN(site, null_counts, e)                                                        \
+    VARPLACE_LOOK(site, null_counts, &e,                                                              \
+                  VARPLACE_IS_POINTER(VARPLACE_FIRST(e)) && !VARPLACE_IS_ARRAY(VARPLACE_FIRST(e)) ? \
+                      sizeof e / sizeof(void *) : 0)
+
+/* For a whole variable that is known to be an array of pointers, of any number of dimensions. */
+#define VARPLACE_LOOK_IN_TABLE(site, null_counts, e) VARPLACE_LOOK(site, null_counts, e, sizeof e / sizeof(void *))
+
+/* Looks now. */
+#define VARPLACE_SEE(look) ({ const struct varplace_look varplace_look = look; varplace_see(&varplace_look); })
+
+/* Looks when the block is left: after a `return` has worked out its value, say. */
+#define VARPLACE_SEE_LATER(site, look) \
+    const struct varplace_look varplace_later_##site __attribute__((__cleanup__(varplace_see))) = look;
+
+/* Looks now, at a copy: the pointer may be `register`, and its address would hide its value from the optimiser. */
+#define VARPLACE_SEE_VALUE(site, null_counts, e)                                                                   \
+    ({                                                                                                             \
+        __UINTPTR_TYPE__ varplace_copy = (__UINTPTR_TYPE__)__builtin_choose_expr(VARPLACE_IS_POINTER(e), e, 0); \
+        VARPLACE_SEE(VARPLACE_LOOK(site, null_counts, &varplace_copy, VARPLACE_IS_POINTER(e)));                    \
+    })
+
+/* These two go around an assignment, to look at its value. */
+#define VARPLACE_VALUE_OF ({ __auto_type varplace_value =
+#define VARPLACE_IS_SEEN(site) ; VARPLACE_SEE_VALUE(site, 1, varplace_value); varplace_value; })
 
 #endif

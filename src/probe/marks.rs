@@ -1,0 +1,179 @@
+//! Marks the watched statements in a copy of a source. The marks pass through the preprocessor, so they show what
+//! a statement has become once its macros are expanded.
+
+use std::ops::Range;
+
+use crate::bind::Subject;
+use crate::model::{Name, Spot};
+use crate::syntax::{Code, Form, Role, Source, Statement};
+
+/// Stands before a statement, with the number of the site.
+pub const FROM: &str = "VARPLACE_FROM_";
+/// Stands after it, with the number of the site and then the pointer in brackets.
+pub const TO: &str = "VARPLACE_TO_";
+/// With the number of a site, the variable that says whether its assignment has run.
+pub const RAN: &str = "varplace_ran_";
+/// Stands before an assignment whose value is looked at. probe.h defines it.
+pub const VALUE_OF: &str = "VARPLACE_VALUE_OF";
+
+/// A pointer to look at right after a statement. Its index among all of a program's is its *site*.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Watch {
+    pub spot: Spot,
+    /// A name, a path such as `table[2].name`, or the left side of an assignment.
+    pub pointer: Name,
+    /// [`Subject::Expression`] unless the pointer is a whole variable.
+    pub variable: Subject,
+    /// It is a whole variable, and an array of pointers.
+    pub is_table: bool,
+}
+
+/// What the source says about a watch, that its expansion no longer shows.
+#[derive(Clone, Debug, Default)]
+pub struct Site {
+    /// The statement assigns to the pointer, perhaps only on some paths, as in `n && (p = f())`.
+    pub is_assigned: bool,
+    /// The pointer may have no value until that assignment has run.
+    pub may_be_unset: bool,
+    /// The statement may declare names, so it must not be put in braces.
+    pub declares: bool,
+    /// A macro heads the block, as in `FOR_EACH(p, list) {`.
+    pub is_macro_header: bool,
+    /// Why the pointer cannot be watched.
+    pub obstacle: Option<&'static str>,
+}
+
+/// Text to put in at a byte offset. At one offset, lower ranks come first.
+pub struct Insertion {
+    pub offset: usize,
+    pub rank: u8,
+    pub text: String,
+}
+
+pub fn with_insertions(text: &[u8], mut insertions: Vec<Insertion>) -> Vec<u8> {
+    insertions.sort_by_key(|insertion| (insertion.offset, insertion.rank));
+    let mut result = Vec::new();
+    let mut copied = 0;
+    for insertion in insertions {
+        result.extend(&text[copied..insertion.offset]);
+        result.extend(format!(" {} ", insertion.text).as_bytes());
+        copied = insertion.offset;
+    }
+    result.extend(&text[copied..]);
+    result
+}
+
+/// Returns the marked text, and fills in `sites` for the watches in this source.
+pub fn mark(source: &Source, watches: &[Watch], sites: &mut [Site]) -> Vec<u8> {
+    let mut insertions = Vec::new();
+    for (number, watch) in watches.iter().enumerate().filter(|(_, watch)| watch.spot.file == source.key) {
+        sites[number] = mark_one(source, number, watch, &mut insertions)
+            .unwrap_or_else(|why| Site { obstacle: Some(why), ..Site::default() });
+    }
+    source.relocated(&with_insertions(&source.code.text, insertions))
+}
+
+fn mark_one(source: &Source, number: usize, watch: &Watch, out: &mut Vec<Insertion>) -> Result<Site, &'static str> {
+    let (code, index) = (&source.code, watch.spot.statement as usize);
+    let statement = &source.statements[index];
+    let header = &source.statements[statement.function.ok_or("it lies in no function")?];
+    let before = |token: usize, rank, text| Insertion { offset: code.tokens[token].span.start, rank, text };
+    let after = |token: usize, rank, text| Insertion { offset: code.tokens[token].span.end, rank, text };
+    let (from, to) = (format!("{FROM}{number}"), format!("{TO}{number} ({})", watch.pointer));
+    let root = watch.pointer.split(['.', '[']).next().unwrap_or_default();
+    let declared = source.visible_declaration(root, index);
+    let is_declared_here = declared.is_some_and(|mention| mention.statement == index);
+    let is_parameter = declared.is_some_and(|mention| source.declarator(mention).role == Role::Parameter);
+    if is_declared_here
+        && is_parameter
+        && let Form::Function { body } = header.form
+    {
+        out.push(after(body, 2, format!("{from} {to}")));
+        return Ok(Site::default());
+    }
+    let is_fixed = is_fixed_place(&watch.pointer);
+    let assignments = assignments_to(code, statement, &watch.pointer, !is_fixed);
+    let starts_unset = declared.is_some_and(|mention| {
+        let declaration = &source.statements[mention.statement];
+        let is_automatic = !declaration.at_file_scope() && !declaration.specifiers.is_static;
+        is_automatic
+            && !declaration.specifiers.is_extern
+            && !is_parameter
+            && source.declarator(mention).initializer.is_none()
+    });
+    let is_passed_on = statement.tokens.clone().any(|token| code.is(token, b'&') && code.word(token + 1) == root);
+    let may_be_unset = starts_unset && !is_passed_on;
+    if may_be_unset && is_declared_here && assignments.is_empty() {
+        return Err("it has no value yet on this line; put the claim on the assignment");
+    }
+    let site = Site {
+        is_assigned: !assignments.is_empty(),
+        may_be_unset,
+        declares: statement.form == Form::Declaration
+            || matches!(&watch.variable, Subject::Declared { spot, .. } if *spot == watch.spot),
+        is_macro_header: !matches!(code.word(statement.tokens.start), "for" | "while"),
+        obstacle: None,
+    };
+    // `*at++` or `node->next` may mean something else once the statement has run.
+    if site.is_assigned && (!is_fixed || may_be_unset && statement.form == Form::Jump) {
+        for assignment in assignments {
+            out.push(before(assignment.start, 4, format!("{VALUE_OF} (")));
+            out.push(after(assignment.end - 1, 0, format!(") VARPLACE_IS_SEEN({number})")));
+        }
+        return Ok(site);
+    }
+    if watch.pointer.contains("++") || watch.pointer.contains("--") {
+        return Err("reading it again would change what the program does");
+    }
+    for assignment in assignments {
+        out.push(before(assignment.start, 4, format!("({RAN}{number} = 1,")));
+        out.push(after(assignment.end - 1, 0, ")".into()));
+    }
+    out.extend([before(statement.tokens.start, 3, from), after(statement.tokens.end - 1, 1, to)]);
+    Ok(site)
+}
+
+/// Whether this is a variable, or a member or element of one with constant indices.
+fn is_fixed_place(pointer: &str) -> bool {
+    let is_word = |part: &str| part.trim().chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '$'));
+    let is_index = |rest: &str| rest.split(']').next().is_some_and(|index| index.trim().parse::<u64>().is_ok());
+    pointer.split(['.', '[', ']']).all(is_word) && pointer.split('[').skip(1).all(is_index)
+}
+
+/// The tokens of each assignment to `pointer` in a statement, at any depth. `+=` and its kin count if `compound`.
+fn assignments_to(code: &Code, statement: &Statement, pointer: &str, compound: bool) -> Vec<Range<usize>> {
+    let wanted: String = pointer.split_whitespace().collect();
+    let mut found = Vec::new();
+    for start in statement.tokens.clone() {
+        let starts_expression = start == statement.tokens.start
+            || matches!(code.word(start - 1), "(" | "," | ";" | "?" | ":" | "=" | "return");
+        if !starts_expression || statement.declarators.iter().any(|declarator| declarator.candidates.contains(&start)) {
+            continue;
+        }
+        let (mut rest, mut operator) = (wanted.as_str(), start);
+        while operator < statement.tokens.end
+            && !rest.is_empty()
+            && let Some(shorter) = rest.strip_prefix(code.word(operator))
+        {
+            (rest, operator) = (shorter, operator + 1);
+        }
+        if rest.is_empty() && (code.is(operator, b'=') || compound && matches!(code.word(operator), "+=" | "-=")) {
+            found.push(start..end_of_assignment(code, operator..statement.tokens.end));
+        }
+    }
+    found
+}
+
+fn end_of_assignment(code: &Code, tokens: Range<usize>) -> usize {
+    let mut open_questions = 0;
+    for token in code.outermost(tokens.clone()) {
+        match code.word(token) {
+            "?" => open_questions += 1,
+            ":" if open_questions > 0 => open_questions -= 1,
+            "," if open_questions > 0 => {}
+            "," | ":" | ";" | ")" | "]" | "}" => return token,
+            _ => {}
+        }
+    }
+    tokens.end
+}

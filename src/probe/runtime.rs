@@ -1,0 +1,136 @@
+//! The C code that is linked into a program to run it, and the calls that are routed through that code.
+
+use std::fs;
+use std::sync::Arc;
+
+use object::{Object as _, ObjectSymbol};
+use rustc_hash::FxHashSet;
+
+use crate::model::{Level, Name, Problem};
+use crate::support::interrupt;
+use crate::support::memo::Memo;
+use crate::toolchain::{Build, Machine};
+
+pub const PROBE_HEADER: &str = include_str!("runtime/probe.h");
+const SOURCES: [(&str, &str); 11] = [
+    ("probe.h", PROBE_HEADER),
+    ("evidence.h", include_str!("runtime/evidence.h")),
+    ("bytes.c", include_str!("runtime/bytes.c")),
+    ("linux.c", include_str!("runtime/linux.c")),
+    ("board.c", include_str!("runtime/board.c")),
+    ("heap.c", include_str!("runtime/heap.c")),
+    ("input.c", include_str!("runtime/input.c")),
+    ("sightings.c", include_str!("runtime/sightings.c")),
+    ("stacks.c", include_str!("runtime/stacks.c")),
+    ("probe.c", include_str!("runtime/probe.c")),
+    ("measure.c", include_str!("runtime/measure.c")),
+];
+
+/// The functions by which a program asks for a block of its own. What `fopen` or `getline` allocates is on the heap
+/// too, but it is the library's request, which no optimiser can remove.
+pub const ALLOCATORS: [&str; 11] = [
+    "malloc",
+    "calloc",
+    "realloc",
+    "reallocarray",
+    "aligned_alloc",
+    "posix_memalign",
+    "memalign",
+    "valloc",
+    "pvalloc",
+    "strdup",
+    "strndup",
+];
+
+/// Those of input.c.
+const INPUT_FUNCTIONS: [&str; 7] = ["read", "getenv", "fopen", "fopen64", "freopen", "open", "open64"];
+/// Those of board.c, and of heap.c on a board.
+const NEWLIB_SYSTEM_CALLS: [&str; 4] = ["_kill_r", "_read", "_exit", "_sbrk"];
+const NEWLIB_ALLOCATORS: [&str; 5] = ["_malloc_r", "_calloc_r", "_realloc_r", "_memalign_r", "_free_r"];
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Purpose {
+    /// Only to see how it ends.
+    Plain,
+    /// To see what its pointers point at, and what it allocates.
+    Probe,
+    Measure,
+}
+
+type Key = (Name, Vec<String>, Purpose);
+
+/// The runtime's object code, compiled once for each target and purpose.
+#[derive(Default)]
+pub struct Runtimes(Memo<Key, Result<Arc<Vec<u8>>, Problem>>);
+
+impl Runtimes {
+    pub(super) fn get(&self, build: &Build, machine: Machine, purpose: Purpose) -> Result<Arc<Vec<u8>>, Problem> {
+        // Only what selects the processor and the ABI; the user's other flags could break the runtime.
+        let selects = |flag: &&String| ["-m", "--target", "--sysroot"].iter().any(|prefix| flag.starts_with(prefix));
+        let mut flags: Vec<String> = build.flags.iter().filter(selects).cloned().collect();
+        flags.extend(["-std=gnu11", "-fno-builtin", "-fno-stack-protector", "-U_FORTIFY_SOURCE"].map(String::from));
+        if machine == Machine::Native {
+            // Otherwise its use of `stdin` would move that variable into the program.
+            flags.push("-fPIC".into());
+        }
+        if !build.compiler.is_clang() {
+            flags.push("-fno-var-tracking".into());
+        }
+        self.0.get((build.compiler.target.name.clone(), flags.clone(), purpose), || {
+            let scratch = interrupt::scratch_folder()?;
+            for (name, text) in SOURCES {
+                fs::write(scratch.path().join(name), text)?;
+            }
+            let whole = scratch.path().join("varplace-runtime.c");
+            fs::write(&whole, source(machine, purpose))?;
+            let build = Build { level: Level::O0, flags, folder: scratch.path(), ..build.clone() };
+            Ok(Arc::new(fs::read(scratch.path().join(build.compile(&whole)?.object))?))
+        })
+    }
+}
+
+fn source(machine: Machine, purpose: Purpose) -> String {
+    let platform = if machine == Machine::Native { "linux.c" } else { "board.c" };
+    let (mut text, parts) = match purpose {
+        Purpose::Plain => (String::new(), &[][..]),
+        Purpose::Probe => {
+            ("#define VARPLACE_WATCHES\n".into(), &["heap.c", "input.c", "sightings.c", "stacks.c", "probe.c"][..])
+        }
+        Purpose::Measure => (String::new(), &["heap.c", "measure.c"][..]),
+    };
+    text.extend(["bytes.c", platform].iter().chain(parts).map(|part| format!("#include \"{part}\"\n")));
+    if purpose != Purpose::Plain {
+        text.extend(ALLOCATORS.map(|name| format!("VARPLACE_NOTE_CALLER({name})\n")));
+    }
+    text
+}
+
+/// The linker's options that send calls through the runtime. A name that the program defines is its own affair.
+pub fn wrapping_options(objects: &[Vec<u8>], machine: Machine, purpose: Purpose, has_lto: bool) -> Vec<String> {
+    let (mut used, mut defined) = (FxHashSet::default(), FxHashSet::default());
+    for object in objects.iter().flat_map(|bytes| object::File::parse(&bytes[..])) {
+        for symbol in object.symbols().filter(|symbol| symbol.is_global()) {
+            if symbol.is_undefined() { &mut used } else { &mut defined }.extend(symbol.name());
+        }
+    }
+    let mut wrapped = match purpose {
+        Purpose::Plain => Vec::new(),
+        Purpose::Probe => [&ALLOCATORS[..], &INPUT_FUNCTIONS].concat(),
+        Purpose::Measure => ALLOCATORS.to_vec(),
+    };
+    // The objects of an LTO build do not list their symbols.
+    wrapped.retain(|name| has_lto || used.contains(name));
+    if machine != Machine::Native {
+        wrapped.extend(NEWLIB_SYSTEM_CALLS);
+    }
+    wrapped.retain(|name| !defined.contains(name));
+    // The runtime's own references are weak, and would bring in nothing from a static library.
+    let mut options: Vec<String> = wrapped.iter().map(|name| format!("-Wl,--wrap={name},-u,{name}")).collect();
+    if machine != Machine::Native && purpose != Purpose::Plain {
+        options.extend(NEWLIB_ALLOCATORS.map(|name| format!("-Wl,--wrap={name}")));
+    }
+    if purpose == Purpose::Measure {
+        options.push("-Wl,--wrap=main,--wrap=exit".into());
+    }
+    options
+}

@@ -1,0 +1,125 @@
+/* Keeps one record for each thing that a site points at, however often and wherever inside it. */
+#include "evidence.h"
+
+/* Every site has room of its own. Beyond that, all share. */
+#define OWN_ROOM 32
+#define SHARED_ROOM 16384
+#define COUNTED_SIZES 16384
+
+/* As in probe/plan.rs: a boundary has its space in the top bits, and below them its offset plus ZERO_OFFSET. */
+#define OFFSET_BITS 40
+#define ZERO_OFFSET ((int64_t)1 << (OFFSET_BITS - 1))
+
+static const uint64_t *boundaries;
+static size_t boundary_count, slot_count;
+static struct varplace_record **slots;
+static unsigned *used_by_site, used_of_shared, counted_sizes;
+static volatile char slots_lock;
+
+/* A constructor of the program's may get here first. */
+__attribute__((constructor(102))) static void prepare(void)
+{
+    static int is_prepared;
+    if (is_prepared)
+        return;
+    is_prepared = 1;
+    const uint64_t *plan = varplace_read_plan();
+    if (plan) {
+        size_t sites = (size_t)plan[0];
+        boundary_count = (size_t)plan[1];
+        boundaries = plan + 2;
+        for (slot_count = 1; slot_count < (SHARED_ROOM + COUNTED_SIZES + (OWN_ROOM + 1) * sites) * 3 / 2;)
+            slot_count *= 2;
+        used_by_site = varplace_reserve((sites + 1) * sizeof *used_by_site);
+        slots = used_by_site ? varplace_reserve(slot_count * sizeof *slots) : NULL;
+    }
+    if (!slots)
+        varplace_write(&(struct varplace_record){VARPLACE_FULL, 0, {0}});
+}
+
+/* A span is one boundary, or all that lies between two. Returns 0 outside the space's first and last boundary. */
+int varplace_find_span(unsigned space, int64_t offset, uint32_t *span)
+{
+    prepare();
+    if (offset < -ZERO_OFFSET || offset >= ZERO_OFFSET)
+        return 0;
+    uint64_t wanted = (uint64_t)space << OFFSET_BITS | (uint64_t)(offset + ZERO_OFFSET);
+    size_t low = 0, high = boundary_count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (boundaries[middle] < wanted)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    if (low == boundary_count || boundaries[low] >> OFFSET_BITS != space)
+        return 0;
+    int is_boundary = boundaries[low] == wanted;
+    *span = (uint32_t)(2 * low) + (uint32_t)is_boundary;
+    return is_boundary || (low > 0 && boundaries[low - 1] >> OFFSET_BITS == space);
+}
+
+/* Where the record with this key is, or would go. */
+static struct varplace_record **slot_for(enum varplace_kind kind, unsigned site, int64_t first, int64_t second)
+{
+    uint32_t hash = ((site * 32 + kind) * 0x9E3779B1u + (uint32_t)first) * 0x85EBCA6Bu;
+    hash = ((hash ^ hash >> 15) + (uint32_t)second) * 0x9E3779B1u;
+    for (size_t index = hash ^ hash >> 16;; index++) {
+        struct varplace_record **slot = &slots[index & (slot_count - 1)];
+        const struct varplace_record *kept = *slot;
+        if (!kept || (kept->kind == kind && kept->site == site && kept->values[0] == first && kept->values[1] == second))
+            return slot;
+    }
+}
+
+static void write_once(enum varplace_kind kind, unsigned site)
+{
+    struct varplace_record **slot = slot_for(kind, site, 0, 0);
+    if (!*slot)
+        *slot = varplace_write(&(struct varplace_record){kind, site, {0}});
+}
+
+static int take_room(unsigned site)
+{
+    unsigned *used = used_by_site[site] < OWN_ROOM ? &used_by_site[site] : &used_of_shared;
+    if (*used == SHARED_ROOM)
+        return 0;
+    ++*used;
+    return 1;
+}
+
+void varplace_report(enum varplace_kind kind, unsigned site, int64_t first, int64_t second, int64_t value)
+{
+    prepare();
+    if (!slots)
+        return;
+    varplace_lock(&slots_lock);
+    struct varplace_record **slot = slot_for(kind, site, first, second);
+    if (!*slot && take_room(site))
+        *slot = varplace_write(&(struct varplace_record){kind, site, {first, second, value, value}});
+    else if (!*slot)
+        write_once(VARPLACE_TOO_MANY, site);
+    else if (value < (*slot)->values[2])
+        (*slot)->values[2] = value;
+    else if (value > (*slot)->values[3])
+        (*slot)->values[3] = value;
+    varplace_unlock(&slots_lock);
+}
+
+void varplace_count_allocation(size_t size, uintptr_t caller)
+{
+    prepare();
+    if (!slots)
+        return;
+    varplace_lock(&slots_lock);
+    struct varplace_record **slot = slot_for(VARPLACE_ALLOCATED, 0, (int64_t)size, caller);
+    if (*slot) {
+        (*slot)->values[2]++;
+    } else if (counted_sizes < COUNTED_SIZES) {
+        counted_sizes++;
+        *slot = varplace_write(&(struct varplace_record){VARPLACE_ALLOCATED, 0, {(int64_t)size, caller, 1}});
+    } else {
+        write_once(VARPLACE_UNCOUNTED, 0);
+    }
+    varplace_unlock(&slots_lock);
+}

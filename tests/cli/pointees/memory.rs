@@ -1,0 +1,154 @@
+//! The kinds of memory that are easy to mistake for each other.
+
+use super::as_noted;
+
+#[test]
+fn every_allocator_gives_heap() {
+    let source = r#"#define _GNU_SOURCE
+#include <malloc.h>
+#include <stdio.h>
+#include <stdlib.h>
+int main(void) {
+    free(malloc(100000));
+    char *page = valloc(100), *text = 0;     /* page: heap, 100 bytes -- T */
+    char *pages = pvalloc(100);              /* heap -- T */
+    char *aligned = memalign(64, 10);        /* heap, 10 bytes -- T */
+    char *array = reallocarray(0, 3, 4);     /* heap, 12 bytes -- T */
+    array = realloc(array, 6);               /* heap, 6 bytes -- T */
+    asprintf(&text, "%d", 5);                /* text: heap -- T */
+    FILE *file = fmemopen(text, 1, "r");     /* -> not stack -- T */
+    return 0;
+}"#;
+    as_noted(source, "--level O0");
+}
+
+#[test]
+fn libraries_and_mappings() {
+    let hosted = "#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+int (*say)(const char *) = puts;       /* -> mapping -- T */
+int main(void) {
+    const char *message = strerror(1); /* -> not heap -- T */
+    message = strerror(2);             /* -> mapping -- T */
+    message = strerror(3);             /* -> .rodata -- F */
+    FILE **out = &stdout;              /* -> .bss; -> mapping on m32 -- T */
+    int (*code)(const char *) = puts;  /* -> mapping -- T */
+    char *page = mmap(0, 4096, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0); /* -> mapping -- T */
+    munmap(page, 4096);                /* page: -> mapping -- U */
+    char *grown = sbrk(64);            /* -> mapping -- U */
+    return 0;
+}";
+    as_noted(hosted, "--level O0 --target m64,m32 --flags '-fPIE -pie'");
+    let linked_in = "#include <stdio.h>
+#include <string.h>
+int main(void) {
+    const char *message = strerror(1); /* -> .rodata -- T */
+    message = strerror(2);             /* -> read-only-data -- T */
+    int (*code)(const char *) = puts;  /* -> .text -- T */
+    code = puts;                       /* -> mapping -- F */
+    return 0;
+}";
+    as_noted(linked_in, "--level O0,O2 --target arm");
+}
+
+#[test]
+fn freed_memory_is_not_mistaken_for_the_block_that_would_reuse_it() {
+    let source = "#include <stdlib.h>
+int main(void) {
+    char *first = malloc(16), *grown = malloc(16), *old = grown;
+    free(first);
+    char *second = malloc(16); /* heap -- T */
+    char *stale = first;       /* heap -- F */
+    grown = realloc(grown, 5000);
+    second = malloc(16);
+    stale = old;               /* heap -- F */
+    for (int i = 0; i < 600; i++) {
+        free(first = malloc(1000000));
+    }
+    second = malloc(1000000);  /* heap -- T */
+    stale = second;            /* heap -- U */
+    return 0;
+}";
+    as_noted(source, "--level O0");
+}
+
+#[test]
+fn another_threads_stack() {
+    let source = "#include <pthread.h>
+int *left_behind;
+__thread int mine;
+static void *inner(void *given) {
+    int *outer = given;          /* -> stack, 12 bytes -- T */
+    return 0;
+}
+static void *work(void *given) {
+    int **of_main = given;       /* -> stack, 16 bytes -- T */
+    int *tls = of_main[0];       /* -> .tbss -- T */
+    int own[3];
+    pthread_t thread;
+    pthread_create(&thread, 0, inner, own);
+    pthread_join(thread, 0);
+    left_behind = own;
+    return 0;
+}
+int main(void) {
+    int *two[2] = {&mine};
+    pthread_t thread;
+    pthread_create(&thread, 0, work, two);
+    pthread_join(thread, 0);
+    int *late = left_behind;     /* -> stack or mapping -- F */
+    return 0;
+}";
+    as_noted(source, "--level O0 --target m64 --flags -pthread");
+}
+
+#[test]
+fn the_end_of_an_array_and_the_end_of_a_scope() {
+    let source = "char one[16], two[32], three[64];
+static char *same(char *p) { return p; }
+static void use(int *given) /* given: -> stack -- F */
+{}
+int main(void) {
+    char *ends[] = {one + 16, two + 32};
+    char *p = same(ends[0]);  /* -> .bss, 16 bytes -- T */
+    p = same(ends[1]);        /* -> .bss, 32 bytes -- T */
+    p = same(two);            /* -> .bss, 32 bytes -- T */
+    int *inner = 0;
+    for (int i = 0; i < 2; i++) {
+        if (inner) {
+            int *old = inner; /* -> stack -- F */
+        }
+        { int scoped; inner = &scoped; }
+    }
+    use(inner);
+    return 0;
+}";
+    as_noted(source, "--level O0");
+}
+
+#[test]
+fn merged_and_deleted_allocations_are_told_apart() {
+    let source = "#include <stdlib.h>
+void *volatile sink;
+volatile int choice;
+static char *make(int size) { return malloc(size); }
+int main(void) {
+    char *p = malloc(1); /* heap -- E */
+    free(p);
+    p = make(2);         /* heap -- E */
+    free(p);
+    p = make(3);         /* heap -- T */
+    sink = p;
+    if (choice)
+        p = malloc(10);
+    else
+        p = malloc(20);  /* heap -- T */
+    sink = p;
+    return 0;
+}";
+    for compiler in ["gcc", "clang"] {
+        as_noted(source, &format!("--level O2,Os --target m64 --cc m64={compiler}"));
+    }
+}

@@ -1,0 +1,125 @@
+//! What one run proves, and for which levels.
+
+use super::as_noted;
+use crate::project::{Project, all_hold, verdicts};
+
+#[test]
+fn a_run_that_ends_early_can_only_refute() {
+    let source = |ending: &str| {
+        format!(
+            "#include <stdlib.h>
+void log_it(void);
+static void use(char *p) /* p: heap -- U */
+{{}}
+int main(void) {{
+    char local[3], *wrong = local; /* wrong: heap -- F */
+    use(malloc(3));
+    {ending}
+    use(local);
+}}"
+        )
+    };
+    let options = "--level O0 --target m64,arm";
+    as_noted(&source("log_it();"), options).run(&format!("verify a.c {options}")).says("at the call of `log_it`");
+    as_noted(&source("abort();"), options).run(&format!("verify a.c {options}")).says("varplace: run SIGABRT");
+    as_noted(&(source("abort();").replace("-- U", "-- T") + "\n/* varplace: run SIGABRT */"), options);
+    as_noted(&(source("abort();") + "\n/* varplace: run SIGSEGV */"), options);
+}
+
+#[test]
+fn a_run_with_no_input_proves_nothing_by_a_null() {
+    let source = r#"#include <stdio.h>
+#include <stdlib.h>
+int main(void) {
+    char buffer[80];
+    char *early = 0;                                  /* heap -- F */
+    char *line = fgets(buffer, sizeof buffer, stdin); /* -> stack -- U */
+    if (line)
+        early = malloc(1);                            /* heap -- U */
+}"#;
+    let options = "--level O0 --target m64,arm";
+    let hint = "the run had no input: it reads standard input, which `/* varplace: stdin";
+    let run = as_noted(source, options).run(&format!("verify a.c {options}"));
+    run.says(&format!("the pointer is null, but {hint}")).says(&format!("never reached this line, and {hint}"));
+    as_noted(&(source.replace("-- U", "-- T") + "\n/* varplace: stdin \"x\" */"), options);
+    let lacks = [
+        ("argv[1]", "varplace: args"),
+        ("(char *)fopen(\"data.txt\", \"r\")", "could not open a file"),
+        ("getenv(\"HOME\")", "environment"),
+        ("read(0, &(char){0}, 1) ? \"\" : 0", "varplace: stdin"),
+    ];
+    let program = |value: &str, note: &str| {
+        format!(
+            "#include <stdio.h>\n#include <stdlib.h>\n#include <unistd.h>
+int main(int argc, char **argv) {{\n    (void)argc;\n    char *p = {value}; /* heap -- {note} */\n}}"
+        )
+    };
+    for (value, hint) in lacks {
+        as_noted(&program(value, "U"), options).run(&format!("verify a.c {options}")).says(hint);
+    }
+    as_noted(&program("argv[0] ? 0 : \"\"", "F"), options);
+    as_noted(&(program("argv[2]", "F") + "\n/* varplace: args one */"), options);
+}
+
+#[test]
+fn code_that_can_tell_the_level_is_probed_at_each() {
+    let choices = [
+        ("", "__builtin_constant_p(known)"),
+        ("#define KNOWN(x) __builtin_constant_p(x)", "KNOWN(known)"),
+        ("#include <level.h>", "LEVEL"),
+        (
+            "#define TEXT(x) #x\n#define VALUE(x) TEXT(x)\n#define JOIN(a, b) a##b",
+            "sizeof VALUE(JOIN(__OPT, IMIZE__)) == 2",
+        ),
+    ];
+    for (definitions, is_optimized) in choices {
+        let project = Project::with_source(format!(
+            "{definitions}\nint a = 1, b;\nint main(void) {{\n    int known = 3;
+    int *volatile p = {is_optimized} ? &a : &b; /* -> .bss */\n    return p != &a;\n}}"
+        ))
+        .file("system/level.h", "#ifdef __OPTIMIZE__\n#define LEVEL 1\n#else\n#define LEVEL 0\n#endif\n");
+        let report = project.json("verify a.c --target m64 --level O0,O2,Os --flags '-isystem system'");
+        let at = |level| verdicts(&report, "p", &[("level", level)]);
+        assert_eq!(["O0", "O2", "Os"].map(at), ["held", "failed", "failed"], "{is_optimized}");
+    }
+}
+
+#[test]
+fn one_pointer_does_not_use_up_the_room_of_the_others() {
+    let source = "#include <stdlib.h>
+static char text[40000];
+int main(void) {
+    char local[40000];
+    for (int i = 0; i < 40000; i++) {
+        char *block = malloc(i % 7 + 1); /* heap -- T */
+        char *c = &text[i];              /* -> .bss, 40000 bytes -- T */
+        char *l = local + i;             /* -> stack, 40000 bytes -- T */
+    }
+    char *last = malloc(3);              /* heap -- T */
+}";
+    as_noted(source, "--level O0 --target m64,arm");
+    let literals: String = (0..17000).map(|number| format!("\"{number}.\",")).collect();
+    let source = format!(
+        "const char *words[] = {{{literals}}};\nint main(void) {{\n    for (int i = 0; i < 17000; i++) {{
+        const char *word = words[i]; /* -> .rodata -- U */\n    }}\n    const char *last = words[0]; /* -> .rodata -- T */\n}}"
+    );
+    as_noted(&source, "--level O0 --target m64");
+}
+
+#[test]
+fn a_large_program_runs_in_the_boards_large_ram_or_is_told_that_it_does_not_fit() {
+    let source = |pool: u32, block: u32| {
+        format!(
+            "/* varplace: run */\n#include <stdlib.h>\n#include <string.h>\nchar pool[{pool}];\nint main(void) {{
+    char *p = malloc({block}); /* heap */\n    memset(p, 1, {block});\n    return pool[sizeof pool - 1];\n}}"
+        )
+    };
+    all_hold(&source(10_000_000, 8), "--level O0 --target arm");
+    all_hold(&source(8, 6_000_000), "--level O0 --target arm");
+    all_hold(&source(10_000_000, 8), "--level O0 --target thumbv7em-none-eabihf,thumbv6m-none-eabi,thumbv7m-none-eabi");
+    let project = Project::with_source(source(30_000_000, 8));
+    project.run("verify a.c --level O0 --target arm").exits(1).says("does not fit").says("2 unknown");
+    let project =
+        Project::with_source("#include <stdlib.h>\nint main(void) {\nchar *p = malloc(50000000); /* heap */\n}");
+    project.run("verify a.c --level O0 --target arm").exits(1).says("memory of qemu's board").says("1 unknown");
+}
