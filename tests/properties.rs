@@ -47,11 +47,13 @@ fn term() -> impl Strategy<Value = Term> {
         Referent::Object if places.any_of.contains(&Wanted::Heap) => Term::Place(Referent::Pointee, places),
         _ => Term::Place(referent, places),
     };
-    let region = || name("[A-Z][A-Z0-9_]{0,6}");
+    let region = || name("R[A-Z0-9_]{0,6}");
     prop_oneof![
         4 => (select(vec![Referent::Object, Referent::Pointee, Referent::String]), places()).prop_map(place),
         1 => prop_oneof![0..3u64, any::<u64>()].prop_map(Term::Size),
-        1 => (any::<bool>(), region()).prop_map(|(negated, name)| Term::Region { negated, name }),
+        1 => (select(vec![Referent::Object, Referent::Pointee, Referent::String]), any::<bool>(), vec(region(), 1..3)).prop_map(|(of, negated, any_of)| Term::Region { of, negated, any_of }),
+        1 => (1..u64::MAX, 0..5usize).prop_map(|(number, kind)| [Term::SizeAtMost, Term::SizeMultipleOf, Term::Address, Term::Aligned, Term::StackDepth][kind](number)),
+        1 => (vec(name(r"R[A-Z]{2,4}|\.text"), 1..3), vec(name("f_[a-z]{1,3}"), 0..3)).prop_map(|(places, except)| Term::Reach { places, except }),
         1 => region().prop_map(Term::Load),
         1 => name(r"COMMON|\.bss(\.[a-z0-9]{1,3}){0,2}").prop_map(Term::Input),
         1 => (select(vec![Referent::Object, Referent::Pointee]), any::<bool>(), name(r"\*?[a-z]{1,4}(\.[a-z]|\[[0-9]\]){0,2}"))
@@ -71,7 +73,11 @@ fn claim() -> impl Strategy<Value = Claim> {
         (option::of(targets), option::of(subsequence(Level::ALL.to_vec(), 0..=6)), vec(vec(compilers, 1..3), 0..3))
             .prop_map(|(targets, levels, compilers)| Condition { targets, levels, compilers });
     let clause = (option::of(name(r"[a-z_][a-zA-Z0-9_]{0,6}(\.[a-z]|\[[0-9]\]){0,3}")), vec(term(), 1..4), condition)
-        .prop_map(|(name, terms, condition)| Clause { name, terms, condition });
+        .prop_map(|(name, mut terms, condition)| {
+            // After `->`, a clause has no way to speak of the pointer's own region.
+            terms.sort_by_key(|term| !matches!(term, Term::Region { of: Referent::Object, .. }));
+            Clause { name, terms, condition }
+        });
     (vec(clause, 1..4), option::of("[!-~]([ -~]{0,20}[!-~])?")).prop_map(|(clauses, note)| Claim { clauses, note })
 }
 

@@ -78,7 +78,7 @@ impl<'a> Names<'a> {
     }
 
     fn check_term(&self, term: &Term) -> Result<(), Problem> {
-        if let Some(region) = term.region().filter(|name| !self.regions.contains(&name.as_str())) {
+        if let Some(region) = term.regions().find(|name| !self.regions.contains(&name.as_str())) {
             let help = match self.regions[..] {
                 [] => "regions come from a linker script, from --map, or from [region.NAME] in varplace.toml".into(),
                 _ => did_you_mean(region, &self.regions, "regions"),
@@ -103,5 +103,5 @@ impl<'a> Names<'a> {
 
 /// The regions that a claim names.
 fn regions_of(claim: &Claim) -> impl Iterator<Item = &Name> {
-    claim.terms().filter_map(Term::region)
+    claim.terms().flat_map(Term::regions)
 }

@@ -139,7 +139,7 @@ impl<'a> Reader<'a> {
         if is_cpp(&source.path) {
             if !declares
                 && !is_unmistakable(&source.comment_body(mark.comment))
-                && claim.terms().all(|term| term.region().is_none())
+                && claim.terms().all(|term| !term.names_region())
             {
                 return Outcome::Unread(Reason::Cpp);
             }
@@ -206,7 +206,7 @@ fn misplaced(source: &Source, mark: &Mark) -> Option<Reason> {
 
 /// Whether a claim names a section or a region for a function itself.
 fn suits_prototype(claim: &Claim) -> bool {
-    claim.terms().any(|term| term.sections().next().is_some() || term.region().is_some())
+    claim.terms().any(|term| term.sections().next().is_some() || term.names_region() || term.needs_graph())
         && !claim.speaks_of(Referent::Pointee)
 }
 

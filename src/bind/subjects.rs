@@ -126,13 +126,13 @@ impl Claimed {
         let is_ambiguous = |pair: &&[Demand]| {
             pair[0].clause == pair[1].clause
                 && pair[0].aspect.referent() == Referent::Pointee
-                && matches!(pair[1].aspect, Aspect::Region | Aspect::Load | Aspect::Startup)
+                && matches!(pair[1].aspect, Aspect::Load | Aspect::Startup | Aspect::Address | Aspect::Alignment)
         };
         if let Some(pair) = self.demands.windows(2).find(is_ambiguous) {
             let message = format!("`{}` would be about the pointer itself, not about what it points at", pair[1].term);
             return Err(Problem::new(message).help("write it before the `->`, or on the variable that is pointed at"));
         }
-        let positives: Vec<&Demand> = self.demands.iter().filter(|demand| !demand.term.is_negated()).collect();
+        let positives: Vec<&Demand> = self.demands.iter().filter(|demand| !demand.term.adds_up()).collect();
         for (index, later) in positives.iter().enumerate() {
             let clashes = |earlier: &&&Demand| {
                 earlier.aspect == later.aspect && (later.condition.is_always() || earlier.clause == later.clause)

@@ -33,6 +33,7 @@ pub enum Thing<'a> {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Mistake {
     NotAPointer,
+    NotAFunction,
     Member(Box<MemberError>),
 }
 
@@ -76,8 +77,8 @@ impl<'a> Evidence<'a> {
         let needed = match aspect {
             _ if aspect.referent() != Referent::Object => Confirmed::Everything,
             Aspect::Size(_) => Confirmed::PlaceAndSize,
-            Aspect::Identity(_) | Aspect::Input => Confirmed::Everything,
-            _ => Confirmed::Place,
+            Aspect::Place(_) | Aspect::Region(_) | Aspect::Load | Aspect::Startup => Confirmed::Place,
+            _ => Confirmed::Everything,
         };
         self.claimed.is_none() || self.objects.iter().all(|object| object.confirmed() >= needed)
     }

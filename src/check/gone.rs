@@ -1,7 +1,7 @@
 //! Claims on what has no memory in a build. Such a claim is elided only if it could be true of that object.
 
 use super::evidence::{Evidence, Memory};
-use super::judge::{Judgement, decided, elided, is_at, unknown};
+use super::judge::{Judgement, decided, elided, has_size, is_at, unknown};
 use crate::claim::{Places, Referent, STANDARD_SECTIONS, Term, Wanted};
 use crate::model::{Basis, Duration, Kind, Layout, Observation, Place, Shape};
 use crate::support::groups::distinct;
@@ -25,11 +25,14 @@ pub fn judge(term: &Term, referent: Referent, memory: &Memory, evidence: &Eviden
     };
     let may_be_elided = was_never_emitted || evidence.level().is_none_or(|level| level.is_optimized());
     match term {
-        Term::Size(bytes) => match sizes(referent, memory, evidence) {
+        Term::Size(_) | Term::SizeAtMost(_) | Term::SizeMultipleOf(_) => match sizes(referent, memory, evidence) {
             sizes if sizes.is_empty() && may_be_elided => elided(memory),
             sizes if sizes.is_empty() => gone(false),
-            sizes if sizes.contains(bytes) && may_be_elided => elided(memory),
-            sizes => decided(sizes.contains(bytes), join(sizes.iter().map(|&size| count(size, "byte")), " or ")),
+            sizes if sizes.iter().any(|&size| has_size(term, size)) && may_be_elided => elided(memory),
+            sizes => decided(
+                sizes.iter().any(|&size| has_size(term, size)),
+                join(sizes.iter().map(|&size| count(size, "byte")), " or "),
+            ),
         },
         _ if !may_be_elided => gone(term.is_negated()),
         Term::Place(_, places) => {

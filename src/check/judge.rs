@@ -2,9 +2,10 @@
 
 use super::evidence::{Evidence, Memory, Mistake, Thing};
 use super::identity::{self, Inside};
-use super::{Checker, Outcome, Verdict, gone, reason};
+use super::{Checker, Outcome, Verdict, gone, reason, uses};
 use crate::claim::{Aspect, Condition, Demand, Referent, Term, Wanted};
-use crate::model::{ARM_TARGET, Layout, Name, Place, covers, overlaps};
+use crate::config::Calls;
+use crate::model::{ARM_TARGET, Kind, Layout, Name, Place, covers, overlaps};
 use crate::support::groups::distinct;
 use crate::support::words::{count, join};
 
@@ -95,7 +96,8 @@ impl Checker<'_> {
     /// `None` if there is no term, or if this build does not have the subject.
     pub(super) fn judge(&self, aspect: Aspect, terms: &[&Term], evidence: &Evidence) -> Option<Outcome> {
         let things = evidence.things(aspect.referent());
-        let judge = |term: &Term, thing: &Thing| match judge_thing(term, aspect.referent(), thing, evidence) {
+        let judge = |term: &Term, thing: &Thing| match judge_thing(term, aspect.referent(), thing, evidence, self.calls)
+        {
             Judgement { verdict: Verdict::Held | Verdict::Elided, .. } if !evidence.is_current(aspect) => unknown(
                 "the image agrees, but the source was saved after it was built, and this declaration may have changed; rebuild the image",
             ),
@@ -119,7 +121,7 @@ impl Checker<'_> {
                 why_there(memory, evidence)
             }
             (None, Thing::Memory(memory), _) if memory.storage.is_gone() => why_there(memory, evidence),
-            (None, Thing::Memory(memory), Aspect::Region | Aspect::Load | Aspect::Startup) => {
+            (None, Thing::Memory(memory), Aspect::Region(_) | Aspect::Load | Aspect::Startup) => {
                 Some(format!("it lies in the section {}", memory.storage.place()).into())
             }
             _ => None,
@@ -181,7 +183,7 @@ fn memory_of<'a>(thing: &'a Thing) -> Result<&'a Memory<'a>, Judgement> {
     }
 }
 
-fn judge_thing(term: &Term, referent: Referent, thing: &Thing, evidence: &Evidence) -> Judgement {
+fn judge_thing(term: &Term, referent: Referent, thing: &Thing, evidence: &Evidence, calls: &Calls) -> Judgement {
     let memory = match memory_of(thing) {
         Ok(memory) => memory,
         Err(judgement) => return judgement,
@@ -199,13 +201,24 @@ fn judge_thing(term: &Term, referent: Referent, thing: &Thing, evidence: &Eviden
                 decided(is_true, storage.place().as_str())
             }
         }
+        Term::Reach { .. } | Term::StackDepth(_) => {
+            match memory.object.filter(|object| object.kind == Kind::Function) {
+                Some(function) => uses::judge(term, function, evidence.observation, calls)
+                    .unwrap_or_else(|| gone::judge(term, referent, memory, evidence)),
+                None => Judgement {
+                    mistake: Some(Mistake::NotAFunction),
+                    ..decided(false, "no function").because("only a function can be said to use something")
+                },
+            }
+        }
         Term::Same { negated, name, .. } => match memory_of(&evidence.other(name)) {
             Ok(other) => judge_same((term, *negated, name), referent, memory, other, evidence),
             Err(judgement) => judgement,
         },
         _ if storage.is_gone() => gone::judge(term, referent, memory, evidence),
-        Term::Size(bytes) => match storage.size {
-            Some(size) => decided(size == *bytes, count(size, "byte")),
+        Term::Address(_) | Term::Aligned(_) => judge_address(term, memory, layout),
+        Term::Size(_) | Term::SizeAtMost(_) | Term::SizeMultipleOf(_) => match storage.size {
+            Some(size) => decided(has_size(term, size), count(size, "byte")),
             None => unknown("its size is not fixed until the program runs, or the build does not record it"),
         },
         Term::Startup(wanted) => {
@@ -264,12 +277,12 @@ fn judge_same(
 }
 
 fn judge_region(term: &Term, memory: &Memory, layout: &Layout) -> Judgement {
-    let (storage, name) = (&*memory.storage, term.region().map_or("", Name::as_str));
-    let Some(region) = layout.region(name) else {
+    let storage = &*memory.storage;
+    if let Some(name) = term.regions().find(|name| layout.region(name).is_none()) {
         return unknown(format!(
             "this build has no region {name}; pass --map, or give the claim a condition such as `on board`"
         ));
-    };
+    }
     let (addresses, found) = match term {
         Term::Load(_) if storage.place().is_section() && layout.load_addresses(storage).is_none() => {
             return decided(false, "nowhere").because(format!("{} has no bytes in the image to load", storage.place()));
@@ -280,9 +293,43 @@ fn judge_region(term: &Term, memory: &Memory, layout: &Layout) -> Judgement {
     let Some(addresses) = addresses else {
         return unknown("it has no fixed address, so the image does not show its region");
     };
-    let is_inside = covers(&region.addresses, &addresses);
-    let is_true = if term.is_negated() { !overlaps(&region.addresses, &addresses) } else { is_inside };
-    decided(is_true, if is_inside { name.into() } else { found.unwrap_or("no region".into()) })
+    let regions = || term.regions().filter_map(|name| layout.region(name));
+    let holder = regions().find(|region| covers(&region.addresses, &addresses));
+    let is_true = if term.is_negated() {
+        !regions().any(|region| overlaps(&region.addresses, &addresses))
+    } else {
+        holder.is_some()
+    };
+    decided(is_true, holder.map(|region| region.name.clone()).or(found).unwrap_or("no region".into()))
+}
+
+/// The address at which something starts, for a function without the Thumb bit.
+pub fn address_of(memory: &Memory, layout: &Layout) -> Result<u64, &'static str> {
+    layout.run_addresses(&memory.storage).map(|addresses| addresses.start).ok_or("it has no fixed address")
+}
+
+fn judge_address(term: &Term, memory: &Memory, layout: &Layout) -> Judgement {
+    /// A loader moves a position-independent program by whole pages of at least this size.
+    const PAGE: u64 = 4096;
+    match (address_of(memory, layout), term) {
+        (Err(why), _) => unknown(why),
+        (Ok(address), Term::Aligned(bytes)) if !layout.is_movable || PAGE.is_multiple_of(*bytes) => {
+            decided(address.is_multiple_of(*bytes), format!("{address:#x}"))
+        }
+        (Ok(address), Term::Address(wanted)) if !layout.is_movable => {
+            decided(address == *wanted, format!("{address:#x}"))
+        }
+        _ => unknown("the program is position-independent, so the loader chooses its addresses; link it with -no-pie"),
+    }
+}
+
+/// Whether a size is what a term says.
+pub fn has_size(term: &Term, size: u64) -> bool {
+    match *term {
+        Term::SizeAtMost(most) => size <= most,
+        Term::SizeMultipleOf(unit) => size.is_multiple_of(unit),
+        _ => *term == Term::Size(size),
+    }
 }
 
 pub fn is_at(wanted: &Wanted, memory: &Memory, layout: &Layout) -> bool {

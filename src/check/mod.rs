@@ -10,6 +10,7 @@ mod reason;
 mod rules;
 mod runs;
 mod truth;
+mod uses;
 
 pub use firmware::warnings as layout_warnings;
 pub use reason::reason;
@@ -20,7 +21,7 @@ use evidence::{Evidence, Mistake};
 
 use crate::bind::{BoundClaim, Claimed, Claims, Known, Unread, read_claims};
 use crate::claim::{Aspect, Claim, Comment, Condition};
-use crate::config::Rule;
+use crate::config::{Calls, Rule};
 use crate::model::{Cell, Excerpt, Level, Name, Observation, Problem, Skipped};
 use crate::observe::{Example, Survey};
 use crate::support::groups::{distinct, group_by};
@@ -116,6 +117,7 @@ impl Context {
 pub struct Checker<'a> {
     pub known: Known,
     pub rules: &'a [Rule],
+    pub calls: &'a Calls,
     pub strict: bool,
     /// The user's word for the target of their own image.
     pub image_target: Option<Name>,
@@ -297,6 +299,8 @@ impl Checker<'_> {
                 if let Some(mistake) = outcomes.iter().find_map(|outcome| outcome.mistake.as_ref()) {
                     let problem = match mistake {
                         Mistake::NotAPointer => claimed.not_a_pointer(),
+                        Mistake::NotAFunction => Problem::new(format!("`{}` is not a function", claimed.name))
+                            .help("`uses nothing in` and `bytes of stack` go on a function's header or prototype"),
                         Mistake::Member(error) => Problem::new(error.to_string()),
                     };
                     checked.errors.push(source.at_comment(mark.comment, problem));

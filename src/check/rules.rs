@@ -81,7 +81,7 @@ impl Checker<'_> {
                     .cloned()
             };
             if let Some(name) =
-                rule.claim.terms().filter_map(Term::region).find(|name| !regions.contains(&name.as_str()))
+                rule.claim.terms().flat_map(Term::regions).find(|name| !regions.contains(&name.as_str()))
             {
                 conclusion.errors.push(
                     Problem::new(format!("{} names the unknown region `{name}`", rule.describe()))

@@ -11,18 +11,24 @@ use crate::support::groups::{distinct, group_by};
 use crate::syntax::Source;
 
 /// In this order, a size or a `same as` follows the term that it describes.
-const ASPECTS: [Aspect; 13] = [
+const ASPECTS: [Aspect; 19] = [
     Aspect::Place(Referent::Object),
     Aspect::Size(Referent::Object),
     Aspect::Identity(Referent::Object),
     Aspect::Input,
-    Aspect::Region,
+    Aspect::Region(Referent::Object),
+    Aspect::Address,
+    Aspect::Alignment,
     Aspect::Load,
     Aspect::Startup,
+    Aspect::Reach,
+    Aspect::StackDepth,
     Aspect::Place(Referent::Pointee),
+    Aspect::Region(Referent::Pointee),
     Aspect::Identity(Referent::Pointee),
     Aspect::Size(Referent::Pointee),
     Aspect::Place(Referent::String),
+    Aspect::Region(Referent::String),
     Aspect::Size(Referent::String),
     Aspect::Identity(Referent::String),
 ];
@@ -93,9 +99,9 @@ fn corrected_terms(
         let mut own = outcomes.iter().filter(|(of, _)| *of == aspect).flat_map(|(_, outcomes)| outcomes);
         // A size or a `same as` with nothing before it would be about the object itself.
         let has_referent = aspect.referent() == Referent::Object
-            || matches!(aspect, Aspect::Place(_) | Aspect::Identity(Referent::Pointee))
+            || matches!(aspect, Aspect::Place(_) | Aspect::Region(_) | Aspect::Identity(Referent::Pointee))
             || terms.iter().any(
-                |(term, _)| matches!(term, Term::Place(of, _) | Term::Same { of, .. } if *of == aspect.referent()),
+                |(term, _)| matches!(term, Term::Place(of, _) | Term::Region { of, .. } | Term::Same { of, .. } if *of == aspect.referent()),
             );
         if !has_referent {
             continue;
@@ -103,7 +109,9 @@ fn corrected_terms(
             terms.extend(demands_on(group, aspect).map(|demand| (term_of(demand), demand.condition.clone())));
             continue;
         }
-        if has_lost_protection(group, observations) {
+        if has_lost_protection(group, observations)
+            || demands_on(group, aspect).any(|demand| is_requirement(&demand.term))
+        {
             return None;
         }
         let mended = true_terms(checker, aspect, claim.source(), group, observations);
@@ -117,6 +125,12 @@ fn corrected_terms(
         terms = true_terms(checker, ASPECTS[0], claim.source(), group, observations);
     }
     Some(terms)
+}
+
+/// Such a term says what the hardware or the design needs, so where it fails, the program is what needs mending.
+fn is_requirement(term: &Term) -> bool {
+    term.needs_graph()
+        || matches!(term, Term::Address(_) | Term::Aligned(_) | Term::SizeAtMost(_) | Term::SizeMultipleOf(_))
 }
 
 /// A writable `.rodata` is a bug in the program, and a claim of `.rodata` would be true and hide it.
@@ -273,7 +287,9 @@ fn observed(aspect: Aspect, build: &[Evidence]) -> Vec<Term> {
     let storages = memories.map(|memory| &*memory.storage);
     let Aspect::Place(referent) = aspect else {
         let term = |storage| match aspect {
-            Aspect::Region => layout.run_region(storage).map(|name| Term::Region { negated: false, name }),
+            Aspect::Region(of) => {
+                layout.run_region(storage).map(|name| Term::Region { of, negated: false, any_of: vec![name] })
+            }
             Aspect::Load => layout.load_region(storage).map(Term::Load),
             Aspect::Startup => layout.startup(storage).ok().map(Term::Startup),
             Aspect::Size(_) => storage.size.map(Term::Size),

@@ -115,7 +115,8 @@ fn is_word(token: &str) -> bool {
 }
 
 fn number(token: &str) -> Option<u64> {
-    token.strip_prefix("0x").map_or(token.parse(), |hex| u64::from_str_radix(hex, 16)).ok()
+    let hex = token.strip_prefix("0x").or_else(|| token.strip_prefix("0X"));
+    hex.map_or(token.parse(), |hex| u64::from_str_radix(hex, 16)).ok()
 }
 
 pub(super) fn place_of(token: &str) -> Option<Wanted> {
@@ -178,18 +179,19 @@ impl<'a> Parser<'a> {
     }
 
     fn at_condition(&self) -> bool {
+        // `at 0x2000` and `at most` start terms.
+        let starts_term =
+            |next: &&str| next.starts_with("0x") || next.starts_with("0X") || next.eq_ignore_ascii_case("most");
         CONDITION_WORDS.iter().any(|word| self.at(word))
+            && !(self.at("at") && self.tokens.get(self.next + 1).is_some_and(starts_term))
     }
 
     /// A variable, or a member or element of one: `count`, `cfg.buffer`, `table[2].name`.
     fn name(&mut self) -> Result<Name, SyntaxError> {
         let mut name = self.word("a name")?.to_owned();
         while self.eat("[") {
-            let index = self.peek().and_then(number).ok_or_else(|| self.expected("an index"))?;
-            self.next += 1;
-            if !self.eat("]") {
-                return Err(self.expected("`]`"));
-            }
+            let index = self.number("an index")?;
+            self.expect(&["]"])?;
             name += &format!("[{index}]");
             if let Some(members) = self.peek().filter(|token| token.len() > 1 && token.starts_with('.')) {
                 name += members;
@@ -205,56 +207,59 @@ impl<'a> Parser<'a> {
         if name.is_none() {
             self.next = start;
         }
-        let mut terms = vec![self.term()?];
+        let mut terms = vec![self.term(Referent::Object)?];
         while self.peek().is_some() && !self.at(";") {
-            self.eat(",");
+            let after_comma = self.eat(",");
             if self.at_condition() {
                 break;
             }
-            terms.push(self.term()?);
+            // A region is the pointee's after `->`, and the literal's only right after `string`.
+            let subject = terms.iter().rev().find_map(|term| match term {
+                Term::Place(of, _) | Term::Region { of, .. } => Some(*of),
+                Term::Same { of: Referent::Pointee, .. } => Some(Referent::Pointee),
+                _ => None,
+            });
+            let follows_string = !after_comma && matches!(terms.last(), Some(Term::Place(Referent::String, _)));
+            terms.push(
+                self.term(subject.filter(|&of| of == Referent::Pointee || follows_string).unwrap_or(Referent::Object))?,
+            );
         }
         Ok(Clause { name, terms, condition: self.condition()? })
     }
 
-    fn term(&mut self) -> Result<Term, SyntaxError> {
+    /// `region_of` is what a region with no `->` or `string` before it would be about.
+    fn term(&mut self, region_of: Referent) -> Result<Term, SyntaxError> {
         let of = if self.eat("->") { Referent::Pointee } else { Referent::Object };
         if let Some(same) = self.same_as(of)? {
             return Ok(same);
         }
+        let start = self.next;
+        let region_of = match of {
+            Referent::Object if self.eat("string") => Referent::String,
+            Referent::Object => region_of,
+            pointee => pointee,
+        };
+        if let Some(region) = self.region(region_of)? {
+            return Ok(region);
+        }
+        self.next = start;
         if of == Referent::Pointee {
             return Ok(Term::Place(of, self.places()?));
-        }
-        if self.eat("from") {
+        } else if let Some(term) = self.measure()? {
+            return Ok(term);
+        } else if let Some(startup) = Startup::ALL.into_iter().find(|startup| self.eat(startup.as_str())) {
+            return Ok(Term::Startup(startup));
+        } else if self.eat("loaded") {
+            self.expect(&["from"])?;
+            return Ok(Term::Load(self.word("a region")?.into()));
+        } else if self.eat("from") {
             let is_input = |token: &&str| *token == "COMMON" || token.len() > 1 && token.starts_with('.');
             let name = self.peek().filter(is_input).ok_or_else(|| self.expected("an input section or `COMMON`"))?;
             self.next += 1;
             return Ok(Term::Input(name.into()));
+        } else if self.eat("uses") {
+            return self.reach();
         }
-        if let Some(digits) = self.peek().filter(|token| token.starts_with(|c: char| c.is_ascii_digit())) {
-            let bytes = number(digits).ok_or_else(|| self.expected("a number of bytes"))?;
-            self.next += 1;
-            let has_unit = self.eat("bytes") || self.eat("byte");
-            return if has_unit { Ok(Term::Size(bytes)) } else { Err(self.expected("`bytes`")) };
-        }
-        if let Some(startup) = Startup::ALL.into_iter().find(|startup| self.eat(startup.as_str())) {
-            return Ok(Term::Startup(startup));
-        }
-        if self.eat("loaded") {
-            if !self.eat("from") {
-                return Err(self.expected("`from`"));
-            }
-            return Ok(Term::Load(self.word("a region")?.into()));
-        }
-        let start = self.next;
-        let negated = self.eat("not");
-        if self.eat("in") {
-            // `in the stack` is English, and no region called `the`.
-            if self.at("the") {
-                return Err(self.expected("a region"));
-            }
-            return Ok(Term::Region { negated, name: self.word("a region")?.into() });
-        }
-        self.next = start;
         let places = self.places()?;
         let referent = if self.eat("string") {
             Referent::String
@@ -266,6 +271,92 @@ impl<'a> Parser<'a> {
         Ok(Term::Place(referent, places))
     }
 
+    fn expect(&mut self, words: &[&str]) -> Result<(), SyntaxError> {
+        words.iter().try_for_each(|word| if self.eat(word) { Ok(()) } else { Err(self.expected(&format!("`{word}`"))) })
+    }
+
+    fn number(&mut self, what: &str) -> Result<u64, SyntaxError> {
+        let value = self.peek().and_then(number).ok_or_else(|| self.expected(what))?;
+        self.next += 1;
+        Ok(value)
+    }
+
+    fn bytes(&mut self) -> Result<u64, SyntaxError> {
+        let bytes = self.number("a number of bytes")?;
+        if self.eat("bytes") || self.eat("byte") { Ok(bytes) } else { Err(self.expected("`bytes`")) }
+    }
+
+    /// A term with a number in it.
+    fn measure(&mut self) -> Result<Option<Term>, SyntaxError> {
+        let start = self.next;
+        let term = if self.peek().is_some_and(|token| token.starts_with(|c: char| c.is_ascii_digit())) {
+            Term::Size(self.bytes()?)
+        } else if self.eat("multiple") {
+            self.expect(&["of"])?;
+            Term::SizeMultipleOf(self.bytes()?)
+        } else if self.eat("aligned") {
+            let bytes = self.number("a number")?;
+            let _ = self.eat("bytes") || self.eat("byte");
+            Term::Aligned(bytes)
+        } else if self.at_condition() || !self.eat("at") {
+            return Ok(None);
+        } else if !self.eat("most") {
+            Term::Address(self.number("an address")?)
+        } else {
+            let bytes = self.bytes()?;
+            if self.eat("of") {
+                self.expect(&["stack"]).map(|()| Term::StackDepth(bytes))?
+            } else {
+                Term::SizeAtMost(bytes)
+            }
+        };
+        if let Term::Aligned(0) | Term::SizeMultipleOf(0) = term {
+            self.next = start + if term == Term::Aligned(0) { 1 } else { 2 };
+            return Err(self.expected("a number above 0"));
+        }
+        Ok(Some(term))
+    }
+
+    fn region(&mut self, of: Referent) -> Result<Option<Term>, SyntaxError> {
+        let negated = self.eat("not");
+        if !self.eat("in") {
+            return Ok(None);
+        }
+        let mut any_of = Vec::new();
+        while any_of.is_empty() || self.eat("or") {
+            // `in the stack` is English, and no region called `the`.
+            if self.at("the") {
+                return Err(self.expected("a region"));
+            }
+            any_of.push(self.word("a region")?.into());
+        }
+        Ok(Some(Term::Region { of, negated, any_of }))
+    }
+
+    /// What follows `uses`.
+    fn reach(&mut self) -> Result<Term, SyntaxError> {
+        self.expect(&["nothing", "in"])?;
+        let (mut places, mut except) = (Vec::new(), Vec::new());
+        while places.is_empty() || self.eat("or") {
+            match self.peek().filter(|token| token.starts_with('.')).and_then(place_of) {
+                Some(section) => {
+                    self.next += 1;
+                    places.push(section.to_string().into());
+                }
+                None => places.push(self.word("a region or a section")?.into()),
+            }
+        }
+        let mut has_more = self.eat("except");
+        while has_more {
+            except.push(self.word("a name")?.into());
+            // After a comma comes another name, unless it is the next term or a condition.
+            let start = self.next;
+            has_more = self.eat(",") && !self.at_condition() && self.term(Referent::Object).is_err();
+            self.next = start + usize::from(has_more);
+        }
+        Ok(Term::Reach { places, except })
+    }
+
     fn same_as(&mut self, of: Referent) -> Result<Option<Term>, SyntaxError> {
         let start = self.next;
         let negated = self.eat("not");
@@ -273,9 +364,7 @@ impl<'a> Parser<'a> {
             self.next = start;
             return Ok(None);
         }
-        if !self.eat("as") {
-            return Err(self.expected("`as`"));
-        }
+        self.expect(&["as"])?;
         let star = if self.eat("*") { "*" } else { "" };
         Ok(Some(Term::Same { of, negated, name: format!("{star}{}", self.name()?).into() }))
     }
@@ -302,7 +391,7 @@ impl<'a> Parser<'a> {
             } else if self.eat("under") {
                 condition.compilers.push(self.compilers()?);
                 continue;
-            } else if self.eat("at") {
+            } else if self.at_condition() && self.eat("at") {
                 let words = self.list("a level")?;
                 let known = |word: &str| word.parse().map_err(|error| self.unknown_level = Some(error)).ok();
                 words.into_iter().filter_map(known).collect()

@@ -83,7 +83,7 @@ pub fn recognize(body: &str, around: &Surroundings) -> Comment {
     let words = tokens(&folded);
     match parse(body) {
         Ok(claim) if is_claim_by_itself(&claim, &words, around.firmware) => Comment::Claim { claim, explicit: false },
-        Ok(claim) if claim.terms().any(|term| term.region().is_some()) => Comment::IfRegion(claim),
+        Ok(claim) if claim.terms().any(|term| term.names_region()) => Comment::IfRegion(claim),
         Ok(claim) if claim.terms().any(names_place) => Comment::Unread(Hint::NoSection),
         Ok(claim) if claim.terms().any(|term| matches!(term, Term::Input(_))) && is_unmistakable(body) => {
             Comment::Unread(Hint::NoPlace)
@@ -113,7 +113,9 @@ fn is_claim_by_itself(claim: &Claim, words: &[&str], firmware: bool) -> bool {
     let mut before_note = words.iter().take_while(|word| !matches!(**word, "-" | "\u{2014}" | "\u{2013}"));
     let has_place = claim.terms().any(names_place);
     let points_at_name = claim.terms().any(|term| matches!(term, Term::Same { of: Referent::Pointee, .. }));
-    points_at_name || has_place && (!firmware || before_note.any(|word| is_dotted(word)))
+    points_at_name
+        || claim.terms().any(Term::needs_graph)
+        || has_place && (!firmware || before_note.any(|word| is_dotted(word)))
 }
 
 /// Whether a text that does not parse was surely meant to: `.bss because...`, `stack, I think`, `x: heap?`.
@@ -126,6 +128,7 @@ fn is_failed_claim(error: &SyntaxError, words: &[&str], around: &Surroundings) -
         return true;
     }
     match words {
+        ["uses", "nothing", "in", ..] => true,
         [first, ..] if is_place(first) && is_dotted(first) => true,
         [first, "," | ";" | "->", ..] => is_place(first),
         [name, ":", place, ..] => around.names.iter().any(|known| known == name) && is_place(place),

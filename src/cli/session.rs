@@ -128,7 +128,15 @@ impl<'a> Session<'a> {
             .flat_map(|target| self.config.levels.iter().map(|&level| (target.clone(), level)))
             .collect();
         let known = Known::from_config(&self.config);
-        Checker { known, rules: &self.config.rules, strict, image_target, configured, context: Context::NONE }
+        Checker {
+            known,
+            rules: &self.config.rules,
+            calls: &self.config.calls,
+            strict,
+            image_target,
+            configured,
+            context: Context::NONE,
+        }
     }
 
     /// The examples under these paths, or with none, those of the corpus.

@@ -18,6 +18,7 @@ pub struct ConfigFile {
     pub region: BTreeMap<String, RegionTable>,
     pub rule: Vec<RuleTable>,
     pub startup: Boundaries,
+    pub calls: super::Calls,
 }
 
 #[derive(Default, Deserialize)]

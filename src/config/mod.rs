@@ -66,7 +66,11 @@ pub struct Config {
     pub levels: Vec<Level>,
     pub rules: Vec<Rule>,
     pub memory: Memory,
+    pub calls: Calls,
 }
+
+/// `[calls]`: for a function that calls through pointers, the functions that those can point at.
+pub type Calls = BTreeMap<Name, Vec<Name>>;
 
 /// What the user says of a board's memory.
 #[derive(Clone, Debug, Default)]
@@ -105,6 +109,7 @@ impl Config {
             targets: BUILT_IN.map(|(name, ..)| name.into()).into(),
             levels: file.levels.as_deref().map_or(Ok(Level::ALL.into()), parse_levels)?,
             rules: Vec::new(),
+            calls: file.calls,
             memory: Memory { regions: file.region, boundaries: file.startup },
         };
         for (name, table) in &file.target {

@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use serde::Deserialize;
 
+use object::Object as _;
+
 use super::Image;
 use crate::model::{Layout, Region, Section, covers};
 
@@ -58,8 +60,13 @@ impl Boundaries {
 
 impl Image<'_> {
     pub fn layout(&self, regions: Vec<Region>, boundaries: &Boundaries) -> Layout {
-        let mut layout =
-            Layout { sections: self.sections.clone(), regions, is_hosted: self.is_hosted(), ..Layout::default() };
+        let mut layout = Layout {
+            sections: self.sections.clone(),
+            regions,
+            is_hosted: self.is_hosted(),
+            is_movable: self.elf.kind() == object::ObjectKind::Dynamic,
+            ..Layout::default()
+        };
         let range = |(start, end): (&str, &str)| {
             Some(self.address_of(start)?..self.address_of(end)?).filter(|range| range.start <= range.end)
         };

@@ -26,6 +26,8 @@ pub struct Layout {
     pub script_sections: Vec<Name>,
     /// An operating system loads it.
     pub is_hosted: bool,
+    /// It is position-independent: the loader adds an offset to every address.
+    pub is_movable: bool,
 }
 
 /// An index into [`Layout::sections`].

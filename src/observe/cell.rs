@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::again::{LinkStep, OwnBuild};
 use super::read::{Read, Reader};
 use super::{Example, Surveyor, distinct_files, inputs};
+use crate::claim::Claim;
 use crate::config::flags;
 use crate::image::{Image, Scope};
 use crate::model::{Cell, Name, Observation, Problem};
@@ -83,14 +84,19 @@ impl Surveyor<'_> {
         let objects = Objects { build, units, paths: compiled.iter().map(|unit| unit.object.clone()).collect(), files };
         let build = &objects.build;
         let lean: &LinkStep = &|build, paths| build.link_lean(paths);
-        let may_be_lean = !self.wants.account && objects.paths.iter().all(|path| path.is_relative());
+        let mut claims = objects.files.iter().flat_map(|file| &file.marks).filter_map(|mark| mark.claim());
+        let needs_addresses =
+            claims.any(Claim::needs_full_link) || self.config.rules.iter().any(|rule| rule.claim.needs_full_link());
+        let is_complete = self.wants.account || needs_addresses;
+        let may_be_lean = !is_complete && objects.paths.iter().all(|path| path.is_relative());
         let linked = may_be_lean.then(|| lean(build, &objects.paths)).flatten();
         let mut built = match linked.map(|linked| self.read_image(&objects, &linked, lean, true)).transpose()?.flatten()
         {
             Some(built) => built,
             None => {
                 let wants_map = self.wants.account || build.has_linker_script();
-                let link = Link { output: "image.elf", is_complete: self.wants.account, wants_map, extra: Vec::new() };
+                let extra = needs_addresses.then(|| "-Wl,--emit-relocs".into()).into_iter().collect();
+                let link = Link { output: "image.elf", is_complete, wants_map, extra };
                 let linked = build.link(&objects.paths, &link)?;
                 inputs.push(linked.inputs.clone());
                 self.read_image(&objects, &linked, &|build, paths| build.link(paths, &link).ok(), false)?

@@ -138,7 +138,7 @@ impl Surveyor<'_> {
                 self.wants,
                 (self.time_limit, self.is_unconfined),
                 &self.config.root,
-                &self.config.memory,
+                (&self.config.memory, self.config.rules.iter().map(|rule| &rule.claim).collect::<Vec<_>>()),
                 self.config.target_names(),
             ))
             .with(emulator.map(|path| self.cache.fingerprint(&path.to_string_lossy().into())))

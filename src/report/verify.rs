@@ -389,7 +389,12 @@ fn title(finding: &Finding, verdict: Verdict) -> String {
         Aspect::Input => format!("the input section of {subject}"),
         Aspect::Identity(Referent::Pointee) => format!("which object {subject} points at"),
         Aspect::Identity(_) => format!("what {subject} shares its address with"),
-        Aspect::Region => format!("the region of {subject}"),
+        Aspect::Address => format!("the address of {subject}"),
+        Aspect::Alignment => format!("the alignment of {subject}"),
+        Aspect::Reach => format!("what {subject} uses"),
+        Aspect::StackDepth => format!("how much stack {subject} takes"),
+        Aspect::Region(Referent::Pointee) => format!("the region of what {subject} points at"),
+        Aspect::Region(_) => format!("the region of {subject}"),
         Aspect::Load => format!("where {subject} is loaded from"),
         Aspect::Startup => format!("what start-up code does to {subject}"),
     };

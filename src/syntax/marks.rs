@@ -216,7 +216,7 @@ fn is_everyday_use(source: &Source, mark: &Mark, body: &str) -> bool {
 fn is_only_mapping(claim: &Claim) -> bool {
     claim.terms().all(|term| match term {
         Term::Place(_, places) => places.any_of == [Wanted::Mapping],
-        other => other.region().is_none(),
+        other => !other.names_region(),
     })
 }
 

@@ -109,7 +109,7 @@ pub fn read(body: &str, beside: &Beside) -> Reading {
 pub fn parsed_by_accident(claim: &Claim, is_in_code: impl Fn(&str) -> bool) -> bool {
     let is_prose = |name: &Name| (!name.is_ascii() || VOCABULARY.lists(name)) && !is_in_code(name);
     let names = claim.clauses.iter().filter_map(|clause| clause.name.as_ref());
-    names.chain(claim.terms().filter_map(Term::region)).any(is_prose)
+    names.chain(claim.terms().flat_map(Term::regions)).any(is_prose)
         || claim.terms().flat_map(Term::sections).any(|name| !name.is_ascii())
 }
 

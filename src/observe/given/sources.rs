@@ -100,7 +100,7 @@ fn doubtful_files(facts: &Facts) -> FxHashSet<&Name> {
 
 pub fn has_claims(file: &Annotated, regions: &[Region]) -> bool {
     let terms = file.marks.iter().filter_map(Mark::claim).flat_map(Claim::terms);
-    file.has_claims() || terms.filter_map(Term::region).any(|name| regions.iter().any(|region| region.name == *name))
+    file.has_claims() || terms.flat_map(Term::regions).any(|name| regions.iter().any(|region| region.name == *name))
 }
 
 /// Tells which sources may have changed since the image was built, by the times of the files.

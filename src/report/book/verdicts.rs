@@ -21,7 +21,7 @@ fn found(aspect: Aspect, outcome: &Outcome, observation: &Observation) -> Markup
     html! {
         @match aspect {
             Aspect::Place(Referent::Pointee) => "→ ",
-            Aspect::Region if outcome.verdict == Verdict::Held => "in ",
+            Aspect::Region(_) if outcome.verdict == Verdict::Held => "in ",
             Aspect::Load if outcome.verdict == Verdict::Held => "loaded from ",
             _ => {}
         }
