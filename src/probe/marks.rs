@@ -4,6 +4,7 @@
 use std::ops::Range;
 
 use crate::bind::Subject;
+use crate::claim::root_of;
 use crate::model::{Name, Spot};
 use crate::syntax::{Code, Form, Role, Source, Statement};
 
@@ -80,7 +81,7 @@ fn mark_one(source: &Source, number: usize, watch: &Watch, out: &mut Vec<Inserti
     let before = |token: usize, rank, text| Insertion { offset: code.tokens[token].span.start, rank, text };
     let after = |token: usize, rank, text| Insertion { offset: code.tokens[token].span.end, rank, text };
     let (from, to) = (format!("{FROM}{number}"), format!("{TO}{number} ({})", watch.pointer));
-    let root = watch.pointer.split(['.', '[']).next().unwrap_or_default();
+    let root = root_of(&watch.pointer);
     let declared = source.visible_declaration(root, index);
     let is_declared_here = declared.is_some_and(|mention| mention.statement == index);
     let is_parameter = declared.is_some_and(|mention| source.declarator(mention).role == Role::Parameter);
