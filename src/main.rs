@@ -1,3 +1,7 @@
+/// Reading a large image is mostly page faults, which this avoids with huge pages.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> std::process::ExitCode {
     varplace::cli::run(std::env::args_os())
 }

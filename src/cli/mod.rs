@@ -20,10 +20,6 @@ use clap::{CommandFactory, Parser, Subcommand};
 use crate::report::{Problems, to_stdout};
 use crate::support::interrupt;
 
-/// Reading a large image is mostly page faults, which this avoids with huge pages.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 /// Checks comments that say where a C variable lives against what real compilers do.
 ///
 /// Exit status: 0 all is well; 1 a check failed or is unknown, or something moved;

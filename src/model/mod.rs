@@ -24,5 +24,4 @@ pub use problem::*;
 pub use run::*;
 pub use storage::*;
 
-/// A short string that is cheap to clone.
-pub type Name = smol_str::SmolStr;
+pub use crate::support::Name;

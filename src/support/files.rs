@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use anyhow::{Context, Result, bail, ensure};
 use rustc_hash::FxHashMap;
 
-use crate::model::Name;
+use super::Name;
 use crate::support::groups::group_by;
 
 pub static WORKING_FOLDER: LazyLock<PathBuf> = LazyLock::new(|| std::env::current_dir().unwrap_or_default());

@@ -5,3 +5,6 @@ pub mod groups;
 pub mod interrupt;
 pub mod memo;
 pub mod words;
+
+/// A short string that is cheap to clone.
+pub type Name = smol_str::SmolStr;
