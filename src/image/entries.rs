@@ -157,7 +157,7 @@ impl<'a> Walk<'a, '_> {
                 gimli::DW_AT_external => entry.is_external = is_set,
                 gimli::DW_AT_artificial => entry.is_artificial = is_set,
                 gimli::DW_AT_alignment => entry.is_aligned = true,
-                gimli::DW_AT_const_value => (entry.location.has_value, entry.location.is_computed) = (true, true),
+                gimli::DW_AT_const_value => entry.location.has_value = true,
                 gimli::DW_AT_location => {
                     entry.location = Location::read(self.unit, attribute.value(), self.stack_pointer)?
                 }

@@ -18,8 +18,6 @@ pub struct Location {
     pub based: Vec<(u16, Option<Range<u64>>)>,
     pub addresses: smallvec::SmallVec<[Address; 1]>,
     pub has_value: bool,
-    /// Somewhere its value is a constant or an expression, and is kept nowhere.
-    pub is_computed: bool,
     pub is_in_pieces: bool,
     pub slot: Option<Slot>,
     pub is_unreadable: bool,
@@ -88,11 +86,7 @@ impl Location {
     fn add_piece(&mut self, piece: &[Operation<Reader>], range: &Option<Range<u64>>, stack_pointer: Option<u16>) {
         use Operation::*;
         match *piece {
-            [] => return,
-            [.., ImplicitPointer { .. }] => {
-                self.is_computed = true;
-                return;
-            }
+            [] | [.., ImplicitPointer { .. }] => return,
             [Register { .. }] => self.in_register = true,
             [Address { address: offset } | UnsignedConstant { value: offset }, TLS, ..] => {
                 self.addresses.push(self::Address::ThreadOffset(offset));
@@ -106,7 +100,7 @@ impl Location {
             | [Address { address }, PlusConstant { value }, Deref { .. }, .., StackValue | Plus] => {
                 self.addresses.push(self::Address::Fixed(address.wrapping_add(value)));
             }
-            [.., StackValue | ImplicitValue { .. }] => self.is_computed = true,
+            [.., StackValue | ImplicitValue { .. }] => {}
             [FrameOffset { offset }] => (self.on_stack, self.slot) = (true, Some((None, offset))),
             [FrameOffset { .. }, PlusConstant { .. }] => self.on_stack = true,
             [RegisterOffset { register, offset, .. }] => {

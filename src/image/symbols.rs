@@ -156,7 +156,8 @@ pub fn is_mapping_symbol(name: &str) -> bool {
 /// gcc's `.LC0`, and clang's `.L.str`, `.L__const.f.x`, `.L_unnamed_1`, `.Lstr` and `.Lswitch.table.f`.
 pub fn is_data_label(name: &str) -> bool {
     let numbered = name.strip_prefix(".LC").is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
-    numbered || [".L.", ".L_", ".Lstr", ".Lswitch"].iter().any(|prefix| name.starts_with(prefix))
+    let prefixes = [".L.", ".L__", ".L_unnamed", ".Lstr", ".Lswitch", ".Lreltable", ".Lconstinit"];
+    numbered || prefixes.iter().any(|prefix| name.starts_with(prefix))
 }
 
 /// A symbol's name without the suffixes of clones and LTO: `f` for `f.constprop.0`.

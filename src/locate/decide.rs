@@ -23,7 +23,11 @@ pub struct Locator<'a> {
     confusable: FxHashSet<usize>,
     /// The sources that were saved after the image was built.
     edited: FxHashSet<&'a Name>,
+    in_memory: Option<&'a InMemory>,
 }
+
+/// By a unit's file, if its compiler said so: names that include those of all its variables that lie in memory.
+pub type InMemory = FxHashMap<Name, FxHashSet<Name>>;
 
 /// The objects of an image, each with its place, and not yet in order.
 pub struct Located {
@@ -42,7 +46,16 @@ impl<'a> Locator<'a> {
         let fixed = |index: usize| matches.fixed_storage(index, declared[index]);
         let folded = Folded::new(image, &declared, fixed, declarations.facts.has_lto);
         let confusable = same_line::confusable(&declared, fixed);
-        Self { image, declarations, declared, matches, folded, confusable, edited: FxHashSet::default() }
+        Self {
+            image,
+            declarations,
+            declared,
+            matches,
+            folded,
+            confusable,
+            edited: FxHashSet::default(),
+            in_memory: None,
+        }
     }
 
     /// Names the sources that may have been edited since the image was built.
@@ -50,10 +63,24 @@ impl<'a> Locator<'a> {
         Self { edited: edited.into_iter().collect(), ..self }
     }
 
+    pub fn with_in_memory(self, in_memory: Option<&'a InMemory>) -> Self {
+        Self { in_memory, ..self }
+    }
+
+    fn may_hide_slot(&self, declared: Declared) -> bool {
+        let name = &declared.record.name;
+        // The compiler may spell other characters differently.
+        let is_plain = || name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        let listed = || self.in_memory?.get(&declared.unit?.file).filter(|_| is_plain());
+        declared.record.locations.may_hide_slot
+            && !declared.has_static_storage()
+            && listed().is_none_or(|names| names.contains(name))
+    }
+
     /// Whether some place is unknown that a [`SecondBuild`] could settle.
     pub fn wants_second_build(&self) -> bool {
         let may_hide_slot = |(index, &declared): (usize, &Declared)| {
-            may_hide_slot(declared) && self.matches.fixed_storage(index, declared).is_none()
+            self.may_hide_slot(declared) && self.matches.fixed_storage(index, declared).is_none()
         };
         self.folded.lacks_original() || self.declared.iter().enumerate().any(may_hide_slot)
     }
@@ -80,8 +107,11 @@ impl<'a> Locator<'a> {
         if locations.is_unreadable {
             return Storage::unknown(Doubt::UnreadableLocation);
         }
-        let has_hidden_slot =
-            if may_hide_slot(declared) { second.and_then(|second| second.has_slot(record)) } else { Some(false) };
+        let has_hidden_slot = if self.may_hide_slot(declared) {
+            second.and_then(|second| second.has_slot(declared))
+        } else {
+            Some(false)
+        };
         let Some(has_hidden_slot) = has_hidden_slot else { return Storage::unknown(Doubt::HiddenSlot) };
         let place = Place::automatic(locations.on_stack || has_hidden_slot, locations.in_register);
         let has_code =
@@ -176,10 +206,6 @@ impl<'a> Locator<'a> {
         stale.dedup_by(|later, first| later.0 == first.0);
         stale
     }
-}
-
-fn may_hide_slot(declared: Declared) -> bool {
-    declared.record.locations.may_hide_slot && !declared.has_static_storage()
 }
 
 impl Located {

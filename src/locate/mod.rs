@@ -20,7 +20,7 @@ mod unrecorded;
 use std::sync::Arc;
 
 pub use arrange::Placed;
-pub use decide::{Located, Locator};
+pub use decide::{InMemory, Located, Locator};
 pub use declarations::{Declarations, Origin};
 pub use pointees::{Clues, Target, encoding_of, static_pointees, target_of};
 pub use second_build::SecondBuild;

@@ -2,8 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
+use super::declared::Declared;
 use crate::image::{Facts, Locations, Record};
-use crate::model::{Name, UnitId};
+use crate::model::{Name, Shape, UnitId};
 
 /// Evidence from a build whose machine code is that of the image under test.
 pub struct SecondBuild {
@@ -29,12 +30,17 @@ impl SecondBuild {
         Self { locations, originals: merged.into_iter().collect() }
     }
 
-    /// Whether a variable has a stack slot. `None` if it cannot be told from a namesake that differs in this.
-    pub(super) fn has_slot(&self, record: &Record) -> Option<bool> {
+    /// Whether a variable has a stack slot. `None` if this build does not show it either.
+    pub(super) fn has_slot(&self, declared: Declared) -> Option<bool> {
+        let record = declared.record;
         let Some([first, others @ ..]) = self.locations.get(&position(record)).map(Vec::as_slice) else {
             return Some(false);
         };
-        others.iter().all(|other| other.on_stack == first.on_stack).then_some(first.on_stack)
+        // Before version 15, clang may give an array or a struct a slot of another type, and then loses track of it.
+        let is_old_clang = declared.unit?.compiler.is_some_and(|compiler| compiler.is_clang() && compiler.major() < 15);
+        let may_be_lost =
+            is_old_clang && !first.has_value && !matches!(record.ty.shape, Shape::Scalar | Shape::Pointer);
+        (!may_be_lost && others.iter().all(|other| other.on_stack == first.on_stack)).then_some(first.on_stack)
     }
 
     pub(super) fn original_of(&self, function: &str) -> Option<&Name> {

@@ -3,11 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use super::again::{LinkStep, OwnBuild};
 use super::read::{Read, Reader};
 use super::{Example, Surveyor, distinct_files, inputs};
 use crate::config::flags;
 use crate::image::{Image, Scope};
+use crate::locate::InMemory;
 use crate::model::{Cell, Name, Observation, Problem};
 use crate::probe::Unmodified;
 use crate::support::groups::distinct;
@@ -34,6 +37,7 @@ pub struct Objects<'a> {
     pub build: Build<'a>,
     pub units: &'a [PathBuf],
     pub paths: Vec<PathBuf>,
+    pub in_memory: InMemory,
     pub files: Vec<Arc<Annotated>>,
 }
 
@@ -73,14 +77,24 @@ impl Surveyor<'_> {
     pub(super) fn observe(&self, example: &Example, units: &[PathBuf], cell: &Cell) -> Result<Built, Problem> {
         let scratch = interrupt::scratch_folder()?;
         let build = self.build_for(example, cell, scratch.path());
-        let compiled = units.iter().map(|unit| build.object_of(unit)).collect::<Result<Vec<_>, _>>()?;
+        let (mut compiled, mut in_memory, telling) = (Vec::new(), FxHashMap::default(), build.with_final_code());
+        for unit in units {
+            compiled.push(telling.object_of(unit)?);
+            in_memory.extend(telling.take_names_in_memory().map(|names| (self.key_of(unit), names)));
+        }
         let is_block = |path: &PathBuf| example.source().block_line.is_some() && *path == units[0];
         let read: Vec<PathBuf> =
             distinct(compiled.iter().flat_map(|unit| &unit.inputs).filter(|path| !is_block(path)).cloned());
         let files = self.users_files(example, &build, &read)?;
         let mut inputs = vec![self.inputs_of_compilation(&build, &read, &files)];
         inputs.push(Some(example.with.clone()));
-        let objects = Objects { build, units, paths: compiled.iter().map(|unit| unit.object.clone()).collect(), files };
+        let objects = Objects {
+            build,
+            units,
+            paths: compiled.iter().map(|unit| unit.object.clone()).collect(),
+            files,
+            in_memory,
+        };
         let build = &objects.build;
         let lean: &LinkStep = &|build, paths| build.link_lean(paths);
         let may_be_lean = !self.wants.account && objects.paths.iter().all(|path| path.is_relative());

@@ -49,7 +49,9 @@ impl<'a> Reader<'a> {
         }
         let declarations = declarations.complete();
 
-        let locator = Locator::new(image, &declarations).with_edited(self.edited.iter().copied());
+        let locator = Locator::new(image, &declarations)
+            .with_edited(self.edited.iter().copied())
+            .with_in_memory(objects.map(|objects| &objects.in_memory));
         let again = self.build.filter(|_| locator.wants_second_build());
         let second = again.and_then(|build| build.with_more_evidence(image));
         let located = locator.locate(second.as_ref());

@@ -1,6 +1,6 @@
 //! Compiles one cell in a scratch folder.
 
-mod again;
+mod evidence;
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -4,7 +4,7 @@ use super::Resolver;
 use crate::image::entries::Entry;
 use crate::image::frames::Frames;
 use crate::image::{Locations, Record};
-use crate::model::{Kind, Level, Shape};
+use crate::model::{Kind, Level};
 
 impl<'a> Resolver<'a> {
     pub(super) fn locations(
@@ -61,10 +61,8 @@ impl<'a> Resolver<'a> {
             let hosts = function.and_then(|function| self.hosts.get(&function));
             return self.unit(root).level != Some(Level::O0) && hosts.into_iter().flatten().copied().any(has_room);
         }
-        // gcc computes the value of a scalar, as from its value on entry, only if that needs no address.
-        let needs_no_address = |entry: &Entry| entry.location.is_computed && record.ty.shape != Shape::Record;
         (record.kind == Kind::Parameter || record.ty.is_over_aligned)
-            && instances.any(|entry| !needs_no_address(entry) && entry.host.is_some_and(has_room))
+            && instances.any(|entry| entry.host.is_some_and(has_room))
     }
 
     /// Whether a function may keep `size` bytes on the stack, besides the registers that it saves.

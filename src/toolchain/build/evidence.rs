@@ -1,16 +1,40 @@
-//! Builds the same code again, and has the compiler say more about it.
+//! Has the compiler say more about the code that it makes. None of these flags changes that code.
 
 use std::fs;
 use std::path::Path;
+
+use rustc_hash::FxHashSet;
 
 use super::Build;
 use crate::model::Name;
 
 const MERGES: &str = "merged-functions.txt";
+const FINAL_CODE: &str = "optimized.gimple";
 
 impl<'a> Build<'a> {
+    /// The same build, in which gcc also writes out each function as the optimiser leaves it.
+    pub fn with_final_code(&self) -> Self {
+        let mut build = self.clone();
+        if !self.compiler.is_clang() && self.level.is_optimized() && !self.has_lto() {
+            build.flags.push(format!("-fdump-tree-optimized={FINAL_CODE}"));
+        }
+        build
+    }
+
+    /// Names that include those of all variables that the last compilation kept in memory. `None` if it did not say.
+    pub fn take_names_in_memory(&self) -> Option<FxHashSet<Name>> {
+        Some(names_in_memory(&self.take(FINAL_CODE)?))
+    }
+
+    fn take(&self, report: &str) -> Option<String> {
+        let path = self.folder.join(report);
+        let text = fs::read(&path).ok()?;
+        fs::remove_file(path).ok()?;
+        Some(String::from_utf8_lossy(&text).into_owned())
+    }
+
     /// The same build in another folder, with debug information that shows every stack slot and with a list of the
-    /// functions that were merged. None of these flags changes the code.
+    /// functions that were merged.
     pub fn with_more_evidence(&self, folder: &'a Path) -> Self {
         let compiler = self.compiler.facts.compiler;
         let mut flags = self.flags.clone();
@@ -34,11 +58,20 @@ impl<'a> Build<'a> {
 
     /// The functions that the last step merged, each with its original.
     pub fn take_merged_functions(&self) -> Vec<(Name, Name)> {
-        let path = self.folder.join(MERGES);
-        let report = fs::read(&path).unwrap_or_default();
-        let _ = fs::remove_file(path);
-        String::from_utf8_lossy(&report).lines().filter_map(merged_function).collect()
+        self.take(MERGES).unwrap_or_default().lines().filter_map(merged_function).collect()
     }
+}
+
+/// The words of the statements. A variable in memory appears there as `n`, and any other as `n_3` or `n_1(D)`.
+fn names_in_memory(final_code: &str) -> FxHashSet<Name> {
+    let (mut names, mut is_in_body) = (FxHashSet::default(), false);
+    for line in final_code.lines() {
+        is_in_body = line != "}" && (is_in_body || line.trim_start().starts_with("<bb "));
+        if is_in_body && !line.trim_start().starts_with("# DEBUG") {
+            names.extend(line.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').map(Name::from));
+        }
+    }
+    names
 }
 
 /// Reads `a.c:12:5: optimized: Semantic equality hit:original/7->copy/8`.
