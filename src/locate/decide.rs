@@ -156,6 +156,18 @@ impl<'a> Locator<'a> {
         )
     }
 
+    fn duration(&self, index: usize, storage: &Storage) -> Option<Duration> {
+        let declared = self.declared[index];
+        match self.matches.of(index) {
+            Some(Match::Owns(symbol)) => Some(symbol.duration()),
+            // Only an automatic variable can have memory without a symbol.
+            None if declared.record.storage.is_none() && !storage.is_gone() && !self.confusable.contains(&index) => {
+                declared.duration().or(Some(Duration::Automatic))
+            }
+            _ => declared.duration(),
+        }
+    }
+
     fn placed(&self, index: usize, storage: Storage, type_ids: &FxHashMap<TypeOffset, TypeId>) -> Placed {
         let declared = self.declared[index];
         let (record, position) = (declared.record, declared.position());
@@ -173,10 +185,7 @@ impl<'a> Locator<'a> {
             name: record.name.clone(),
             kind: record.kind,
             is_external: record.is_external,
-            duration: match self.matches.of(index) {
-                Some(Match::Owns(symbol)) => Some(symbol.duration()),
-                _ => declared.duration().or(storage.place().uses_stack().then_some(Duration::Automatic)),
-            },
+            duration: self.duration(index, &storage),
             ty: record.ty,
             type_id: record.type_offset.and_then(|offset| type_ids.get(&offset).copied()),
             written,

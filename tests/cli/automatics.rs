@@ -136,3 +136,66 @@ __attribute__((weak)) void hook(void) { int slot; use(&slot); } /* slot: optimiz
     let strong = "void use(const void *);\nvoid hook(void) { int slot; use(&slot); }";
     Project::with_source(weak).file("strong.c", strong).run("verify a.c --strict").exits(0).says("18 held");
 }
+
+const HIDDEN_ADDRESSES: &str = "void use(const void *);
+#define USE(x) use(&x)
+#define ADDRESS_OF_P &p
+struct pair { int first, second; };
+struct text { char bytes[8]; };
+int by_macro(int p) { USE(p); return 1; }                          /* p: stack */
+int by_name(int p) { use(ADDRESS_OF_P); return 2; }                /* p: stack */
+int in_brackets(int p) { use(&(p)); return 3; }                    /* p: stack */
+int by_cast(int p) { use((void *)(unsigned long)&p); return 4; }   /* p: stack */
+int of_member(struct pair p) { use(&p.second); return 5; }         /* p: stack */
+int by_decay(struct text p) { use(p.bytes); return 6; }            /* p: stack */
+static inline void inlined(int q) { USE(q); }                      /* q: stack */
+void caller(void) { inlined(7); }
+int spared(int p) { char room[8]; use(room); if (0) USE(p); return p; } /* p: not stack */
+";
+
+#[test]
+fn an_address_counts_however_the_source_hides_it() {
+    all_hold(HIDDEN_ADDRESSES, "--strict --target m64,arm --level O1,O2");
+    all_hold(HIDDEN_ADDRESSES, "--strict --target m64 --cc m64=clang --level O2");
+}
+
+#[test]
+fn a_given_image_never_denies_a_slot_that_its_frames_have_room_for() {
+    let source = "void use(const void *);
+#define USE(x) use(&x)
+int hidden(int p) { USE(p); return 1; }               /* varplace: p: not stack */
+int leaf(int q, int i) { return ((char *)&q)[i]; }    /* varplace: q: not stack */
+int frameless(int r) { return r * 3; }                /* varplace: r: not stack */";
+    let project = Project::with_source(source).file("use.c", "void use(const void *p) {}");
+    for compiler in ["gcc -O2", "clang -O2", "arm-none-eabi-gcc -mcpu=cortex-m4 -mthumb -Os"] {
+        project.shell(&format!("{compiler} -g -nostdlib -Wl,-e,hidden a.c use.c -o a.elf"));
+        let report = project.json("verify --elf a.elf");
+        let [p, q, r] = ["p", "q", "r"].map(|name| verdicts(&report, name, &[]));
+        assert!([p, q].iter().all(|verdict| verdict == "unknown" || verdict == "failed"), "{compiler}: {report}");
+        assert_eq!(r, "held", "{compiler}");
+    }
+}
+
+#[test]
+fn explain_shows_the_basis_of_each_place() {
+    let source = "void use(const void *);
+int global;
+static inline int unused(void) { static int never; return never++; }
+int first(int kept) { static int unlocated = 1; char line[64]; use(line); use(&kept); use(\"text\"); return 0; }
+int second(int n) { char buffer[32]; use(buffer); return buffer[n]; }
+int equal(int n) { char copy[32]; use(copy); return copy[n]; }";
+    let project = Project::with_source(source);
+    let report = project.json("explain a.c --target m64 --level O0,O2");
+    for (name, level, basis) in [
+        ("global", "O0", "symbol"),
+        ("never", "O0", "function-not-emitted"),
+        ("line", "O2", "locations"),
+        ("\"text\"", "O2", "relocation"),
+        ("kept", "O2", "second-build"),
+        ("copy", "O2", "equal-function"),
+    ] {
+        assert_eq!(values(&report, "objects", &[("name", name), ("level", level)], "basis"), basis, "{name}");
+    }
+    project.run("explain a.c --target m64 --level O0").never_says("its symbol");
+    project.run("explain a.c --target m64 --level O0 --basis").says("its symbol");
+}

@@ -1,5 +1,7 @@
 //! Images that the user built, regions, rules, and the bugs that section names alone do not show.
 
+mod sources;
+
 use crate::project::{Project, select, values, verdicts};
 
 const KEEP: &str = "#include \"keep.h\"\n";

@@ -1,5 +1,7 @@
 //! Static storage. Each expected place is what readelf shows for the object's own symbol.
 
+mod reasons;
+
 use crate::project::{Project, all_hold, select, values, verdicts};
 
 const CLANG: &str = "--target m64 --cc m64=clang";
@@ -283,4 +285,18 @@ fn a_variable_of_another_file_is_unknown_until_it_is_linked_in() {
         .file("b.c", "int other = 1;");
     project.run("verify a.c --level O0").exits(1).says("only declared here");
     project.run("verify a.c --level O0 --with b.c").exits(0);
+}
+
+#[test]
+fn a_header_that_a_system_header_looks_for_is_seen_once_it_exists() {
+    let header = "#if __has_include(\"opt.h\") || __has_include(<deep/opt.h>)\n#define VALUE 1\n#else\n#define VALUE 0\n#endif\n";
+    for created in ["system/opt.h", "system/deep/opt.h"] {
+        let project = Project::with_source("#include \"h.h\"\nint a = VALUE; /* .bss */").file("system/h.h", header);
+        let verify = "verify a.c --target m64 --level O0 --flags '-isystem system'";
+        // A file that was saved in the same tick as the build began keeps the result out of the cache.
+        project.run(verify).exits(0);
+        project.run(verify).exits(0);
+        project.write(created, "");
+        project.run(verify).exits(1).says("found: .data");
+    }
 }

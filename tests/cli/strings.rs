@@ -121,3 +121,79 @@ int *device = (int *)0x40000000; /* -> .data */";
         ["unknown", "held"]
     );
 }
+
+#[test]
+fn a_literal_that_fills_an_array_is_not_its_equal_behind_a_pointer() {
+    let source = r#"#include <stdio.h>
+#define SPELL(x) #x
+int main(void) {
+    char array[] = "hello";        /* optimized-out string; .rodata string on arm */
+    const char *pointer = "hello"; /* .rodata string */
+    puts(array);
+    puts(pointer);
+}
+void f(void) { char a[] = "name"; puts(a); } /* optimized-out string; .rodata string on arm */
+void g(void) { puts(SPELL(name)); }"#;
+    all_hold(source, "--strict --level O0,O2");
+}
+
+#[test]
+fn equal_literals_are_stored_or_not_each_by_itself() {
+    let source = r#"#include <stdio.h>
+#include <string.h>
+#define IGNORE(text) ((void)0)
+void use(const void *);
+volatile long sink;
+char global[] = "a quiz";                          /* optimized-out string */
+static inline void uncalled(void) { use("a quiz"); } /* optimized-out string */
+static inline const char *name(void) { return "a quiz"; } /* .rodata string */
+static const char *const table[] = {"one", "two"}; /* .rodata string */
+static const char *const equal[] = {"one", "two"}; /* .rodata string */
+void f(int i) {
+    use("a quiz");                                 /* .rodata string */
+    use("a quiz");                                 /* .rodata string */
+    use(name());
+    const char *unused = "a quiz";                 /* .rodata string; optimized-out string when optimized */
+    IGNORE("a quiz");                              /* optimized-out string */
+    sink = strlen("a quiz");                       /* optimized-out string */
+    sink = sizeof "a quiz";                        /* optimized-out string */
+    printf("%d\n", i);                             /* .rodata string */
+    printf("%d\n", i + 1);                         /* .rodata string */
+    if (0)
+        printf("%d\n", i);                         /* optimized-out string */
+    use(table[i]);
+    use(equal[i]);
+}"#;
+    all_hold(source, "--strict --level O0,O2");
+    all_hold(source, "--strict --level O0,O2 --target m64 --cc m64=clang");
+}
+
+#[test]
+fn equal_literals_of_a_header_are_unknown_where_no_line_tells_them_apart() {
+    let header = "void use(const void *);\nstatic void f(void) {\n    use(\"same\"); /* .rodata string */\n    if (0)\n        use(\"same\"); /* .rodata string */\n}";
+    let project = Project::with_source("#include \"h.h\"\nvoid g(void) { f(); }").file("h.h", header);
+    let report = project.json("verify a.c --level O0");
+    assert_eq!(["3", "5"].map(|line| verdicts(&report, "\"same\"", &[("line", line)])), ["held", "unknown"]);
+}
+
+#[test]
+fn a_literal_behind_a_table_of_clangs_own_is_stored() {
+    let source = r#"const void *plain(void) { return __builtin___CFStringMakeConstantString("hello"); } /* .rodata string */
+const void *wide(void) { return __builtin___CFStringMakeConstantString("héllo"); }  /* .rodata string */
+const char *name(int n) {
+    switch (n) {
+    case 0: return "zero"; /* .rodata string */
+    case 1: return "one";
+    case 2: return "two";
+    default: return "many";
+    }
+}"#;
+    all_hold(source, "--strict --level O0,O2 --target m64 --cc m64=clang");
+}
+
+#[test]
+fn a_literal_in_another_character_set_is_not_said_to_be_gone() {
+    let project = Project::with_source("const char *text = \"h\u{e9}llo\"; /* optimized-out string */");
+    let report = project.json("verify a.c --target m64 --level O0 --flags=-fexec-charset=ISO-8859-1");
+    assert_eq!(values(&report, "checks", &[], "verdict"), "unknown");
+}

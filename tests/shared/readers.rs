@@ -1,7 +1,8 @@
 //! What must hold for any input. The property tests and the fuzz targets both call these.
 
 use std::path::Path;
-use std::sync::Arc;
+use std::process::Command;
+use std::sync::{Arc, LazyLock};
 
 use varplace::claim::{self, Surroundings};
 use varplace::image::{Facts, Image, LinkMap, Scope};
@@ -58,13 +59,48 @@ pub fn read_snapshot(bytes: &[u8]) {
     assert!(table.render().starts_with("format: "));
 }
 
-/// Whatever is placed in a section is placed in one that the image has.
+/// Reads bytes as an image. Few get past the ELF header, so the others are read as damage to a real image.
 pub fn read_image(bytes: &[u8]) {
-    let Ok(image) = Image::parse(bytes) else { return };
+    match Image::parse(bytes) {
+        Ok(image) => check_image(&image),
+        Err(_) => {
+            // Each three bytes are a position and a value. With only a few, most of the image is still read.
+            for changes in bytes.as_chunks::<3>().0.chunks(4) {
+                let mut damaged = REAL_IMAGE.clone();
+                for &[low, high, value] in changes {
+                    let position = usize::from(u16::from_le_bytes([low, high])).wrapping_mul(40503) % damaged.len();
+                    damaged[position] = value;
+                }
+                Image::parse(&damaged).iter().for_each(check_image);
+            }
+        }
+    }
+}
+
+/// With small pages, nearly all of its bytes are tables and debug information.
+static REAL_IMAGE: LazyLock<Vec<u8>> = LazyLock::new(|| {
+    const SOURCE: &str =
+        "struct pair { int first; char name[3][2]; union { long bits : 3; void *any; }; } pairs[2] = {{1}};
+        static __thread int hits;
+        static inline int twice(int value) { static int calls; return value * 2 + calls++; }
+        int main(int count) { volatile char room[count]; room[0] = 1; return twice(hits++) + room[0]; }";
+    let folder = std::env::temp_dir().join(format!("varplace-image-{}", std::process::id()));
+    std::fs::create_dir_all(&folder).unwrap();
+    std::fs::write(folder.join("a.c"), SOURCE).unwrap();
+    let arguments = "-w -g -O1 -nostdlib -static -Wl,-emain,-z,max-page-size=16,-z,noseparate-code a.c";
+    assert!(Command::new("gcc").args(arguments.split(' ')).current_dir(&folder).status().unwrap().success());
+    let bytes = std::fs::read(folder.join("a.out")).unwrap();
+    std::fs::remove_dir_all(folder).unwrap();
+    assert!(Image::parse(&bytes).unwrap().facts(&Scope::Everything).unwrap().records.len() >= 5);
+    bytes
+});
+
+/// Whatever is placed in a section is placed in one that the image has.
+fn check_image(image: &Image) {
     let Ok(facts) = image.facts(&Scope::Everything) else { return };
     image.types(facts.records.iter().filter_map(|record| record.type_offset).collect());
     let declarations = Declarations::new(&facts, &[], Origin::Given).complete();
-    let (observation, _) = Locator::new(&image, &declarations).locate(None).into_observation(Vec::new());
+    let (observation, _) = Locator::new(image, &declarations).locate(None).into_observation(Vec::new());
     let mut extents = observation.objects.iter().filter_map(|object| object.storage.extent.as_ref());
     assert!(extents.all(|(section, _)| (*section as usize) < image.sections.len()));
 }

@@ -1,0 +1,44 @@
+//! The sources of a given image: none that may hold a claim is passed over in silence.
+
+use crate::project::{Project, values};
+
+#[test]
+fn a_claim_in_a_cpp_source_is_an_error() {
+    let project = Project::with_source("int x; /* .bss */\nint main(void) { return x; }")
+        .file("driver.cpp", "int ring[4]; /* .data */\n");
+    project.shell("gcc -g a.c -x c driver.cpp -o a.elf");
+    for sources in ["", "."] {
+        project.run(&format!("verify --elf a.elf {sources}")).exits(2).says("driver.cpp").says("C++");
+    }
+}
+
+#[test]
+fn sources_that_are_passed_over_are_listed() {
+    let project = Project::with_source("int x; /* .bss */\nint main(void) { return x; }")
+        .file("lost.c", "int y; /* .data */")
+        .file("other_board.c", "\nint absent; /* .bss */")
+        .file("wide.c", b"\xff\xfei\0n\0t\0");
+    project.shell("gcc -g a.c lost.c -o a.elf && rm lost.c");
+    assert_eq!(values(&project.json("verify --elf a.elf"), "skipped", &[], "file"), "lost.c");
+    let report = project.json("verify --elf a.elf .");
+    assert_eq!(values(&report, "skipped", &[], "file"), "other_board.c wide.c");
+    assert_eq!(values(&report, "skipped", &[("file", "other_board.c")], "line"), "2");
+    project.run("verify --elf a.elf . --deny unread").exits(1);
+}
+
+#[test]
+fn a_header_that_was_saved_after_the_build_counts_as_an_edit() {
+    let source = "#include \"board.h\"\nint pooled PLACE; /* .pool */\nint plain; /* .bss */\nint main(void) { return pooled + plain; }";
+    let project = Project::with_source(source)
+        .file("board.h", "#include \"place.h\"\n")
+        .file("place.h", "#define PLACE __attribute__((section(\".pool\")))\n");
+    project.shell("gcc -g a.c -o a.elf && touch -d -2minutes a.c *.h && touch -d -1minute a.elf");
+    project.run("verify --elf a.elf").exits(0).says("2 held").never_says("warning");
+    project.edit("place.h", ".pool", ".other");
+    project
+        .run("verify --elf a.elf")
+        .exits(1)
+        .says("its header place.h was saved after")
+        .says("1 held")
+        .says("1 unknown");
+}
