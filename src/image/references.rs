@@ -128,13 +128,16 @@ impl Image<'_> {
                 };
                 let is_word = relocation.size() == 32 && relocation.kind() == RelocationKind::Absolute;
                 let found = Use { symbol: user.name.into(), address, is_in_code: survivor.is_function, is_word };
-                if self.arch().has_anchors && !is_data_label(target.name()?) {
-                    section_uses.entry(target_section).or_default().push(found.clone());
-                }
+                // An entry of a table of offsets counts from the table's start.
+                let bias =
+                    if survivor.is_function { self.arch().relative_bias } else { -((offset - user.offset) as i64) };
                 let target_offset = match target.kind() {
-                    SymbolKind::Section => addend(file, section.data()?, offset, &relocation),
+                    SymbolKind::Section => addend(file, section.data()?, offset, &relocation, bias),
                     _ => Some(target.address()),
                 };
+                if target_offset.is_none() || self.arch().has_anchors && !is_data_label(target.name()?) {
+                    section_uses.entry(target_section).or_default().push(found.clone());
+                }
                 if let Some(label) = target_offset.and_then(|offset| holder(target_section, offset)) {
                     label_uses.entry(label.name).or_default().push(found);
                     let in_image = linked(label.name, &|_| !survivor.is_function);
@@ -185,13 +188,6 @@ impl Image<'_> {
         let loads = pool_loads(self.bytes_from(section, start), start, found.address);
         if loads.is_empty() && !found.is_word { vec![found.address] } else { loads }
     }
-
-    /// The bytes from the start of the unnamed constant that an address lies in, to the end of its section.
-    pub fn constant_around(&self, address: u64) -> Option<&[u8]> {
-        let labels = &self.symbols.labels;
-        let label = labels[..labels.partition_point(|label| label.address <= address)].last()?;
-        (self.section_at(address) == Some(label.section)).then(|| self.bytes_from(label.section, label.address))
-    }
 }
 
 /// For each section that takes memory, its symbols in order.
@@ -211,11 +207,11 @@ fn defined_symbols<'a>(file: &object::File<'a>) -> Result<FxHashMap<SectionIndex
 }
 
 /// The offset into its section that a relocation against a section symbol means.
-fn addend(file: &object::File, code: &[u8], offset: u64, relocation: &object::Relocation) -> Option<u64> {
+/// `bias` is added to a relative one.
+fn addend(file: &object::File, code: &[u8], offset: u64, relocation: &object::Relocation, bias: i64) -> Option<u64> {
     if !relocation.has_implicit_addend() {
         let is_relative = relocation.kind() == RelocationKind::Relative;
-        let bias = if is_relative { arch::of(file.architecture()).relative_bias } else { 0 };
-        return u64::try_from(relocation.addend() + bias).ok();
+        return u64::try_from(relocation.addend() + if is_relative { bias } else { 0 }).ok();
     }
     let is_plain = relocation.size() == 32
         && matches!(relocation.kind(), RelocationKind::Absolute | RelocationKind::GotBaseOffset);

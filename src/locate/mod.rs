@@ -22,7 +22,7 @@ use std::sync::Arc;
 pub use arrange::Placed;
 pub use decide::{InMemory, Located, Locator};
 pub use declarations::{Declarations, Origin};
-pub use pointees::{Clues, Target, encoding_of, static_pointees, target_of};
+pub use pointees::{Clues, StaticPointers, Target, encoding_of, target_of};
 pub use second_build::SecondBuild;
 pub use strings::{Occurrence, Rebuild, Strings};
 

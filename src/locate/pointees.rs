@@ -85,17 +85,6 @@ pub fn target_of<'a>(
     }
 }
 
-/// The pointees of the static pointers that these statements declare.
-pub fn static_pointees<'a>(
-    image: &Image,
-    observation: &Observation,
-    statements: impl Iterator<Item = (&'a Source, usize)>,
-    references: &References,
-    encoding: Encoding,
-) -> Vec<Sighting> {
-    StaticPointers::new(image, observation, references, encoding).read(&[], statements).sightings
-}
-
 /// Reads the initial values of static pointers from an image.
 pub struct StaticPointers<'a> {
     image: &'a Image<'a>,

@@ -6,7 +6,7 @@ use super::again::OwnBuild;
 use crate::claim::Referent;
 use crate::config::Memory;
 use crate::image::{Facts, Functions, Image, LinkMap, Provenance, References};
-use crate::locate::{Declarations, Locator, Occurrence, Origin, Placed, Strings, encoding_of, static_pointees};
+use crate::locate::{Declarations, Locator, Occurrence, Origin, Placed, StaticPointers, Strings, encoding_of};
 use crate::model::{Doubt, Inputs, Layout, Name, Observation, Problem, Region, Storage};
 use crate::support::groups::distinct;
 use crate::syntax::{Annotated, Encoding, Preprocessed, Source};
@@ -70,15 +70,9 @@ impl<'a> Reader<'a> {
         let (mut observation, functions) = located.into_observation(literals);
         let no_references = References::default();
         let known = references.as_ref().unwrap_or(&no_references);
-        let points_at_undefined = !known.undefined.is_empty()
-            && with_pointers
-                .iter()
-                .flat_map(|(source, statement)| observation.at(&source.spot(*statement)))
-                .filter(|object| object.holds_pointers())
-                .any(|pointer| {
-                    image.pointers_in(&pointer.storage).iter().any(|(at, _)| known.undefined.contains_key(at))
-                });
-        observation.sightings = static_pointees(image, &observation, with_pointers.into_iter(), known, encoding);
+        let pointees =
+            StaticPointers::new(image, &observation, known, encoding).read(self.files, with_pointers.into_iter());
+        observation.sightings = pointees.sightings;
         observation.sort();
         if self.wants_account {
             let is_users = |file: &str| match objects {
@@ -88,7 +82,7 @@ impl<'a> Reader<'a> {
             observation.account = Some(image.account(&observation.objects, &known.strings, self.map, is_users));
         }
         observation.layout = self.layout(&machine_code)?;
-        Ok(Read { observation, functions, references, points_at_undefined })
+        Ok(Read { observation, functions, references, points_at_undefined: pointees.points_at_undefined })
     }
 
     fn literals(

@@ -181,7 +181,8 @@ fn explain_shows_the_basis_of_each_place() {
     let source = "void use(const void *);
 int global;
 static inline int unused(void) { static int never; return never++; }
-int first(int kept) { static int unlocated = 1; char line[64]; use(line); use(&kept); use(\"text\"); return 0; }
+int hidden(int kept) { use(&kept); return 1; }
+int first(void) { char line[64]; use(line); use(\"text\"); return 0; }
 int second(int n) { char buffer[32]; use(buffer); return buffer[n]; }
 int equal(int n) { char copy[32]; use(copy); return copy[n]; }";
     let project = Project::with_source(source);

@@ -173,7 +173,8 @@ fn equal_literals_of_a_header_are_unknown_where_no_line_tells_them_apart() {
     let header = "void use(const void *);\nstatic void f(void) {\n    use(\"same\"); /* .rodata string */\n    if (0)\n        use(\"same\"); /* .rodata string */\n}";
     let project = Project::with_source("#include \"h.h\"\nvoid g(void) { f(); }").file("h.h", header);
     let report = project.json("verify a.c --level O0");
-    assert_eq!(["3", "5"].map(|line| verdicts(&report, "\"same\"", &[("line", line)])), ["held", "unknown"]);
+    let lines = ["held", "unknown"].map(|verdict| values(&report, "checks", &[("verdict", verdict)], "line"));
+    assert_eq!(lines, ["3", "5"]);
 }
 
 #[test]

@@ -18,7 +18,8 @@ fn sources_that_are_passed_over_are_listed() {
         .file("lost.c", "int y; /* .data */")
         .file("other_board.c", "\nint absent; /* .bss */")
         .file("wide.c", b"\xff\xfei\0n\0t\0");
-    project.shell("gcc -g a.c lost.c -o a.elf && rm lost.c");
+    project.shell("gcc -g a.c lost.c -o a.elf");
+    project.shell("rm lost.c");
     assert_eq!(values(&project.json("verify --elf a.elf"), "skipped", &[], "file"), "lost.c");
     let report = project.json("verify --elf a.elf .");
     assert_eq!(values(&report, "skipped", &[], "file"), "other_board.c wide.c");
@@ -32,7 +33,9 @@ fn a_header_that_was_saved_after_the_build_counts_as_an_edit() {
     let project = Project::with_source(source)
         .file("board.h", "#include \"place.h\"\n")
         .file("place.h", "#define PLACE __attribute__((section(\".pool\")))\n");
-    project.shell("gcc -g a.c -o a.elf && touch -d -2minutes a.c *.h && touch -d -1minute a.elf");
+    project.shell("gcc -g a.c -o a.elf");
+    project.shell("touch -d -2minutes a.c board.h place.h");
+    project.shell("touch -d -1minute a.elf");
     project.run("verify --elf a.elf").exits(0).says("2 held").never_says("warning");
     project.edit("place.h", ".pool", ".other");
     project
