@@ -32,17 +32,20 @@ pub fn check(cell: &Cell, random: &mut Random) -> (Tally, Project) {
     let constants = Plain::build(&[("a.c", with_texts(&marked, &unique_texts))], cell).constants();
     // clang keeps a constant after turning its last use into instructions, and the linker drops only whole sections.
     let may_leave_unused_bytes = cell.compiler.is_clang && cell.is_optimized() || cell.flags.contains("--gc-sections");
-    let search = |site: usize, character_size: usize| {
-        let characters = unique_texts[&site].bytes().chain([0]);
+    let is_stored = |site: usize, end: &str, character_size: usize| {
+        let characters = unique_texts[&site].bytes().chain(end.bytes());
         let bytes: Vec<u8> = characters.flat_map(|byte| [byte, 0, 0, 0].into_iter().take(character_size)).collect();
-        match constants.windows(bytes.len()).any(|window| window == bytes) {
-            true => Expected { or_else: may_leave_unused_bytes.then_some(GONE), ..Expected::exactly(".rodata") },
-            false => Expected::exactly(GONE),
-        }
+        constants.windows(bytes.len()).any(|window| window == bytes)
+    };
+    let stored_if = |is_stored: bool| match is_stored {
+        true => Expected { or_else: may_leave_unused_bytes.then_some(GONE), ..Expected::exactly(".rodata") },
+        false => Expected::exactly(GONE),
     };
     claims::verify(&source, cell, random, |word, site| match word {
-        "bytes" => search(site, 1),
-        "wide" => search(site, 4),
+        "bytes" => stored_if(is_stored(site, "\0", 1)),
+        "wide" => stored_if(is_stored(site, "\0", 4)),
+        // A `printf` that becomes `puts` loses its line break.
+        "line" => stored_if(is_stored(site, "\0", 1) || is_stored(site, "\n\0", 1)),
         // The initial value of a static array is the array itself, and no literal is stored.
         "static" => Expected::exactly(GONE),
         _ => Expected { places: printed[&site].clone(), or_else: None },
