@@ -116,9 +116,10 @@ int *device = (int *)0x40000000; /* -> .data */";
     let report = project.json("verify a.c --level O0");
     assert_eq!(values(&report, "checks", &[("subject", "null")], "found"), "null");
     assert_eq!(["undefined", "device"].map(|subject| verdicts(&report, subject, &[])), ["unknown"; 2]);
+    assert_eq!(values(&report, "checks", &[("subject", "library"), ("target", "m64")], "found"), "mapping");
     assert_eq!(
         ["m64", "arm-none-eabi"].map(|target| verdicts(&report, "library", &[("target", target)])),
-        ["unknown", "held"]
+        ["failed", "held"]
     );
 }
 
