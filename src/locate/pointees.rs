@@ -32,12 +32,20 @@ pub struct Clues<'a> {
     /// Those of the statement that gives the pointer its value.
     words: FxHashSet<&'a str>,
     has_literal: bool,
+    /// It adds something, other than in an index.
+    pub has_arithmetic: bool,
 }
 
 impl<'a> Clues<'a> {
     pub fn new(source: &'a Source, statement: usize) -> Self {
-        let words = source.statements[statement].tokens.clone().map(|token| source.code.word(token)).collect();
-        Self { words, has_literal: !source.literals(statement).is_empty() }
+        let (code, tokens) = (&source.code, source.statements[statement].tokens.clone());
+        let (mut has_arithmetic, mut token) = (false, tokens.start);
+        while token < tokens.end {
+            has_arithmetic |= matches!(code.word(token), "+" | "+=" | "++");
+            token = if code.is(token, b'[') { code.after(token) } else { token + 1 };
+        }
+        let words = tokens.map(|token| code.word(token)).collect();
+        Self { words, has_literal: !source.literals(statement).is_empty(), has_arithmetic }
     }
 
     pub fn names(&self, name: &str, pointer: &str) -> bool {
@@ -46,11 +54,7 @@ impl<'a> Clues<'a> {
 
     /// Whether the statement computes an address from this object, as `table + 4` and `&table[4]` do.
     pub fn goes_past(&self, name: &str, pointer: &str) -> bool {
-        self.names(name, pointer) && (self.has_arithmetic() || self.words.contains("[") && self.words.contains("&"))
-    }
-
-    pub fn has_arithmetic(&self) -> bool {
-        ["+", "+=", "++"].iter().any(|operator| self.words.contains(operator))
+        self.names(name, pointer) && (self.has_arithmetic || self.words.contains("[") && self.words.contains("&"))
     }
 }
 

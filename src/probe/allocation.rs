@@ -18,8 +18,8 @@ use crate::support::groups::group_by;
 pub struct Request {
     pub line: Line,
     pub function: Name,
-    /// No other call of an allocator is on that line.
-    pub is_alone: bool,
+    /// How many calls on that line name an allocator. One through a pointer does not.
+    pub calls_on_line: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -83,6 +83,9 @@ impl Allocations {
 
     /// `None` if the call sites do not tell.
     pub fn fate_of(&self, request: &Request, viewpoint: &Viewpoint) -> Option<Fate> {
+        if request.calls_on_line == 0 {
+            return None;
+        }
         let hosts = self.functions.hosts.get(&request.function);
         let Some(calls) = self.by_line.get(&request.line) else {
             // Only a call in the same machine code, or in an equal function, can have been merged with it.
@@ -98,7 +101,7 @@ impl Allocations {
         let is_kept = viewpoint.covers(&request.line)
             || viewpoint.has_value && (is_inlined_here() || is_never_inlined())
             || is_never_inlined() && is_called_here();
-        (request.is_alone && is_kept).then_some(Fate::Kept)
+        (request.calls_on_line == 1 && is_kept).then_some(Fate::Kept)
     }
 
     pub fn has_call_on(&self, line: &Line) -> bool {

@@ -213,7 +213,11 @@ impl<'a> Identifier<'a> {
         let request = caller.map(|caller| self.call_before(caller)).and_then(|call| {
             let line = self.lines.at(call).map(|(file, line)| (file.clone(), line))?;
             let function = base_of(self.image.symbols_around(call).0?.name).into();
-            Some(Request { is_alone: self.allocator_calls.get(&line) == Some(&1), line, function })
+            Some(Request {
+                calls_on_line: self.allocator_calls.get(&line).copied().unwrap_or_default(),
+                line,
+                function,
+            })
         });
         let (source, statement) = (context.source, context.watch.spot.statement as usize);
         let lines = source.first_line(statement)..=source.last_line(statement);
@@ -246,7 +250,7 @@ impl<'a> Identifier<'a> {
             is_users(slot) && (!is_scalar || frame.uses.taken.contains(&slot.local.name))
         };
         let (clues, pointer) = (&context.clues, &context.watch.pointer);
-        let may_be_past = |ender: &Slot| frame.uses.offset.contains(&ender.local.name) || clues.has_arithmetic();
+        let may_be_past = |ender: &Slot| frame.uses.offset.contains(&ender.local.name) || clues.has_arithmetic;
         let slot = match (ender, holder) {
             (None, holder) => holder.filter(is_users)?,
             (Some(ender), None) => may_be_past(ender).then_some(ender)?,

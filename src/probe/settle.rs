@@ -240,7 +240,7 @@ impl Settler<'_> {
         fate.or(match (self.has_value(watch), allocations.has_call_on(&request.line)) {
             (Some(true), true) if is_declared_here => Some(Fate::Kept),
             // Whatever became of the block, this build has no such pointer to it.
-            (Some(false), _) => Some(Fate::Deleted),
+            (Some(false), is_left) if request.calls_on_line > usize::from(is_left) => Some(Fate::Deleted),
             _ => None,
         })
     }

@@ -214,12 +214,13 @@ impl Runner<'_> {
     /// Runs the unmodified code of an optimised build, to count its allocations.
     /// `None` unless it ends as the run with probes did.
     pub(super) fn count_allocations(&self, build: &Build, program: &Program, probed: &Probed) -> Option<Tally> {
-        // Only the link decides what is left of an LTO build, and this link is another.
-        if build.has_lto() || probed.bad_ending() == Some(Ending::TimedOut) {
+        if probed.bad_ending() == Some(Ending::TimedOut) {
             return None;
         }
         let scratch = interrupt::scratch_folder().ok()?;
-        let build = Build { folder: scratch.path(), ..without(build, hinders_a_run) };
+        let mut flags = without(build, hinders_a_run).flags;
+        flags.extend(build.flags.iter().filter(|flag| flag.starts_with("-flto") && build.has_lto()).cloned());
+        let build = Build { flags, folder: scratch.path(), ..build.clone() };
         let machine = self.machine(&build).ok()?;
         let objects =
             program.units.iter().map(|unit| Some(build.object_of(unit).ok()?.object)).collect::<Option<_>>()?;

@@ -68,6 +68,10 @@ impl Machine {
             _ => None,
         };
         let board = board.ok_or_else(|| format!("varplace has no way to run programs for {}", compiler.target.name))?;
+        // The runtime is built on newlib's start-up code and allocator. Some toolchains come with picolibc instead.
+        if !compiler.facts.has_nosys {
+            return Err("running it takes newlib, which this compiler does not have".into());
+        }
         qemu()
             .map(|_| Self::CortexM(board))
             .ok_or_else(|| format!("running it takes {QEMU_PACKAGE}, which is not installed; `--setup` installs it"))

@@ -129,6 +129,41 @@ int main(void) {
 }
 
 #[test]
+fn an_allocator_that_is_called_through_a_pointer_is_not_taken_for_deleted() {
+    let source = "#include <stdlib.h>
+void *(*volatile allocate)(size_t) = malloc;
+char filled[4] = {1}, next[4] = {2};
+int main(void) {
+    char *p = allocate(8); /* heap -- T */
+    free(p);
+    p = filled;            /* -> .data -- T */
+}";
+    for flags in ["-g", "-flto", "-fuse-ld=gold"]
+        .into_iter()
+        .filter(|flag| !flag.contains("gold") || which::which("ld.gold").is_ok())
+    {
+        as_noted(source, &format!("--level O2 --target m64 --flags={flags}"));
+    }
+}
+
+#[test]
+fn static_structs_and_offsets() {
+    let source = r#"struct config { const char *name; int *errors; int size; };
+int counts[4];
+struct config table[2] = {{"a", counts, 1}, {"b", &counts[2], 2}}; /* table[1].name: -> .rodata, 2 bytes -- T */
+struct config cfg = {"uart", &counts[1], 0};                       /* cfg.errors: -> same as counts[1] -- T */
+struct config other = {"spi", &counts[3], 0};                      /* other.errors: -> same as counts[1] -- F */
+int main(void) {
+    struct config local = cfg;
+    int *size = &local.size;                                       /* -> same as local.size -- T */
+    for (int i = 0; i < 2; i++)
+        size = &counts[i];                                         /* -> same as counts[0] -- F */
+    return *size;
+}"#;
+    as_noted(source, "--level O0 --target m64,arm");
+}
+
+#[test]
 fn merged_and_deleted_allocations_are_told_apart() {
     let source = "#include <stdlib.h>
 void *volatile sink;
