@@ -13,8 +13,9 @@ use super::{Probed, Program, Runner, Watch};
 use crate::bind::Subject;
 use crate::image::{Functions, Image, Line, References, Scope, StoredString, base_of};
 use crate::model::{
-    Duration, Ending, Identity, Kind, Layout, Name, Observation, Place, Pointee, Section, Sighting, Storage,
+    Duration, Ending, Identity, Kind, Layout, Name, Object, Observation, Place, Pointee, Section, Sighting, Storage,
 };
+use crate::support::groups::distinct;
 use crate::syntax::Annotated;
 use crate::toolchain::Build;
 
@@ -170,9 +171,24 @@ impl Settler<'_> {
     }
 
     fn unnamed_stack(&self, watch: &Watch) -> Pointee {
-        match self.is_optimized() && self.has_value(watch) == Some(false) {
-            true => unnamed("stack memory", Duration::Automatic, Storage::at(Place::OptimizedOut, None)),
-            false => unnamed("stack memory", Duration::Automatic, Storage::at(Place::Stack, None)),
+        let on_stack = unnamed("stack memory", Duration::Automatic, Storage::at(Place::Stack, None));
+        let pointer = watch.variable.objects(self.observation).into_iter().next();
+        let Some(pointer) = pointer.filter(|_| self.is_optimized() && self.has_value(watch) == Some(false)) else {
+            return on_stack;
+        };
+        // These have no fixed slot, so a probe cannot name them, but the build says whether they are left.
+        let is_slotless = |object: &&Object| {
+            (object.ty.is_variable_length || object.ty.is_over_aligned)
+                && (&object.file, &object.function) == (&pointer.file, &pointer.function)
+        };
+        let left = distinct(
+            self.observation.objects.iter().filter(is_slotless).map(|object| object.storage.place().uses_stack()),
+        );
+        match left[..] {
+            [true] => on_stack,
+            // The pointer itself was optimised away.
+            [] | [false] => unnamed("", Duration::Automatic, Storage::at(Place::OptimizedOut, None)),
+            _ => Pointee::Unknown("it may point at any of several arrays, and the optimiser has removed some".into()),
         }
     }
 
@@ -236,12 +252,7 @@ impl Settler<'_> {
             has_value: is_declared_here && self.has_value(watch) == Some(true),
         };
         let fate = allocations.fate_of(request, &viewpoint).or_else(|| (self.fate_by_count)(size, &request.line));
-        // Some blocks of this size are left, and others not.
-        fate.or(match (self.has_value(watch), allocations.has_call_on(&request.line)) {
-            (Some(true), true) if is_declared_here => Some(Fate::Kept),
-            // Whatever became of the block, this build has no such pointer to it.
-            (Some(false), is_left) if request.calls_on_line > usize::from(is_left) => Some(Fate::Deleted),
-            _ => None,
-        })
+        // Of this line's blocks some are left and others not, but this pointer has been given one.
+        fate.or((viewpoint.has_value && allocations.has_call_on(&request.line)).then_some(Fate::Kept))
     }
 }

@@ -116,7 +116,10 @@ impl Runner<'_> {
             Ok(probed) => return probed,
             Err(NoRun::Unable(why)) => why,
             Err(NoRun::Broken(problem)) => {
-                match problem.output.iter().flat_map(|output| output.lines()).find(|line| line.contains("error:")) {
+                // The linker's complaint has no `error:`, and comes before the driver's summary.
+                let lines = || problem.output.iter().flat_map(|output| output.lines());
+                let of_compiler = lines().find(|line| line.contains("error:") && Some(*line) != lines().next_back());
+                match of_compiler.or(lines().next()) {
                     Some(detail) => format!("with probes added, {}: {detail}", problem.message),
                     None => problem.message,
                 }

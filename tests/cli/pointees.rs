@@ -202,7 +202,7 @@ __attribute__((noinline)) char *equal(void) { return malloc(8); }
 int main(int argc, char **argv) {
     char *first = one(), *second = equal(), *branch; /* first: heap; second: heap */
     sink = first; sink = second;
-    char *deleted = malloc(1), *kept = malloc(2);    /* heap */
+    char *deleted = malloc(3), *kept = malloc(2);    /* heap */
     sink = kept; free(deleted);
     switch (argc) {
     case 2: branch = malloc(argc); sink = branch; break;

@@ -132,11 +132,12 @@ int main(void) {
 fn an_allocator_that_is_called_through_a_pointer_is_not_taken_for_deleted() {
     let source = "#include <stdlib.h>
 void *(*volatile allocate)(size_t) = malloc;
-char filled[4] = {1}, next[4] = {2};
+char filled[4] = {1}, *volatile sink;
 int main(void) {
     char *p = allocate(8); /* heap -- T */
     free(p);
     p = filled;            /* -> .data -- T */
+    sink = p;
 }";
     for flags in ["-g", "-flto", "-fuse-ld=gold"]
         .into_iter()
