@@ -18,8 +18,6 @@ pub struct Location {
     pub based: Vec<(u16, Option<Range<u64>>)>,
     pub addresses: smallvec::SmallVec<[Address; 1]>,
     pub has_value: bool,
-    /// Somewhere its value is given as the one that a register had when the function was entered.
-    pub has_entry_value: bool,
     pub is_in_pieces: bool,
     pub slot: Option<Slot>,
     pub is_unreadable: bool,
@@ -102,7 +100,6 @@ impl Location {
             | [Address { address }, PlusConstant { value }, Deref { .. }, .., StackValue | Plus] => {
                 self.addresses.push(self::Address::Fixed(address.wrapping_add(value)));
             }
-            [EntryValue { .. }, StackValue] => self.has_entry_value = true,
             [.., StackValue | ImplicitValue { .. }] => {}
             [FrameOffset { offset }] => (self.on_stack, self.slot) = (true, Some((None, offset))),
             [FrameOffset { .. }, PlusConstant { .. }] => self.on_stack = true,

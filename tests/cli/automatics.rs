@@ -150,12 +150,18 @@ int of_member(struct pair p) { use(&p.second); return 5; }         /* p: stack *
 int by_decay(struct text p) { use(p.bytes); return 6; }            /* p: stack */
 static inline void inlined(int q) { USE(q); }                      /* q: stack */
 void caller(void) { inlined(7); }
+__attribute__((noinline)) static void own(int p) { USE(p); }        /* p: stack */
+void other(int n) { own(n); own(n + 1); }
 int spared(int p) { char room[8]; use(room); if (0) USE(p); return p; } /* p: not stack */
 ";
 
 #[test]
 fn an_address_counts_however_the_source_hides_it() {
     all_hold(HIDDEN_ADDRESSES, "--strict --target m64,arm --level O1,O2");
+    all_hold(
+        &HIDDEN_ADDRESSES.replace("p: not stack", "room: stack"),
+        "--strict --target m32 --level Os --flags '-fno-pie -no-pie'",
+    );
     all_hold(HIDDEN_ADDRESSES, "--strict --target m64 --cc m64=clang --level O2");
 }
 

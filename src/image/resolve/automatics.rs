@@ -4,7 +4,7 @@ use super::Resolver;
 use crate::image::entries::Entry;
 use crate::image::frames::Frames;
 use crate::image::{Locations, Record};
-use crate::model::{Kind, Level, Shape};
+use crate::model::{Kind, Level};
 
 impl<'a> Resolver<'a> {
     pub(super) fn locations(
@@ -61,12 +61,9 @@ impl<'a> Resolver<'a> {
             let hosts = function.and_then(|function| self.hosts.get(&function));
             return self.unit(root).level != Some(Level::O0) && hosts.into_iter().flatten().copied().any(has_room);
         }
-        // gcc gives a function's own scalar parameter its value on entry only if it needs no address.
-        let needs_no_address = |entry: &Entry| {
-            entry.location.has_entry_value && entry.parent == entry.host && record.ty.shape != Shape::Record
-        };
+        // Neither a constant nor a value on entry among the locations rules a slot out.
         (record.kind == Kind::Parameter || record.ty.is_over_aligned)
-            && instances.any(|entry| !needs_no_address(entry) && entry.host.is_some_and(has_room))
+            && instances.any(|entry| entry.host.is_some_and(has_room))
     }
 
     /// Whether a function may keep `size` bytes on the stack, besides the registers that it saves.
