@@ -342,7 +342,9 @@ fn never_checked(why: &str) -> Problem {
 
 /// Whether a run of other cells, or with another compiler, may check what this one did not.
 fn is_narrowed_away(condition: &Condition, left_out: &[Cell]) -> bool {
-    !condition.compilers.is_empty() || left_out.iter().any(|cell| condition.selects(cell))
+    let has_other_compiler =
+        condition.telling_compilers().into_iter().any(|compiler| condition.selects_compiler(compiler));
+    has_other_compiler || left_out.iter().any(|cell| condition.selects(cell))
 }
 
 /// A linked file's directives serve it as an example of its own; a header's would serve nothing.

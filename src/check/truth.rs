@@ -5,8 +5,8 @@ use super::cover::Cover;
 use super::evidence::{Evidence, Thing};
 use super::judge::{in_force, input_of};
 use crate::bind::{BoundClaim, Claimed};
-use crate::claim::{self, Aspect, Claim, Clause, Compilers, Condition, Demand, Places, Referent, Term, Wanted};
-use crate::model::{Cell, CompilerVersion, Kind, Name, Observation, Place, Version};
+use crate::claim::{self, Aspect, Claim, Clause, Condition, Demand, Places, Referent, Term, Wanted};
+use crate::model::{Cell, Kind, Name, Observation, Place};
 use crate::support::groups::{distinct, group_by};
 use crate::syntax::Source;
 
@@ -199,7 +199,8 @@ fn true_terms(
     let known: Vec<Cell> =
         observations.iter().filter_map(|build| build.cell.clone()).chain(context.cells.clone()).collect();
     untried.extend(mentioned_cells(claimed.clone(), &known));
-    untried.retain(|cell| as_claimed(cell).is_some());
+    // A correction must not spread to an untried cell that the claim left out. A new claim is about the builds alone.
+    untried.retain(|_| claimed.clone().next().is_some());
     let is_identity = matches!(aspect, Aspect::Identity(_));
     let either_way =
         claimed.clone().filter(|_| is_identity).flat_map(|demand| [term_of(demand), term_of(demand).opposite()]);
@@ -237,16 +238,11 @@ fn mentioned_cells<'a>(demands: impl Iterator<Item = &'a Demand> + Clone, known:
         }
     }
     let selection = |compiler| conditions().map(|condition| condition.selects_compiler(compiler)).collect::<Vec<_>>();
-    for range in conditions().flat_map(|condition| condition.compilers.iter().flatten()) {
-        let oldest = CompilerVersion { family: range.family(), version: Version::default() };
-        let bound = if let Compilers::AtLeast(bound) | Compilers::Below(bound) = range { *bound } else { oldest };
-        for (compiler, target) in distinct(builders.iter().map(|(target, _)| target.clone()))
-            .into_iter()
-            .flat_map(|target| [(bound, target.clone()), (oldest, target)])
-        {
+    for target in distinct(builders.iter().map(|(target, _)| target.clone())) {
+        for compiler in conditions().flat_map(Condition::telling_compilers) {
             // One that no condition tells from a compiler at hand is taken to do the same.
             if !builders.iter().any(|(other, known)| *other == target && selection(*known) == selection(compiler)) {
-                builders.push((target, compiler));
+                builders.push((target.clone(), compiler));
             }
         }
     }

@@ -49,6 +49,18 @@ impl Condition {
         self.selects_target(&cell.target) && self.selects_level(cell.level) && self.selects_compiler(cell.compiler)
     }
 
+    /// A compiler on each side of every bound in its `under`, and one of each family.
+    pub fn telling_compilers(&self) -> Vec<CompilerVersion> {
+        let mut compilers = Vec::new();
+        for range in self.compilers.iter().flatten() {
+            compilers.extend(Family::ALL.map(|family| CompilerVersion { family, version: Default::default() }));
+            if let Compilers::AtLeast(bound) | Compilers::Below(bound) = range {
+                compilers.push(*bound);
+            }
+        }
+        compilers
+    }
+
     pub fn selects_compiler(&self, compiler: CompilerVersion) -> bool {
         self.compilers.iter().all(|list| list.iter().any(|compilers| compilers.contains(compiler)))
     }

@@ -32,6 +32,13 @@ pub fn vetted(flags: &[String], base: &Path) -> Result<Vec<String>> {
     while let Some(word) = words.next() {
         let flag = match word.strip_prefix("-Wl,") {
             Some(list) => linker_flag(list, base)?,
+            // `-u_printf_float` goes to the linker by its long name, as clang would read `-undefined` as another option.
+            None if word.len() > 2
+                && ["-u", "-e"].iter().any(|option| word.starts_with(option))
+                && word != "-undef" =>
+            {
+                driver_spelling(&word[..2]).map(|option| option + &word[2..]).filter(|flag| is_safe(flag, base))
+            }
             None => Some(joined(word, &mut words, driver_spelling(word))?).filter(|flag| is_safe(flag, base)),
         };
         vetted.push(flag.with_context(|| {
@@ -105,16 +112,8 @@ fn is_safe(flag: &str, base: &Path) -> bool {
         _ if flag.starts_with("-T") => is_script_or_address(flag, base),
         // With a comma, `-Wa,` and `-Wp,` pass options on.
         _ if flag.starts_with("-W") => flag.chars().all(|c| c != ',' && is_value_character(c)),
-        _ if flag.starts_with("-u") || flag.starts_with("-e") => is_symbol_option(flag),
         _ => is_listed(flag),
     }
-}
-
-/// `-u_printf_float`, as against clang's `-umbrella`, which takes the next word.
-fn is_symbol_option(flag: &str) -> bool {
-    let symbol = &flag[2..];
-    symbol.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-        && !["-umbrella", "-unexported_symbols_list", "-exported_symbols_list"].contains(&flag)
 }
 
 /// The driver passes a value on as a word of its own, where `@file` is read for more flags.

@@ -150,7 +150,7 @@ impl<'a> Snapshots<'a> {
         };
         let draft = draft_of(path);
         if self.blesses() || state != State::Same && self.leaves_drafts {
-            let digest = digest::of(self.config, example, survey);
+            let digest = digest::of(self.config, example);
             let code = |target: &Name| {
                 digests
                     .0
@@ -158,14 +158,16 @@ impl<'a> Snapshots<'a> {
                     .map_or(Code::Unknown, |old| if *old == digest { Code::Same } else { Code::Edited })
             };
             let blessed = stored.blessed(&found, &standings, code);
-            // A new compiler that agrees with its neighbour may still move the version at which a value starts.
-            if state != State::Same || blessed.rows != stored.rows {
-                for standing in standings.iter().filter(|standing| standing.is_blessed() || !exists) {
-                    let mut own = cells.iter().filter(|cell| cell.target == standing.target).peekable();
-                    if own.peek().is_some() && own.all(|cell| observed.cells.contains(cell)) {
-                        digests.0.insert(standing.target.clone(), digest.clone());
-                    }
-                }
+            let mut is_worth_writing = state != State::Same || blessed.rows != stored.rows;
+            let is_observed = |standing: &&Standing| {
+                found.cells.iter().any(|cell| cell.target == standing.target && observed.cells.contains(cell))
+            };
+            for standing in standings.iter().filter(is_observed).filter(|standing| standing.is_blessed() || !exists) {
+                let old = digests.0.insert(standing.target.clone(), digest.clone());
+                // Or else another compiler's difference would be put down to an edit that moved nothing here.
+                is_worth_writing |= standing.has_company() && old.is_some_and(|old| old != digest);
+            }
+            if is_worth_writing {
                 self.write(if self.blesses() { path } else { &draft }, example, &blessed, &digests)?;
                 state = if self.blesses() { State::Blessed } else { state };
             }

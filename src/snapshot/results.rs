@@ -1,6 +1,6 @@
 //! What one compiler for each target does with one example: objects by cells.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use crate::bind::BoundClaim;
@@ -17,6 +17,8 @@ pub type Values = [Name; 4];
 pub struct Results {
     pub cells: Vec<Cell>,
     pub rows: BTreeMap<String, BTreeMap<Cell, Values>>,
+    /// The rows of variables that another compiler may not see: those under an `#if`, or in another file.
+    pub conditional_rows: BTreeSet<String>,
 }
 
 /// A cell as a snapshot names it, whichever compiler builds it.
@@ -57,6 +59,9 @@ impl Results {
                 // Compilers differ in whether they record what a header declares and nothing uses.
                 let is_noise = object.storage.is_gone() && object.file.as_ref() != Some(&example.key);
                 let (storage, layout) = (&object.storage, &observation.layout);
+                if object.file.as_ref() != Some(&example.key) || example.branch_at(object.offset as usize).is_some() {
+                    table.conditional_rows.insert(name(object));
+                }
                 if object.has_static_storage() && !is_noise {
                     let size = storage.size.map(|size| size.to_string().into());
                     let values = [
@@ -126,7 +131,7 @@ impl Results {
         }
         rows.values_mut().for_each(|values| values.retain(|cell, _| cells.contains(cell)));
         rows.retain(|_, values| !values.is_empty());
-        Results { cells, rows }
+        Results { cells, rows, conditional_rows: observed.conditional_rows.clone() }
     }
 
     pub fn differs_on(&self, other: &Results, target: &Name) -> bool {

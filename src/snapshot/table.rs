@@ -75,6 +75,11 @@ impl Standing {
         self.blessed.contains(&self.current)
     }
 
+    /// Whether the target was blessed with more than one compiler.
+    pub fn has_company(&self) -> bool {
+        self.blessed.len() > 1
+    }
+
     /// The blessed compiler that this run is compared with: the nearest of its family, and of two the older.
     pub fn reference(&self) -> CompilerVersion {
         let family = self.blessed.iter().filter(|blessed| blessed.family == self.current.family);
@@ -124,7 +129,7 @@ impl Table {
 
     /// What this run should find. Targets that are not in it are left out of the rows.
     pub fn expected(&self, standings: &[Standing]) -> Results {
-        let mut table = Results { cells: self.cells.clone(), rows: BTreeMap::new() };
+        let mut table = Results { cells: self.cells.clone(), ..Results::default() };
         for standing in standings {
             let reference = standing.reference();
             for (row, cells) in &self.rows {
@@ -155,17 +160,20 @@ impl Table {
                 let is_edit = match (standing.is_blessed(), code(&cell.target)) {
                     _ if !self.cells.contains(cell) => true,
                     (true, code) => code != Code::Same,
-                    // Under a new compiler, only a new object is put down to the edit.
-                    (false, code) => code == Code::Edited && old.is_none(),
+                    // Under a new compiler, only a new object that no `#if` hides is put down to the edit.
+                    (false, code) => code == Code::Edited && old.is_none() && !found.conditional_rows.contains(row),
                 };
-                let value_of = |compiler: CompilerVersion| match value_under(old, compiler) {
-                    _ if compiler == standing.current => is,
-                    own if is_edit && (own == was || was.is_some() && is.is_none()) => is,
-                    own => own,
+                let value_of = |compiler: CompilerVersion| match (value_under(old, compiler), was, is) {
+                    _ if compiler == standing.current => is.cloned(),
+                    // A compiler that chose another place still follows a change of size.
+                    (Some(own), Some(was), Some(is)) if is_edit => Some(std::array::from_fn(|field| {
+                        if own[field] == was[field] { is[field].clone() } else { own[field].clone() }
+                    })),
+                    (own, ..) if is_edit && (own == was || was.is_some() && is.is_none()) => is.cloned(),
+                    (own, ..) => own.cloned(),
                 };
                 let compilers = distinct(standing.blessed.iter().copied().chain([standing.current]));
-                let values: Vec<_> =
-                    compilers.into_iter().map(|compiler| (compiler, value_of(compiler).cloned())).collect();
+                let values: Vec<_> = compilers.into_iter().map(|compiler| (compiler, value_of(compiler))).collect();
                 // Variants that still give every compiler its value stay as they were written.
                 if values.iter().any(|(compiler, value)| value_under(old, *compiler) != value.as_ref()) {
                     cells.insert(cell.clone(), standing.variants(&values));

@@ -44,41 +44,21 @@ impl Build<'_> {
             return None;
         }
         let recipe = self.compiler.lean_link_recipe(&self.flags, LEAN_IMAGE, self.folder)?;
-        let missing = self.with_parsed(objects, |parsed| Ok(stubs::missing_from(parsed))).ok()?;
-        let inputs = self.with_stubs(objects, &missing).ok()?;
+        let code = self.machine_code(objects, Path::new(LEAN_IMAGE)).ok()?;
+        let missing = stubs::missing_from(&code).ok()?;
+        let inputs = self.with_stubs(objects, &missing, &code).ok()?;
         run_tool(recipe.steps(self.folder, Path::new(""), &inputs).next()?).ok().filter(Finished::succeeded)?;
         let path = self.folder.join(LEAN_IMAGE);
         let bytes = read_image(&path, &missing).ok()?;
         Some(Linked { path, bytes, map: None, inputs: Some(Vec::new()), lacks_entry: false })
     }
 
-    fn with_parsed<T>(
-        &self,
-        objects: &[PathBuf],
-        work: impl FnOnce(&[object::File]) -> anyhow::Result<T>,
-    ) -> anyhow::Result<T> {
-        let own = objects.iter().filter(|path| path.extension().is_some_and(|extension| extension == "o"));
-        let contents = own.map(|path| fs::read(self.folder.join(path))).collect::<Result<Vec<_>, _>>()?;
-        // clang's objects for LTO are not ELF.
-        work(&contents.iter().flat_map(|bytes| object::File::parse(&bytes[..])).collect::<Vec<_>>())
-    }
-
-    /// The objects, and one more that defines `missing`.
-    fn with_stubs(&self, objects: &[PathBuf], missing: &[String]) -> Result<Vec<PathBuf>, Problem> {
+    /// The objects, and one more that defines `missing`. `code` is their machine code.
+    fn with_stubs(&self, objects: &[PathBuf], missing: &[String], code: &[Vec<u8>]) -> Result<Vec<PathBuf>, Problem> {
         if missing.is_empty() {
             return Ok(objects.into());
         }
-        let mut models = objects.to_vec();
-        if self.has_lto() && self.compiler.is_clang() {
-            let (empty, flags) =
-                (self.folder.join("varplace-empty.c"), [&self.flags[..], &["-fno-lto".into(), "-w".into()]].concat());
-            fs::write(&empty, "")?;
-            models.push(Build { flags, ..self.clone() }.compile(&empty)?.object);
-        }
-        fs::write(
-            self.folder.join(STUBS),
-            self.with_parsed(&models, |parsed| stubs::object_defining(missing, parsed))?,
-        )?;
+        fs::write(self.folder.join(STUBS), stubs::object_defining(missing, code)?)?;
         Ok([objects, &[STUBS.into()]].concat())
     }
 
@@ -111,9 +91,10 @@ impl Build<'_> {
 
     /// Only the linker knows what the libraries define, so stubs are added for as long as it asks for more.
     pub fn link(&self, objects: &[PathBuf], link: &Link) -> Result<Linked, Problem> {
-        let mut missing: Vec<String> = Vec::new();
+        let (mut missing, mut inputs) = (Vec::new(), objects.to_vec());
+        let path = self.folder.join(link.output);
         let finished = loop {
-            let finished = run_tool(self.link_command(&self.with_stubs(objects, &missing)?, link))?;
+            let finished = run_tool(self.link_command(&inputs, link))?;
             if finished.succeeded() {
                 break finished;
             }
@@ -126,9 +107,9 @@ impl Build<'_> {
                 return Err(failure("the program does not link", finished).help(help));
             }
             missing.extend(undefined);
+            inputs = self.with_stubs(objects, &missing, &self.machine_code(objects, &path)?)?;
         };
         let lists_inputs = self.compiler.facts.linker_lists_inputs;
-        let path = self.folder.join(link.output);
         let read = |name: &str| fs::read(self.folder.join(name)).ok();
         Ok(Linked {
             bytes: read_image(&path, &missing)?,
@@ -194,7 +175,12 @@ fn read_image(path: &Path, stubs: &[String]) -> anyhow::Result<Vec<u8>> {
 /// The symbols that GNU ld, gold or lld reported as undefined.
 pub fn undefined_symbols(output: &str) -> Vec<String> {
     let name = |line: &str| {
-        let leads = ["undefined reference to ", "undefined symbol: ", "undefined hidden symbol: "];
+        let leads = [
+            "undefined reference to ",
+            "undefined symbol: ",
+            "undefined hidden symbol: ",
+            "undefined protected symbol: ",
+        ];
         let (_, rest) = leads.iter().find_map(|lead| line.split_once(lead))?;
         Some(rest.trim_matches(['`', '\'']).to_owned())
     };

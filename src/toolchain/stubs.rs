@@ -13,12 +13,17 @@ use rustc_hash::FxHashSet;
 use crate::support::groups::distinct;
 
 /// The symbols that these object files need and that none of them defines.
-pub fn missing_from(objects: &[object::File]) -> Vec<String> {
+pub fn missing_from(code: &[Vec<u8>]) -> Result<Vec<String>> {
+    let objects = parsed(code)?;
     let globals = || objects.iter().flat_map(|file| file.symbols()).filter(ObjectSymbol::is_global);
     let defined: FxHashSet<&str> =
         globals().filter(|symbol| !symbol.is_undefined()).flat_map(|symbol| symbol.name()).collect();
     let needed = globals().filter(|symbol| symbol.is_undefined() && !symbol.is_weak()).flat_map(|symbol| symbol.name());
-    distinct(needed.filter(|name| !defined.contains(name) && !is_made_by_linker(name)).map(String::from))
+    Ok(distinct(needed.filter(|name| !defined.contains(name) && !is_made_by_linker(name)).map(String::from)))
+}
+
+fn parsed(code: &[Vec<u8>]) -> object::Result<Vec<object::File<'_>>> {
+    code.iter().map(|bytes| object::File::parse(&bytes[..])).collect()
 }
 
 /// Those of the default linker scripts. A stub would take their place.
@@ -42,9 +47,10 @@ fn is_made_by_linker(name: &str) -> bool {
             .any(|start| name.starts_with(start))
 }
 
-/// An object file that defines `names` weakly, for the same machine as `users`, of which there is at least one.
-pub fn object_defining(names: &[String], users: &[object::File]) -> Result<Vec<u8>> {
-    let model = users.first().context("there is no object file")?;
+/// An object file that defines `names` weakly, for the same machine as the object files in `code`.
+pub fn object_defining(names: &[String], code: &[Vec<u8>]) -> Result<Vec<u8>> {
+    let users = parsed(code)?;
+    let model = users.first().context("the program does not link, and the linker kept no object code")?;
     let mut stubs = write::Object::new(BinaryFormat::Elf, model.architecture(), model.endianness());
     stubs.flags = model.flags();
     // Without this note, the linker would make the stack executable.

@@ -38,6 +38,15 @@ fn under_selects_by_family_and_version() {
 }
 
 #[test]
+fn a_claim_that_no_compiler_could_check_gets_a_warning() {
+    trim(".data under gcc >= 13 under gcc < 13")
+        .run("verify a.c")
+        .exits(0)
+        .says("warning: this claim was never checked");
+    trim(".rodata under gcc >= 13").run("verify a.c").exits(0).says("1 claim never checked").never_says("warning");
+}
+
+#[test]
 fn under_works_in_directives_and_on_an_image() {
     let source = "/* varplace: flags -DV=1 under clang */\n/* varplace: run SIGILL under gcc < 1 */\n#ifndef V\n#define V 0\n#endif\nint v = V; /* .bss; .data under clang */\nint main(void) { return 0; }";
     let project = Project::with_source(source);
@@ -57,6 +66,7 @@ fn a_correction_keeps_what_is_true_under_other_compilers() {
         (".data", "--cc m64=clang", ".data; .rodata under clang"),
         (".data; .rodata under clang", "--cc m64=./gcc-13", ".data; .rodata under gcc >= 13, clang"),
         (".bss; .rodata under gcc >= 13", "", ".data; .rodata under gcc >= 13"),
+        (".bss under gcc", "", ".data under gcc"),
         (".bss", "--cc m64=./gcc-12", ".data"),
     ];
     for (claim, options, correction) in cases {

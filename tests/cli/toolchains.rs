@@ -31,6 +31,14 @@ fn what_is_undefined_links_without_the_linkers_leave() {
 }
 
 #[test]
+fn what_is_undefined_links_after_link_time_optimisation() {
+    let project = Project::with_source(format!("{CALLER}\nint main(void) {{ f(); return count; }}"));
+    for options in ["--flags -flto", "--target m64 --cc m64=clang --flags '-flto -fuse-ld=lld'"] {
+        project.run(&format!("verify a.c --level O0 {options}")).says("0 unknown").never_says("does not link");
+    }
+}
+
+#[test]
 fn nothing_is_found_to_lie_where_it_is_not_defined() {
     let project = Project::with_source("extern int shared; /* .text */\nint *p = &shared; /* -> .text */");
     for options in ["", "--flags -Wl,--no-undefined"] {
@@ -153,7 +161,7 @@ fn no_word_of_a_sources_flags_changes_what_its_neighbour_means() {
         "-include -pch",
         "-mllvm=-load",
         "-std= -fcommon",
-        "-umbrella",
+        "-undef",
         "-fprofile-use=x",
         "--specs=../x.specs",
     ];
@@ -164,6 +172,10 @@ fn no_word_of_a_sources_flags_changes_what_its_neighbour_means() {
         .fold(Project::new(), |project, (index, flags)| project.file(&format!("{index}.c"), source(flags)));
     let run = project.run("verify . --target m64 --level O0 --no-run");
     assert_eq!(run.exits(2).output().matches("is refused in a source file").count(), refused.len(), "{}", run.output());
+    // To clang, `-undefined` takes the next word.
+    Project::with_source(source("-undefined -fno-zero-initialized-in-bss"))
+        .run("verify a.c --target m64 --level O0 --cc m64=clang")
+        .exits(1);
     let allowed = "-D A=1 -U B -I . -isystem . -include a.h --param max-inline-insns-auto=9 -u x -Wall -Wno-unused -std=c99 -fno-builtin \
         -fno-pie -no-pie -march=x86-64 -Tbss 0x900000 -Wl,-z,relro,--defsym,y=1,-u,x -lm";
     Project::with_source(source(allowed)).file("a.h", "").run("verify a.c --target m64 --level O0").exits(0);

@@ -91,6 +91,10 @@ fn an_edit_takes_one_blessing_with_any_one_compiler() {
         ("int table[2]", "int added;\nint table[2]", 14),
         ("table[2]", "table[3]", 14),
         ("int added;", "", 12),
+        ("int trim", "char trim", 12),
+        ("int table", "int f(void) { return 0; }\nint table", 12),
+        ("return 0; }", "return 0; } /* .text */", 14),
+        (" /* .text */", "", 14),
         ("int claimed;", "int more;\nint claimed;", 16),
     ];
     for (old, new, version) in edits {
@@ -114,6 +118,32 @@ fn compilers_that_disagree_on_a_new_object_do_not_undo_each_other() {
         under(&project, second, "--bless").exits(0);
         is_green_under(&project, &[12, 14]);
     }
+}
+
+#[test]
+fn compilers_converge_whatever_headers_levels_and_edits_come_between() {
+    let headers = "#if VERSION >= 13\n#include \"new.h\"\n#else\n#include \"old.h\"\n#endif\nQUALIFIER int gain = 1;";
+    for options in ["--bless", "--bless --level O0"] {
+        let project = blessed_under(&[12, 14])
+            .file("corpus/new.h", "#define QUALIFIER const")
+            .file("corpus/old.h", "#define QUALIFIER");
+        // For gcc 12, the second edit moves nothing.
+        for addition in ["int gain = 1;", headers] {
+            project.write("corpus/a.c", format!("{SOURCE}{addition}"));
+            under(&project, 12, options).exits(0);
+        }
+        under(&project, 14, options).exits(0);
+        for version in [12, 14] {
+            under(&project, version, "--level O0").exits(0);
+        }
+    }
+}
+
+#[test]
+fn what_only_a_new_compiler_sees_is_not_put_down_to_an_earlier_edit() {
+    let project = blessed_under(&[12]).file("corpus/a.c", format!("{SOURCE}#if VERSION >= 13\nint only_new;\n#endif"));
+    under(&project, 14, "--bless").exits(0);
+    is_green_under(&project, &[12, 14]);
 }
 
 #[test]
