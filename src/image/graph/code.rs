@@ -1,0 +1,172 @@
+//! The nodes for code: one for each address at which it is entered.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use super::Program;
+use super::decoder::Decoder;
+use super::effects::Use;
+use super::memory::{Location, location_of, starting_at};
+use super::sources::{Identity, Instance};
+use super::walk::walk;
+use crate::image::base_of;
+use crate::model::{Edge, EdgeKind, Function, Gap, GapKind, InlinedCopy, Name, Node, NodeId, NodeKind, SectionId};
+
+/// Real code takes fewer than 5 steps for each byte.
+const STEPS_FOR_EACH_BYTE: u64 = 100;
+const LEAST_STEPS: u64 = 4_000_000;
+
+pub struct Code<'a> {
+    program: &'a Program<'a>,
+    pub nodes: Vec<Node>,
+    /// By where it is entered.
+    pub entries: FxHashMap<Location, NodeId>,
+    /// For each node that was walked, the addresses that it uses.
+    pub uses: Vec<(NodeId, Vec<Use>)>,
+    helpers: FxHashMap<Location, NodeId>,
+    outside: FxHashMap<u64, NodeId>,
+    pending: Vec<Location>,
+}
+
+/// GNU ld writes `__f_veneer`, and lld `__Thumbv7ABSLongThunk_f`.
+fn is_veneer(name: &str) -> bool {
+    name.starts_with("__") && (name.ends_with("_veneer") || name.starts_with("__Thumb") && name.contains("Thunk_"))
+}
+
+impl<'a> Code<'a> {
+    pub fn read(program: &'a Program<'a>, mut decoder: Decoder) -> Self {
+        let (entries, helpers, outside) = Default::default();
+        let mut code = Self { program, nodes: vec![], entries, uses: vec![], helpers, outside, pending: vec![] };
+        for symbol in &program.memory.functions {
+            code.entry(location_of(symbol));
+        }
+        let bytes: usize = program.memory.image.contents.iter().map(|bytes| bytes.len()).sum();
+        let mut budget = LEAST_STEPS + STEPS_FOR_EACH_BYTE * bytes as u64;
+        while let Some(entry) = code.pending.pop() {
+            code.walk(entry, &mut decoder, &mut budget);
+        }
+        code
+    }
+
+    fn push(&mut self, node: Node) -> NodeId {
+        self.nodes.push(node);
+        NodeId::new(self.nodes.len() - 1)
+    }
+
+    fn node_at(&self, at: Location) -> Node {
+        let memory = &self.program.memory;
+        let extent = memory.extent(at);
+        let own = starting_at(&memory.functions, at).iter().rev().chain(starting_at(&memory.labels, at));
+        let mut names: Vec<Name> = own.chain(&extent.symbol).map(|symbol| symbol.name.into()).collect();
+        names.dedup();
+        let name = names.first().cloned().unwrap_or_else(|| format!("the code at {:#x}", at.1).into());
+        let kind = if is_veneer(&name) { NodeKind::Veneer } else { NodeKind::Function };
+        names.extend(names.clone().iter().filter(|name| name.contains('.')).map(|name| base_of(name).into()));
+        Node { names, ..Node::new(name, kind, Some(at.0), at.1..extent.addresses.end.max(at.1)) }
+    }
+
+    fn entry(&mut self, at: Location) -> NodeId {
+        if let Some(&known) = self.entries.get(&at) {
+            return known;
+        }
+        let id = self.push(self.node_at(at));
+        self.entries.insert(at, id);
+        self.pending.push(at);
+        id
+    }
+
+    fn helper(&mut self, at: Location) -> NodeId {
+        if let Some(&known) = self.helpers.get(&at) {
+            return known;
+        }
+        let id = self.push(Node { kind: NodeKind::Helper, ..self.node_at(at) });
+        self.helpers.insert(at, id);
+        id
+    }
+
+    /// Code that the image does not hold, as in a boot ROM.
+    fn outside(&mut self, address: u64) -> NodeId {
+        if let Some(&known) = self.outside.get(&address) {
+            return known;
+        }
+        let name = Name::from(format!("the code at {address:#x}"));
+        let mut node = Node::new(name.clone(), NodeKind::Function, None, address..address);
+        node.gaps.push(Gap { kind: GapKind::NotInImage, at: address, depth: 0, function: name, line: None });
+        let id = self.push(node);
+        self.outside.insert(address, id);
+        id
+    }
+
+    fn callee(&mut self, target: u64, user: SectionId) -> Result<Option<NodeId>, GapKind> {
+        match self.program.memory.sections_at(target, user)[..] {
+            // A weak function that nothing defines is at 0, and is tested before it is called.
+            _ if target == 0 && self.program.function_at(0, user).is_none() => Ok(None),
+            [] => Ok(Some(self.outside(target))),
+            [section] => Ok(Some(self.entry((section, target)))),
+            _ => Err(GapKind::Overlay),
+        }
+    }
+
+    fn walk(&mut self, entry: Location, decoder: &mut Decoder, budget: &mut u64) {
+        let (id, extent) = (self.entries[&entry], self.program.memory.extent(entry));
+        let mut walked = walk(self.program, decoder, entry, &extent, budget);
+        let mut edges = Vec::new();
+        for transfer in walked.transfers {
+            match self.callee(transfer.target, entry.0) {
+                Ok(to) => edges
+                    .extend(to.map(|to| Edge { depth: transfer.depth, ..Edge::new(to, transfer.kind, transfer.at) })),
+                Err(gap) => walked.gaps.push((transfer.at, gap, transfer.depth)),
+            }
+        }
+        for (at, helper) in walked.helpers {
+            edges.push(Edge::new(self.helper(helper), EdgeKind::Call, at));
+        }
+        let node = &mut self.nodes[id.index()];
+        let function = Name::from(base_of(&node.name));
+        let gap = |(at, kind, depth)| Gap { kind, at, depth, function: function.clone(), line: None };
+        (node.edges, node.gaps) = (edges, walked.gaps.into_iter().map(gap).collect());
+        node.gaps.sort_by_key(|gap| gap.at);
+        node.frame = walked.notes.deepest.max(0) as u64;
+        self.uses.push((id, walked.notes.uses));
+    }
+
+    /// The node that starts a run of a body's code. Debug information puts discarded functions at address 0.
+    fn body_at(&self, code: &std::ops::Range<u64>, name: &str) -> Option<NodeId> {
+        let sections =
+            (0..).zip(&self.program.memory.image.sections).filter(|(_, own)| own.addresses.contains(&code.start));
+        let nodes: Vec<NodeId> =
+            sections.filter_map(|(section, _)| self.entries.get(&(section, code.start)).copied()).collect();
+        match nodes[..] {
+            [only] if code.start != 0 => Some(only),
+            _ => nodes.into_iter().find(|id| self.nodes[id.index()].names.iter().any(|own| own == name)),
+        }
+    }
+
+    /// Sorted by name. Also gives each gap in an inlined copy to the function that was inlined.
+    pub fn functions(&mut self, instances: Vec<Instance>) -> Vec<Function> {
+        let mut functions: BTreeMap<Identity, (Vec<NodeId>, Vec<InlinedCopy>)> = BTreeMap::new();
+        let mut bodies: Vec<Vec<NodeId>> = Vec::new();
+        for Instance { function, code, host } in instances {
+            let Some(host) = host else {
+                let own: Vec<NodeId> = code.iter().filter_map(|code| self.body_at(code, &function.0)).collect();
+                functions.entry(function).or_default().0.extend(&own);
+                bodies.push(own);
+                continue;
+            };
+            bodies.push(Vec::new());
+            for addresses in code {
+                let holds = |id: &&NodeId| self.nodes[id.index()].addresses.contains(&addresses.start);
+                let Some(&host) = bodies[host].iter().find(holds) else { continue };
+                let gaps = &mut self.nodes[host.index()].gaps;
+                let first = gaps.partition_point(|gap| gap.at < addresses.start);
+                for gap in gaps[first..].iter_mut().take_while(|gap| gap.at < addresses.end) {
+                    gap.function = function.0.clone();
+                }
+                functions.entry(function.clone()).or_default().1.push(InlinedCopy { host, addresses });
+            }
+        }
+        let functions = functions.into_iter().filter(|(_, (bodies, copies))| !bodies.is_empty() || !copies.is_empty());
+        functions.map(|((name, file, line), (bodies, copies))| Function { name, file, line, bodies, copies }).collect()
+    }
+}

@@ -1,0 +1,515 @@
+//! The nodes for data: what the addresses in code lead to, and what constants point at.
+//!
+//! A relocation names a global variable, but for a static one it gives only a section and an address. That may be an
+//! anchor from which several variables are reached, or lie outside its array, as for `table[i - 1]`. Where the
+//! instructions do not settle which variable is meant, `Maybe` edges lead to the others.
+
+use std::ops::Range;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Program;
+use super::code::Code;
+use super::effects::{Manner, Use};
+use super::memory::{Content, Location, addresses_of, holder, location_of, split, starting_at};
+use super::relocations::{RelocationId, Role, Target};
+use super::state::Precision;
+use crate::image::symbols::static_local;
+use crate::image::{Symbol, base_of};
+use crate::model::{Edge, EdgeKind, Gap, GapKind, Name, Node, NodeId, NodeKind, Object, SectionId};
+
+/// A smaller number that is added to a pointer, or that a linker script defines, may well be a size.
+const LOWEST_SURE_ADDRESS: u64 = 0x1_0000;
+const LONGEST_QUOTE: usize = 24;
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Key<'a> {
+    Piece(Location),
+    Marker(&'a str, u64),
+    /// An address outside every section.
+    Outside(u64),
+    /// Any of these entries of [`super::memory::Memory::variables`].
+    AnyOf(Range<usize>),
+    /// Those of them that no code is seen to use. Since they exist, some inexact address must mean them.
+    UnusedOf(Range<usize>),
+}
+
+struct Data<'a> {
+    program: &'a Program<'a>,
+    nodes: Vec<Node>,
+    entries: FxHashMap<Location, NodeId>,
+    known: FxHashMap<Key<'a>, NodeId>,
+    /// Whether each variable with debug information is `const`.
+    is_const: FxHashMap<Location, bool>,
+    /// Every address that something refers to, sorted. Data without a symbol is cut there.
+    cuts: Vec<Location>,
+    /// For each variable, those that may come from the same object file.
+    neighbours: Vec<Range<usize>>,
+    /// Constants whose pointers are yet to be followed, and how surely they are constant.
+    pending: Vec<(NodeId, EdgeKind)>,
+    /// The variables that have an edge to their neighbours.
+    blurred: FxHashSet<NodeId>,
+}
+
+/// Adds the data to the nodes of the code.
+pub fn add<'a>(program: &'a Program<'a>, code: Code, variables: impl Iterator<Item = &'a Object>) -> Vec<Node> {
+    let is_const = variables.filter_map(|variable| {
+        let (section, addresses) = variable.storage.extent.as_ref()?;
+        Some(((*section, addresses.start), variable.ty.is_const))
+    });
+    let relocations = &program.relocations;
+    let used = code.uses.iter().flat_map(|(_, uses)| uses).filter(|used| used.manner != Manner::Accessed);
+    let used = used.filter_map(|used| Some((relocations[used.address.origin?].target, used.address.number)));
+    let stored = relocations.all.iter().filter_map(|relocation| Some((relocation.target, relocation.value?)));
+    let within = |(target, address)| if let Target::Within(section) = target { Some((section, address)) } else { None };
+    let mut cuts: Vec<Location> = used.chain(stored).filter_map(within).collect();
+    cuts.sort_unstable();
+    cuts.dedup();
+    let mut data = Data {
+        program,
+        nodes: code.nodes,
+        entries: code.entries,
+        known: FxHashMap::default(),
+        is_const: is_const.collect(),
+        cuts,
+        neighbours: neighbours(&program.memory.variables),
+        pending: Vec::new(),
+        blurred: FxHashSet::default(),
+    };
+    if relocations.are_kept {
+        for (user, uses) in &code.uses {
+            data.add_uses(*user, uses);
+        }
+        data.follow_pointers();
+        data.fill_groups();
+    }
+    data.nodes
+}
+
+/// Only a local symbol says which file it is from, so a file's variables end at a local symbol of another.
+fn neighbours(variables: &[&Symbol]) -> Vec<Range<usize>> {
+    // How many variables before each one, in this order, may share its file.
+    let reach = |order: &mut dyn Iterator<Item = &&Symbol>| {
+        let (mut counts, mut section, mut file) = (Vec::new(), None, None);
+        let (mut start, mut after_local) = (0, 0);
+        for (index, symbol) in order.enumerate() {
+            if section.replace(symbol.section) != Some(symbol.section) {
+                (start, after_local, file) = (index, index, None);
+            }
+            if symbol.group.is_some() {
+                if file != symbol.group {
+                    start = after_local;
+                }
+                (file, after_local) = (symbol.group, index + 1);
+            }
+            counts.push(index - start);
+        }
+        counts
+    };
+    let (before, after) = (reach(&mut variables.iter()), reach(&mut variables.iter().rev()));
+    (0..variables.len())
+        .zip(before)
+        .zip(after.into_iter().rev())
+        .map(|((own, before), after)| own - before..own + after + 1)
+        .collect()
+}
+
+/// What the source calls a variable: `n` for gcc's `n.0` and for clang's `f.n`.
+fn source_name(symbol: &str) -> &str {
+    static_local(symbol).map_or(base_of(symbol), |(_, name)| name)
+}
+
+impl<'a> Data<'a> {
+    fn node(&mut self, key: Key<'a>, make: impl FnOnce(&mut Self, NodeId) -> Node) -> NodeId {
+        if let Some(&known) = self.known.get(&key) {
+            return known;
+        }
+        let id = NodeId::new(self.nodes.len());
+        self.known.insert(key, id);
+        let node = make(self, id);
+        self.nodes.push(node);
+        id
+    }
+
+    fn link(&mut self, from: NodeId, to: NodeId, kind: EdgeKind, at: u64) {
+        self.nodes[from.index()].edges.push(Edge::new(to, kind, at));
+    }
+
+    fn variable(&mut self, symbol: &Symbol) -> NodeId {
+        let at = location_of(symbol);
+        self.node(Key::Piece(at), |data, id| {
+            let aliases = starting_at(&data.program.memory.variables, at);
+            let symbol = aliases.last().copied().unwrap_or(symbol);
+            // A constant may be put in a writable section, as when it is copied to RAM.
+            let is_table = symbol.name.starts_with("CSWTCH.");
+            match data.is_const.get(&at) {
+                _ if data.program.memory.image.section(at.0).is_read_only() || is_table => {
+                    data.pending.push((id, EdgeKind::Data))
+                }
+                Some(true) => data.pending.push((id, EdgeKind::Data)),
+                Some(false) => {}
+                None => data.pending.push((id, EdgeKind::Maybe)),
+            }
+            let name = if is_table { symbol.name } else { source_name(symbol.name) };
+            let names =
+                aliases.iter().flat_map(|alias| [alias.name, source_name(alias.name)]).map(Name::from).collect();
+            let name = if name.is_empty() { symbol.name } else { name };
+            Node { names, ..Node::new(name.into(), NodeKind::Variable, Some(at.0), addresses_of(symbol)) }
+        })
+    }
+
+    /// Where the bytes without a symbol that start here end.
+    fn end_of_gap(&self, at: Location) -> u64 {
+        let memory = &self.program.memory;
+        let next = split(&memory.variables, at).1.first().into_iter().chain(split(&memory.functions, at).1.first());
+        next.map(|symbol| symbol.address).fold(memory.addresses(at.0).end, u64::min)
+    }
+
+    /// A string, a switch table, or another constant that the compiler made.
+    fn unnamed(&mut self, at: Location) -> NodeId {
+        self.node(Key::Piece(at), |data, id| {
+            let (memory, gap_end) = (&data.program.memory, data.end_of_gap(at));
+            let cut = data.cuts.get(data.cuts.partition_point(|cut| *cut <= at)).filter(|cut| cut.0 == at.0);
+            let addresses = at.1..cut.map_or(gap_end, |cut| cut.1.min(gap_end)).max(at.1);
+            let pointers = data.program.relocations.within(at.0, &addresses);
+            if let Some(text) = text_of(memory.bytes(at.0, at.1..gap_end)).filter(|_| pointers.is_empty()) {
+                return Node::new(quote(text), NodeKind::String, Some(at.0), at.1..at.1 + text.len() as u64 + 1);
+            }
+            data.pending.push((id, EdgeKind::Data));
+            let first = pointers.map(|id| &data.program.relocations[id]).find(|pointer| pointer.at == at);
+            let (name, kind) = match first.and_then(|pointer| Some((pointer.target, pointer.value?))) {
+                Some((Target::Within(section), label)) if data.is_label((section, label & !1)) => {
+                    ("a switch table".into(), NodeKind::SwitchTable)
+                }
+                _ => (format!("the data at {:#x}", at.1).into(), NodeKind::Unnamed),
+            };
+            Node::new(name, kind, Some(at.0), addresses)
+        })
+    }
+
+    fn is_code(&self, at: Location) -> bool {
+        let memory = &self.program.memory;
+        holder(&memory.functions, at).is_some() && memory.run_at(at.0, at.1).0 != Content::Data
+    }
+
+    /// Whether it is an instruction inside a function.
+    fn is_label(&self, at: Location) -> bool {
+        self.is_code(at) && !self.program.memory.starts_function(at)
+    }
+
+    /// An address may lie just outside the section that its relocation names.
+    fn clamp(&self, (section, address): Location) -> Location {
+        let addresses = self.program.memory.addresses(section);
+        (section, address.min(addresses.end.saturating_sub(1)).max(addresses.start))
+    }
+
+    fn piece(&mut self, at: Location) -> NodeId {
+        let at = self.clamp(at);
+        match holder(&self.program.memory.variables, at) {
+            Some(symbol) => self.variable(symbol),
+            None => self.unnamed(at),
+        }
+    }
+
+    /// A marker such as `__init_array_start` may start a table, which ends at the next marker.
+    fn marker(&mut self, name: &'a str, section: Option<SectionId>, address: u64) -> NodeId {
+        self.node(Key::Marker(name, address), |data, id| {
+            let memory = &data.program.memory;
+            let section =
+                section.filter(|&own| (memory.addresses(own).start..=memory.addresses(own).end).contains(&address));
+            let mut end = address;
+            if let Some(section) = section {
+                let labels = split(&memory.labels, (section, address)).1;
+                let next = labels.first().into_iter().chain(split(&memory.functions, (section, address)).1.first());
+                end = next.map(|symbol| symbol.address).fold(memory.addresses(section).end, u64::min);
+                if memory.image.section(section).is_read_only() && !data.is_code((section, address)) {
+                    data.pending.push((id, EdgeKind::Maybe));
+                }
+            }
+            Node { names: vec![name.into()], ..Node::new(name.into(), NodeKind::Marker, section, address..end) }
+        })
+    }
+
+    /// What a relocation names, if it names a variable or a marker.
+    fn named(&mut self, target: Target<'a>) -> Option<(NodeId, EdgeKind)> {
+        match target {
+            Target::Variable(at) => Some((self.piece(at), EdgeKind::Data)),
+            Target::Marker { name, section, address } => {
+                let kind =
+                    if section.is_none() && address < LOWEST_SURE_ADDRESS { EdgeKind::Maybe } else { EdgeKind::Data };
+                Some((self.marker(name, section, address), kind))
+            }
+            Target::Function | Target::Within(_) => None,
+        }
+    }
+
+    fn add_uses(&mut self, user: NodeId, uses: &[Use]) {
+        let (relocations, node) = (&self.program.relocations, &self.nodes[user.index()]);
+        let Some(section) = node.section else { return };
+        let extent = self.program.memory.extent((section, node.addresses.start)).addresses;
+        let is_whole = extent.start == node.addresses.start;
+        let bases: FxHashSet<u64> =
+            uses.iter().filter(|used| used.manner == Manner::Base).map(|used| used.address.number).collect();
+        let mut seen: FxHashSet<RelocationId> = FxHashSet::default();
+        for used in uses {
+            let (at, address) = (used.at, used.address.number);
+            let is_sure = used.address.precision != Precision::Doubtful;
+            let Some(origin) = used.address.origin else {
+                self.add_plain_access(user, section, used);
+                continue;
+            };
+            match relocations[origin].target {
+                Target::Within(own) if own == section && extent.contains(&address) => {}
+                Target::Within(own) if used.manner == Manner::Accessed => self.add_access(user, own, used),
+                Target::Within(_) if used.manner == Manner::Base => {}
+                Target::Within(own) => {
+                    let is_meant = is_sure && (used.manner == Manner::Published || !bases.contains(&address));
+                    self.add_address(user, (own, address), if is_meant { EdgeKind::Data } else { EdgeKind::Maybe }, at);
+                }
+                Target::Function if used.manner == Manner::Accessed && is_sure => {
+                    self.add_plain_access(user, section, used)
+                }
+                _ if !is_sure => continue,
+                target => {
+                    if let Some((to, kind)) = self.named(target) {
+                        self.link(user, to, kind, at);
+                    }
+                }
+            }
+            seen.insert(origin);
+        }
+        if is_whole {
+            self.add_unseen(user, relocations.within(section, &extent), &seen, &extent);
+        }
+    }
+
+    /// Whatever the instructions were taken to do, a function uses every section that its relocations name.
+    fn add_unseen(
+        &mut self,
+        user: NodeId,
+        own: Range<RelocationId>,
+        seen: &FxHashSet<RelocationId>,
+        extent: &Range<u64>,
+    ) {
+        let edges = self.nodes[user.index()].edges.iter().filter(|edge| edge.kind == EdgeKind::Data);
+        let reached: FxHashSet<SectionId> = edges.filter_map(|edge| self.nodes[edge.to.index()].section).collect();
+        for id in own {
+            let relocation = &self.program.relocations[id];
+            let at = relocation.at.1;
+            match (relocation.target, relocation.value) {
+                (Target::Function, _) => {}
+                (Target::Within(section), _) if seen.contains(&id) && reached.contains(&section) => {}
+                (Target::Within(section), Some(address))
+                    if section == relocation.at.0 && (extent.start..=extent.end).contains(&(address & !1)) => {}
+                (Target::Within(section), Some(address)) => {
+                    self.add_address(user, (section, address), EdgeKind::Data, at)
+                }
+                (Target::Within(section), None) if seen.contains(&id) && section == relocation.at.0 => {}
+                (Target::Within(_), None) => self.add_gap(user, at),
+                _ if seen.contains(&id) => {}
+                (target, _) => {
+                    if let Some((to, kind)) = self.named(target) {
+                        self.link(user, to, kind, at);
+                    }
+                    if relocation.role == Role::Other {
+                        self.add_gap(user, at);
+                    }
+                }
+            }
+        }
+    }
+
+    fn add_gap(&mut self, user: NodeId, at: u64) {
+        let node = &mut self.nodes[user.index()];
+        node.gaps.push(Gap { kind: GapKind::Relocation, at, depth: 0, function: node.name.clone(), line: None });
+    }
+
+    /// A load or a store at a number, as of a peripheral, or by way of RISC-V's global pointer.
+    fn add_plain_access(&mut self, user: NodeId, section: SectionId, used: &Use) {
+        let (address, is_exact) = (used.address.number, used.address.precision == Precision::Exact);
+        if !is_exact && address < LOWEST_SURE_ADDRESS {
+            return;
+        }
+        let kind = if is_exact { EdgeKind::Data } else { EdgeKind::Maybe };
+        let sections = self.program.memory.sections_at(address, section);
+        for &section in &sections {
+            let to = self.piece((section, address));
+            self.link(user, to, if sections.len() == 1 { kind } else { EdgeKind::Maybe }, used.at);
+        }
+        if sections.is_empty() {
+            let name = || format!("the address {address:#x}").into();
+            let to =
+                self.node(Key::Outside(address), |_, _| Node::new(name(), NodeKind::Unnamed, None, address..address));
+            self.link(user, to, kind, used.at);
+        }
+    }
+
+    /// The variables around an address, of which it may mean any.
+    fn neighbours_at(&self, at: Location) -> Option<Range<usize>> {
+        let variables = &self.program.memory.variables;
+        let next = variables.partition_point(|symbol| location_of(symbol) <= at);
+        let is_near = |index: &usize| variables.get(*index).is_some_and(|symbol| symbol.section == at.0);
+        let before = next.checked_sub(1).filter(is_near);
+        let is_inside = before.is_some_and(|index| addresses_of(variables[index]).contains(&at.1));
+        let after = Some(next).filter(|index| !is_inside && is_near(index));
+        Some(self.neighbours[before.or(after)?].start..self.neighbours[after.or(before)?].end)
+    }
+
+    fn group(&mut self, key: Key<'a>, members: &Range<usize>) -> NodeId {
+        self.node(key, |data, _| {
+            let members = &data.program.memory.variables[members.clone()];
+            let (first, last) = (members[0], members[members.len() - 1]);
+            let name = match members.len() {
+                1 => source_name(first.name).into(),
+                _ => format!("one of the variables from {} to {}", source_name(first.name), source_name(last.name))
+                    .into(),
+            };
+            Node::new(
+                name,
+                NodeKind::Group,
+                Some(first.section),
+                first.address..addresses_of(last).end.max(first.address),
+            )
+        })
+    }
+
+    fn add_access(&mut self, user: NodeId, section: SectionId, used: &Use) {
+        let at = (section, used.address.number);
+        let kind = if used.address.precision == Precision::Doubtful { EdgeKind::Maybe } else { EdgeKind::Data };
+        if used.address.precision == Precision::Exact {
+            let to = self.piece(at);
+            return self.link(user, to, kind, used.at);
+        }
+        // An array's first element lies in its first half. From further on, an index may lead to the next variable.
+        let is_in_section = self.clamp(at) == at;
+        let is_plain = match holder(&self.program.memory.variables, at) {
+            Some(symbol) => at.1 - symbol.address < symbol.size.div_ceil(2),
+            // Padding before an array is shorter than a word.
+            None => is_in_section && self.end_of_gap(at) - at.1 >= 4,
+        };
+        match self.neighbours_at(at).filter(|_| !is_plain) {
+            Some(members) => {
+                let (group, likely) = (self.group(Key::AnyOf(members.clone()), &members), self.piece(at));
+                self.link(user, group, kind, used.at);
+                self.link(user, likely, EdgeKind::Maybe, used.at);
+            }
+            None => self.add_address(user, at, kind, used.at),
+        }
+    }
+
+    /// An address from which an unknown distance may be gone, in either direction.
+    fn add_address(&mut self, user: NodeId, target: Location, kind: EdgeKind, at: u64) {
+        // To hold a function's address is not to run it.
+        if self.is_code((target.0, target.1 & !1)) {
+            return;
+        }
+        let to = self.piece(target);
+        self.link(user, to, kind, at);
+        let Some(members) = self.neighbours_at(target).filter(|_| self.nodes[to.index()].kind != NodeKind::String)
+        else {
+            return;
+        };
+        let unused = self.group(Key::UnusedOf(members.clone()), &members);
+        self.link(user, unused, EdgeKind::Maybe, at);
+        let is_constant = self.program.memory.image.section(target.0).is_read_only();
+        if is_constant && self.nodes[to.index()].kind == NodeKind::Variable && self.blurred.insert(to) {
+            let any = self.group(Key::AnyOf(members.clone()), &members);
+            self.link(to, any, EdgeKind::Maybe, target.1);
+        }
+    }
+
+    fn follow_pointers(&mut self) {
+        while let Some((id, certainty)) = self.pending.pop() {
+            let node = &self.nodes[id.index()];
+            let Some(section) = node.section else { continue };
+            let (kind, addresses) = (node.kind, node.addresses.clone());
+            for pointer in self.program.relocations.within(section, &addresses) {
+                if let Some((to, kind)) = self.pointee(id, pointer) {
+                    self.link(id, to, kind.max(certainty), self.program.relocations[pointer].at.1);
+                }
+            }
+            // A constant without a symbol may go on past an address that other code refers to.
+            if kind == NodeKind::Unnamed
+                && self.holds_pointers(section, addresses.end..self.end_of_gap((section, addresses.start)))
+            {
+                let next = self.unnamed((section, addresses.end));
+                self.link(id, next, EdgeKind::Maybe, addresses.end);
+            }
+        }
+    }
+
+    /// Whether the first pointer among these addresses is one that no switch table has.
+    fn holds_pointers(&self, section: SectionId, addresses: Range<u64>) -> bool {
+        let first = self.program.relocations.within(section, &addresses).next().map(|id| &self.program.relocations[id]);
+        first.is_some_and(|pointer| match (pointer.target, pointer.value) {
+            (Target::Within(section), Some(address)) => !self.is_label((section, address & !1)),
+            _ => true,
+        })
+    }
+
+    fn pointee(&mut self, holder: NodeId, pointer: RelocationId) -> Option<(NodeId, EdgeKind)> {
+        let relocation = &self.program.relocations[pointer];
+        let function =
+            |data: &Self, section, address: u64| Some((*data.entries.get(&(section, address & !1))?, EdgeKind::Data));
+        match (relocation.target, relocation.value) {
+            (Target::Function | Target::Within(_), None) => {
+                self.add_gap(holder, relocation.at.1);
+                None
+            }
+            (Target::Function, Some(address)) => {
+                match self.program.memory.sections_at(address & !1, relocation.at.0)[..] {
+                    [] => None,
+                    [section] => function(self, section, address),
+                    _ => {
+                        self.add_gap(holder, relocation.at.1);
+                        None
+                    }
+                }
+            }
+            // A label is part of the function that reads the table.
+            (Target::Within(section), Some(address)) if self.is_code((section, address & !1)) => {
+                function(self, section, address)
+            }
+            (Target::Within(_), Some(_)) if self.nodes[holder.index()].kind == NodeKind::SwitchTable => None,
+            (Target::Within(section), Some(address)) => Some((self.piece((section, address)), EdgeKind::Data)),
+            (target, _) => self.named(target),
+        }
+    }
+
+    /// Gives each group its members, once it is known which variables nothing uses.
+    fn fill_groups(&mut self) {
+        let used: FxHashSet<NodeId> = self.nodes.iter().flat_map(|node| &node.edges).map(|edge| edge.to).collect();
+        let mut groups: Vec<(NodeId, Range<usize>, bool)> = Vec::new();
+        for (key, &id) in &self.known {
+            match key {
+                Key::AnyOf(members) => groups.push((id, members.clone(), true)),
+                Key::UnusedOf(members) => groups.push((id, members.clone(), false)),
+                _ => {}
+            }
+        }
+        groups.sort_by_key(|(id, ..)| *id);
+        for (group, members, takes_all) in groups {
+            for symbol in &self.program.memory.variables[members] {
+                let member = self.variable(symbol);
+                if takes_all || symbol.group.is_some() && !used.contains(&member) {
+                    self.link(group, member, EdgeKind::Maybe, symbol.address);
+                }
+            }
+        }
+        self.follow_pointers();
+    }
+}
+
+/// The text that these bytes start with, if they read as a C string.
+fn text_of(bytes: &[u8]) -> Option<&str> {
+    let is_text = |byte: &u8| *byte >= b' ' && *byte != 0x7f || b"\t\n\r\x1b".contains(byte);
+    let length = bytes.iter().position(|byte| !is_text(byte)).filter(|&length| bytes[length] == 0)?;
+    std::str::from_utf8(&bytes[..length]).ok().filter(|text| !text.is_empty())
+}
+
+fn quote(text: &str) -> Name {
+    match text.char_indices().nth(LONGEST_QUOTE) {
+        Some((end, _)) => format!("{:?}...", &text[..end]).into(),
+        None => format!("{text:?}").into(),
+    }
+}
