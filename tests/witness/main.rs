@@ -29,7 +29,7 @@ use tally::Tally;
 
 /// `unknown` is always safe, so a limit on it keeps "no disagreement" from being won by saying nothing.
 const GCC_PERCENT_UNKNOWN: usize = 1;
-/// clang leaves less evidence: no columns, and no record of what it merged or which calls it kept.
+/// clang leaves less evidence: it gives no columns, and loses the stack slots of some variables.
 const CLANG_PERCENT_UNKNOWN: usize = 4;
 
 struct Kind {
