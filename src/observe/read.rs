@@ -62,7 +62,8 @@ impl<'a> Reader<'a> {
             Some(OwnBuild { objects, linked, .. }) => objects.build.machine_code(&objects.paths, &linked.path)?,
             None => Vec::new(),
         };
-        let follows_references = !machine_code.is_empty() && !(with_strings.is_empty() && with_pointers.is_empty());
+        let wants_references = !with_strings.is_empty() || !with_pointers.is_empty();
+        let follows_references = wants_references && !machine_code.is_empty();
         let references = follows_references.then(|| image.references(&machine_code)).transpose()?;
         let encoding = encoding_of(image, objects.map_or(&[], |objects| &objects.build.flags));
         let literals = self.literals(&with_strings, references.as_ref(), preprocessed, encoding)?;
