@@ -184,11 +184,15 @@ impl Settler<'_> {
         let left = distinct(
             self.observation.objects.iter().filter(is_slotless).map(|object| object.storage.place().uses_stack()),
         );
+        // gcc follows a local's value wherever the code has it. clang loses track of some.
+        let is_tracked = !self.build.compiler.is_clang() && !pointer.has_static_storage();
         match left[..] {
             [true] => on_stack,
-            // The pointer itself was optimised away.
-            [] | [false] => unnamed("", Duration::Automatic, Storage::at(Place::OptimizedOut, None)),
-            _ => Pointee::Unknown("it may point at any of several arrays, and the optimiser has removed some".into()),
+            [] | [false] if is_tracked => unnamed("", Duration::Automatic, Storage::at(Place::OptimizedOut, None)),
+            _ => Pointee::Unknown(
+                "it points at stack memory with no name, and the optimised build does not show whether that is left"
+                    .into(),
+            ),
         }
     }
 

@@ -1,6 +1,7 @@
 //! The kinds of memory that are easy to mistake for each other.
 
 use super::as_noted;
+use crate::project::{Project, values};
 
 #[test]
 fn every_allocator_gives_heap() {
@@ -144,6 +145,25 @@ int main(void) {
         .filter(|flag| !flag.contains("gold") || which::which("ld.gold").is_ok())
     {
         as_noted(source, &format!("--level O2 --target m64 --flags={flags}"));
+    }
+}
+
+#[test]
+fn unnamed_stack_memory_that_is_in_use_is_never_elided() {
+    let source = r#"#include <alloca.h>
+#include <stdio.h>
+int main(int argc, char **argv) {
+    char array[argc + 5];
+    char *in_array = array + argc; /* -> stack */
+    char *grown = alloca(8);       /* -> stack */
+    int *listed = (int[]){1, argc}; /* -> stack */
+    printf("%p %p %p", in_array, grown, listed);
+}"#;
+    for compiler in ["gcc", "clang"] {
+        let report =
+            Project::with_source(source).json(&format!("verify a.c --target m64 --level O1,Os --cc m64={compiler}"));
+        let found = values(&report, "checks", &[], "verdict");
+        assert!(found == "held" || compiler == "clang" && found == "held unknown", "{compiler}: {found}");
     }
 }
 
