@@ -76,7 +76,7 @@ impl Surveyor<'_> {
             observation.sightings.push(Sighting { skipped: !self.wants.runs_for_claims, ..sighting });
         }
         observation.sort();
-        if let Some(ending) = probed.bad_ending().filter(|_| expected.is_none()) {
+        if let Some(ending) = probed.bad_ending().filter(|_| expected.is_none() && !probed.may_notice_probes) {
             let mut warning = Problem::new(format!("the program {}", ending.describe()));
             if let Ending::Signal(_) = ending {
                 warning = warning.help(format!("if it is meant to, say so with `/* varplace: run {ending} */`"));

@@ -44,9 +44,9 @@ impl Surveyor<'_> {
         inputs: &mut Vec<Option<Vec<PathBuf>>>,
     ) -> Result<bool, Problem> {
         let Objects { build, units, .. } = objects;
-        if example.run_in(cell).is_some() {
+        if let Some((_, expected)) = example.run_in(cell) {
             let run = match self.wants.runs_for_claims {
-                true => self.runner(example, cell).ending(build, &objects.paths, inputs)?,
+                true => self.runner(example, cell).ending(build, &objects.paths, expected, inputs)?,
                 false => Err("--no-run forbids running it".into()),
             };
             observation.last_words = run.as_ref().ok().and_then(|(_, words)| words.clone());

@@ -48,7 +48,7 @@ pub struct Allocations {
 }
 
 /// How many blocks of each size a run asked for, and on which lines.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Tally(FxHashMap<u64, FxHashMap<Option<Line>, u64>>);
 
 /// glibc's headers turn `strdup` into `__strdup`.

@@ -6,6 +6,8 @@ use crate::model::{Ending, Input};
 
 pub const LINK_IT_IN: &str = "link in the file that defines it, with `/* varplace: with FILE */` or --with";
 
+pub const REFUSED: &str = "the program was refused something, as a confined one is a socket or a file outside its folder, and may have taken another course; if you trust it, pass --unconfined";
+
 /// How a run was cut short.
 #[derive(Clone, Debug)]
 pub enum EarlyEnd {
@@ -83,6 +85,7 @@ impl Given<'_> {
                 file: all.file || more.file,
                 environment: all.environment || more.environment,
                 memory: all.memory || more.memory,
+                permission: all.permission || more.permission,
             },
             _ => all,
         });

@@ -64,6 +64,8 @@ pub struct Lacks {
     pub file: bool,
     pub environment: bool,
     pub memory: bool,
+    /// A call failed as it does when confinement refuses it.
+    pub permission: bool,
 }
 
 const RECORD_SIZE: usize = 40;
@@ -89,8 +91,13 @@ pub fn read(path: &Path) -> Vec<Record> {
 fn record(bytes: &[u8; RECORD_SIZE]) -> Option<Record> {
     let [head, first, second, low, high] = std::array::from_fn(|index| u64::from_le_bytes(bytes.as_chunks().0[index]));
     let site = (head >> 32) as usize;
-    let lacks =
-        Lacks { stdin: first & 1 != 0, file: first & 2 != 0, environment: first & 4 != 0, memory: first & 8 != 0 };
+    let lacks = Lacks {
+        stdin: first & 1 != 0,
+        file: first & 2 != 0,
+        environment: first & 4 != 0,
+        memory: first & 8 != 0,
+        permission: first & 16 != 0,
+    };
     let frame =
         |position| Value::Frame { function: (second >> 32) as usize, distances: low as i64..=high as i64, position };
     let sighting = |value| Record::Sighting { site, value };

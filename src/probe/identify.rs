@@ -44,6 +44,10 @@ pub enum Seen {
         is_read_only: bool,
         size: Option<u64>,
     },
+    /// Heap memory that was freed and handed out again. The pointer may be left from the earlier block.
+    ReusedBlock,
+    /// An address in no memory that is known.
+    Stray(u64),
     Mapping,
     Null,
     Dangling,
@@ -52,6 +56,11 @@ pub enum Seen {
 }
 
 impl Seen {
+    /// Whether a run that never hands freed memory out again could tell better.
+    pub fn may_be_about_freed_memory(&self) -> bool {
+        matches!(self, Self::ReusedBlock | Self::Stray(_) | Self::Dangling)
+    }
+
     pub fn is_on_stack(&self) -> bool {
         matches!(self, Self::Local(..) | Self::EitherLocal(..) | Self::UnnamedStack)
     }
@@ -163,8 +172,8 @@ impl<'a> Identifier<'a> {
     }
 
     /// `bias` is how far the program was loaded from its addresses, and `stubs` are its undefined functions.
-    pub fn of_run(self, frames: &'a [Frame<'a>], bias: u64, stubs: &'a [String]) -> Self {
-        Self { frames, bias, stubs, ..self }
+    pub fn turn_to_run(&mut self, frames: &'a [Frame<'a>], bias: u64, stubs: &'a [String]) {
+        (self.frames, self.bias, self.stubs) = (frames, bias, stubs);
     }
 
     /// All that one site saw.
@@ -195,9 +204,7 @@ impl<'a> Identifier<'a> {
                     "it points into a library or a mapping, and a run with probes cannot be linked with -static",
                 ),
                 Value::Mapping => Seen::Mapping,
-                Value::Elsewhere(address) => Seen::Unknown(format!(
-                    "its value, {address:#x}, lies in no section, stack, heap block or mapping of the program"
-                )),
+                Value::Elsewhere(address) => Seen::Stray(*address),
                 Value::TooMany => unknown("it pointed at more different objects than a run can record"),
             };
             seen.push(last);
@@ -223,12 +230,7 @@ impl<'a> Identifier<'a> {
         let lines = source.first_line(statement)..=source.last_line(statement);
         let is_new =
             request.as_ref().is_some_and(|request| request.line.0 == source.key && lines.contains(&request.line.1));
-        if is_reused && !is_new {
-            return Seen::Unknown(
-                "the program freed more memory than a run can hold back, so the pointer may be left from an earlier block".into(),
-            );
-        }
-        Seen::Heap { size, request }
+        if is_reused && !is_new { Seen::ReusedBlock } else { Seen::Heap { size, request } }
     }
 
     fn in_frame(

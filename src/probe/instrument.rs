@@ -180,6 +180,30 @@ impl Editor<'_> {
     }
 }
 
+/// The sites in `main` that no loop or jump can come back to.
+pub fn sites_reached_once(unit: &Expanded) -> Vec<usize> {
+    let code = &unit.code;
+    let mut mentions = (0..code.tokens.len()).filter(|&token| code.word(token) == "main");
+    let (Some(name), None) = (mentions.next(), mentions.next()) else { return Vec::new() };
+    let Some(main) = unit.functions.iter().find(|function| function.head.contains(&name)) else { return Vec::new() };
+    let can_repeat =
+        |word: &str| matches!(word, "goto" | "getcontext") || word.contains("setjmp") || word.contains("fork");
+    if main.body.clone().any(|token| can_repeat(code.word(token))) {
+        return Vec::new();
+    }
+    let starts = main.body.clone().filter(|&token| matches!(code.word(token), "for" | "while" | "do"));
+    let loops: Vec<Range<usize>> = starts.map(|start| start..end_of_statement(code, start)).collect();
+    let is_once = |mark: &Mark| {
+        main.body.contains(&mark.tokens.start) && !loops.iter().any(|tokens| tokens.contains(&mark.tokens.start))
+    };
+    let by_site = group_by(unit.marks.iter().map(|mark| (mark.site, mark)));
+    by_site
+        .into_iter()
+        .filter(|(_, marks)| matches!(marks[..], [only] if is_once(only)))
+        .map(|(site, _)| site)
+        .collect()
+}
+
 /// GNU C wants `__label__ name;` first in its block.
 fn after_local_labels(code: &Code, mut token: usize) -> usize {
     while code.word(token) == "__label__" {

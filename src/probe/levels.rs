@@ -14,9 +14,14 @@ use crate::toolchain::Build;
 pub struct Variant {
     pub units: Vec<Expanded>,
     pub levels: Vec<Level>,
+    pub differs_from_unoptimized: bool,
 }
 
 impl Variant {
+    fn has_code(&self, units: &[Expanded]) -> bool {
+        self.units.iter().zip(units).all(|(one, other)| one.has_same_code_as(other))
+    }
+
     pub fn asks_the_optimizer(&self) -> bool {
         self.units.iter().any(Expanded::asks_the_optimizer)
     }
@@ -39,12 +44,20 @@ pub fn variants(
     let mut variants: Vec<Variant> = Vec::new();
     for (level, levels) in crate::support::groups::group_by(levels.iter().map(|&level| (same_macros(level), level))) {
         let units = expand(level)?;
-        let is_same =
-            |variant: &&mut Variant| variant.units.iter().zip(&units).all(|(one, other)| one.has_same_code_as(other));
-        match variants.iter_mut().find(is_same) {
+        match variants.iter_mut().find(|variant| variant.has_code(&units)) {
             Some(variant) => variant.levels.extend(levels),
-            None => variants.push(Variant { units, levels }),
+            None => variants.push(Variant { units, levels, differs_from_unoptimized: true }),
         }
+    }
+    let unoptimized = match variants.iter().position(|variant| !may_differ || variant.levels.contains(&Level::O0)) {
+        Some(index) => Some(index),
+        None => {
+            let units = expand(Level::O0)?;
+            variants.iter().position(|variant| variant.has_code(&units))
+        }
+    };
+    if let Some(index) = unoptimized {
+        variants[index].differs_from_unoptimized = false;
     }
     Ok(variants)
 }

@@ -8,6 +8,7 @@ use object::{Object as _, ObjectSegment};
 
 use super::evidence::{self, Record};
 use super::runtime::{Purpose, Runtimes, wrapping_options};
+use super::{doubts, plan};
 use crate::model::{Ending, Input, Problem};
 use crate::support::{files, interrupt};
 use crate::toolchain::{Build, Link, Linked, Machine};
@@ -58,7 +59,7 @@ impl Runner<'_> {
         let contents: Vec<Vec<u8>> = objects.iter().flat_map(|path| fs::read(build.folder.join(path))).collect();
         let mut extra = wrapping_options(&contents, machine, purpose, build.has_lto());
         let mut objects = objects.to_vec();
-        if machine != Machine::Native || purpose != Purpose::Plain {
+        if machine != Machine::Native || purpose != Purpose::Plain || !extra.is_empty() {
             objects.push("varplace-runtime.o".into());
             fs::write(build.folder.join("varplace-runtime.o"), &*self.runtimes.get(build, machine, purpose)?)?;
         }
@@ -122,6 +123,12 @@ impl Runner<'_> {
         self.is_confined.clone().map(|_| machine).map_err(NoRun::Unable)
     }
 
+    /// Whether confinement may have changed what a program did.
+    pub(super) fn has_refused(&self, run: &Run) -> bool {
+        let is_refusal = |record: &Record| matches!(record, Record::Lacked(lacks) if lacks.permission);
+        self.is_confined == Ok(true) && run.records.iter().any(is_refusal)
+    }
+
     /// Links and runs the unmodified object code.
     pub(super) fn run_unmodified(
         &self,
@@ -138,7 +145,7 @@ impl Runner<'_> {
             ));
         }
         let linked = self.link(build, machine, objects, purpose)?;
-        let run = self.execute(build, machine, &linked.path, &[])?;
+        let run = self.execute(build, machine, &linked.path, &plan::EMPTY)?;
         Ok((linked, run))
     }
 
@@ -147,11 +154,20 @@ impl Runner<'_> {
         &self,
         build: &Build,
         objects: &[PathBuf],
+        expected: Ending,
         inputs: &mut Vec<Option<Vec<PathBuf>>>,
     ) -> Result<Result<(Ending, Option<String>), String>, Problem> {
         match self.run_unmodified(build, objects, Purpose::Plain) {
             Ok((linked, run)) => {
                 inputs.push(linked.inputs);
+                // Only the runtime can tell whether confinement is to blame.
+                if run.ending != expected
+                    && run.ending != Ending::TimedOut
+                    && self.is_confined == Ok(true)
+                    && self.run_unmodified(build, objects, Purpose::Probe).is_ok_and(|(_, run)| self.has_refused(&run))
+                {
+                    return Ok(Err(doubts::REFUSED.into()));
+                }
                 Ok(Ok((run.ending, run.last_words())))
             }
             Err(NoRun::Unable(why)) => Ok(Err(why)),

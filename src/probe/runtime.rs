@@ -12,12 +12,13 @@ use crate::support::memo::Memo;
 use crate::toolchain::{Build, Machine};
 
 pub const PROBE_HEADER: &str = include_str!("runtime/probe.h");
-const SOURCES: [(&str, &str); 11] = [
+const SOURCES: [(&str, &str); 12] = [
     ("probe.h", PROBE_HEADER),
     ("evidence.h", include_str!("runtime/evidence.h")),
     ("bytes.c", include_str!("runtime/bytes.c")),
     ("linux.c", include_str!("runtime/linux.c")),
     ("board.c", include_str!("runtime/board.c")),
+    ("temporary.c", include_str!("runtime/temporary.c")),
     ("heap.c", include_str!("runtime/heap.c")),
     ("input.c", include_str!("runtime/input.c")),
     ("sightings.c", include_str!("runtime/sightings.c")),
@@ -43,7 +44,8 @@ pub const ALLOCATORS: [&str; 11] = [
 ];
 
 /// Those of input.c.
-const INPUT_FUNCTIONS: [&str; 7] = ["read", "getenv", "fopen", "fopen64", "freopen", "open", "open64"];
+const INPUT_FUNCTIONS: [&str; 10] =
+    ["read", "getenv", "fopen", "fopen64", "freopen", "open", "open64", "abort", "__assert_fail", "__assert_func"];
 /// Those of board.c, and of heap.c on a board.
 const NEWLIB_SYSTEM_CALLS: [&str; 4] = ["_kill_r", "_read", "_exit", "_sbrk"];
 const NEWLIB_ALLOCATORS: [&str; 5] = ["_malloc_r", "_calloc_r", "_realloc_r", "_memalign_r", "_free_r"];
@@ -98,7 +100,7 @@ fn source(machine: Machine, purpose: Purpose) -> String {
         }
         Purpose::Measure => (String::new(), &["heap.c", "measure.c"][..]),
     };
-    text.extend(["bytes.c", platform].iter().chain(parts).map(|part| format!("#include \"{part}\"\n")));
+    text.extend(["bytes.c", platform, "temporary.c"].iter().chain(parts).map(|part| format!("#include \"{part}\"\n")));
     if purpose != Purpose::Plain {
         text.extend(ALLOCATORS.map(|name| format!("VARPLACE_NOTE_CALLER({name})\n")));
     }
@@ -128,6 +130,10 @@ pub fn wrapping_options(objects: &[Vec<u8>], machine: Machine, purpose: Purpose,
     let mut options: Vec<String> = wrapped.iter().map(|name| format!("-Wl,--wrap={name},-u,{name}")).collect();
     if machine != Machine::Native && purpose != Purpose::Plain {
         options.extend(NEWLIB_ALLOCATORS.map(|name| format!("-Wl,--wrap={name}")));
+    }
+    if !defined.contains("fopen") {
+        let makers = ["tmpfile", "tmpfile64"].into_iter().filter(|name| used.contains(name) && !defined.contains(name));
+        options.extend(makers.map(|name| format!("-Wl,--wrap={name},-u,fopen")));
     }
     if purpose == Purpose::Measure {
         options.push("-Wl,--wrap=main,--wrap=exit".into());

@@ -79,7 +79,10 @@ impl Unmodified {
         };
         // A crash that the example is about is its proper end.
         let early_end = probed.early_end.as_ref().filter(|_| expected.is_none() || probed.bad_ending() != expected);
-        program.watches.iter().zip(&probed.seen).map(|(watch, seen)| settler.sighting(watch, seen, early_end)).collect()
+        let sighting = |(site, watch): (usize, &Watch)| {
+            settler.sighting(watch, &probed.seen[site], early_end.filter(|_| !probed.finished_sites.contains(&site)))
+        };
+        program.watches.iter().enumerate().map(sighting).collect()
     }
 }
 
@@ -132,6 +135,13 @@ impl Settler<'_> {
             Seen::Literal(bytes) => self.literal(bytes),
             Seen::Heap { size, request } => self.block(watch, *size, request.as_ref()),
             Seen::Library { what, section, size, .. } => self.in_library(what, section, *size),
+            Seen::ReusedBlock => Pointee::Unknown(
+                "it points into memory that was freed and handed out again, and may be left from the earlier block"
+                    .into(),
+            ),
+            Seen::Stray(address) => Pointee::Unknown(format!(
+                "its value, {address:#x}, lies in no section, stack, heap block or mapping of the program"
+            )),
             Seen::Mapping => Pointee::mapping(),
             Seen::Null => Pointee::Null,
             Seen::Dangling => Pointee::Dangling,

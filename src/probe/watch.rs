@@ -5,18 +5,19 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 use super::allocation::Tally;
-use super::doubts::{EarlyEnd, Given, LINK_IT_IN};
+use super::doubts::{EarlyEnd, Given, LINK_IT_IN, REFUSED};
 use super::evidence::Record;
 use super::expanded::Expanded;
 use super::identify::{Identifier, Seen, frames};
-use super::instrument::Instrumenter;
+use super::instrument::{Instrumenter, sites_reached_once};
 use super::levels::{Variant, variants};
 use super::marks::{Site, Watch, mark};
 use super::padding::pad;
-use super::plan::plan;
-use super::runner::{NoRun, Runner};
+use super::plan::{self, plan};
+use super::runner::{NoRun, Run, Runner};
 use super::runtime::Purpose;
 use crate::image::{Image, Scope};
 use crate::locate;
@@ -46,6 +47,10 @@ pub struct Probed {
     pub(super) seen: Vec<Vec<Seen>>,
     pub(super) early_end: Option<EarlyEnd>,
     pub(super) tally: Option<Tally>,
+    /// The program can tell that it is optimised, and so may crash on finding that the probes have kept something.
+    pub may_notice_probes: bool,
+    /// In such a program, the sites that are reached at most once. No crash can hide a visit to them.
+    pub(super) finished_sites: FxHashSet<usize>,
     /// What the linker read. `None` if that is not known, or another try may go better.
     pub inputs: Option<Vec<PathBuf>>,
 }
@@ -140,7 +145,11 @@ impl Runner<'_> {
         for variant in variants(build, program.sources, levels, expand)? {
             let run_at =
                 |level| self.run_variant(&Build { level, ..build.clone() }, machine, program, &sites, &variant);
-            let unoptimized = Probed { levels: variant.levels.clone(), ..run_at(Level::O0)? };
+            let mut unoptimized = Probed { levels: variant.levels.clone(), ..run_at(Level::O0)? };
+            if variant.differs_from_unoptimized {
+                unoptimized.may_notice_probes = true;
+                unoptimized.finished_sites = variant.units.iter().flat_map(sites_reached_once).collect();
+            }
             if !variant.asks_the_optimizer() {
                 results.push(unoptimized);
                 continue;
@@ -180,38 +189,48 @@ impl Runner<'_> {
             }
         }
         let frames = frames(&objects, instrumenter.functions);
-        let run = self.execute(&plain, machine, &linked.path, &plan(&linked.bytes, &frames, sites.len())?)?;
-        let Some(bias) = run.load_bias(&image) else {
-            return Err(NoRun::Unable(format!("the program {} before it reached `main`", run.ending.describe())));
-        };
-        if run.records.iter().any(|record| matches!(record, Record::Full)) {
-            return Err(NoRun::Unable("the run had no room for all that it had to record".into()));
-        }
         let given = Given { input: &self.input, reads_arguments: variant.units.iter().any(Expanded::reads_arguments) };
-        let identifier = Identifier::new(&image, &scope, &objects, &compiled.machine_code, program.sources, build)?
-            .of_run(&frames, bias, &stubs);
-        let early_end = EarlyEnd::of(&run, &stubs);
-        let mut seen = vec![vec![Seen::Unknown(given.why_unreached(&run, early_end.as_ref()))]; sites.len()];
-        let sightings = run.records.iter().filter_map(|record| match record {
-            Record::Sighting { site, value } if *site < sites.len() => Some((*site, value)),
-            _ => None,
-        });
-        for (site, values) in group_by(sightings) {
-            seen[site] = distinct(identifier.identify_all(&values, &program.watches[site], &given));
+        let mut identifier = Identifier::new(&image, &scope, &objects, &compiled.machine_code, program.sources, build)?;
+        let mut run_once = |holds_back: bool| {
+            let run =
+                self.execute(&plain, machine, &linked.path, &plan(&linked.bytes, &frames, sites.len(), holds_back)?)?;
+            let bias = self.check_usable(&run, &image)?;
+            identifier.turn_to_run(&frames, bias, &stubs);
+            let early_end = EarlyEnd::of(&run, &stubs);
+            let seen = seen_by_site(&run, early_end.as_ref(), &identifier, program.watches, &given);
+            let inputs = linked.inputs.clone().filter(|_| run.ending != Ending::TimedOut);
+            let tally = Tally::of(&run.records, &identifier.lines, bias);
+            Ok::<_, NoRun>((run.ending, Probed { seen, early_end, tally, inputs, ..Probed::default() }))
+        };
+        let (ending, mut probed) = run_once(false)?;
+        // Holding freed memory back shows which pointers dangle, but a program that compares addresses may notice it.
+        let is_unclear = |seen: &Vec<Seen>| seen.iter().any(Seen::may_be_about_freed_memory);
+        if probed.seen.iter().any(is_unclear)
+            && ending != Ending::TimedOut
+            && let Ok((second_ending, second)) = run_once(true)
+            && (second_ending, &second.tally) == (ending, &probed.tally)
+        {
+            for (seen, clearer) in probed.seen.iter_mut().zip(second.seen).filter(|(seen, _)| is_unclear(seen)) {
+                *seen = clearer;
+            }
         }
-        for (seen, site) in seen.iter_mut().zip(&instrumenter.sites) {
+        for (seen, site) in probed.seen.iter_mut().zip(&instrumenter.sites) {
             if let Some(why) = site.obstacle {
                 *seen = vec![Seen::Unknown(why.into())];
             }
         }
-        let inputs = linked.inputs.clone().filter(|_| run.ending != Ending::TimedOut);
-        Ok(Probed {
-            levels: Vec::new(),
-            seen,
-            early_end,
-            tally: Tally::of(&run.records, &identifier.lines, bias),
-            inputs,
-        })
+        Ok(probed)
+    }
+
+    /// Returns how far the program was loaded from its addresses.
+    fn check_usable(&self, run: &Run, image: &Image) -> Result<u64, NoRun> {
+        if self.has_refused(run) {
+            return Err(NoRun::Unable(REFUSED.into()));
+        } else if run.records.iter().any(|record| matches!(record, Record::Full)) {
+            return Err(NoRun::Unable("the run had no room for all that it had to record".into()));
+        }
+        let unstarted = || NoRun::Unable(format!("the program {} before it reached `main`", run.ending.describe()));
+        run.load_bias(image).ok_or_else(unstarted)
     }
 
     /// Runs the unmodified code of an optimised build, to count its allocations.
@@ -228,7 +247,7 @@ impl Runner<'_> {
         let objects =
             program.units.iter().map(|unit| Some(build.object_of(unit).ok()?.object)).collect::<Option<_>>()?;
         let (linked, _) = self.link_with_stubs(&build, machine, objects, program.extern_variables).ok()?;
-        let run = self.execute(&build, machine, &linked.path, &plan(&linked.bytes, &[], 0).ok()?).ok()?;
+        let run = self.execute(&build, machine, &linked.path, &plan::EMPTY).ok()?;
         let bad_ending = (!matches!(run.ending, Ending::Exit(_))).then_some(run.ending);
         let image = Image::parse(&linked.bytes).ok()?;
         let lines = image.line_table(&Scope::Compiled(program.units, build.level)).ok()?;
@@ -268,6 +287,24 @@ impl Runner<'_> {
         objects.push(without(build, hinders_probes).compile(&path)?.object);
         Ok((self.link(build, machine, &objects, Purpose::Probe)?, undefined))
     }
+}
+
+fn seen_by_site(
+    run: &Run,
+    early_end: Option<&EarlyEnd>,
+    identifier: &Identifier,
+    watches: &[Watch],
+    given: &Given,
+) -> Vec<Vec<Seen>> {
+    let mut seen = vec![vec![Seen::Unknown(given.why_unreached(run, early_end))]; watches.len()];
+    let sightings = run.records.iter().filter_map(|record| match record {
+        Record::Sighting { site, value } if *site < watches.len() => Some((*site, value)),
+        _ => None,
+    });
+    for (site, values) in group_by(sightings) {
+        seen[site] = distinct(identifier.identify_all(&values, &watches[site], given));
+    }
+    seen
 }
 
 /// Copies all the user's files with their marks. They keep their places relative to each other, so `#include` finds

@@ -36,7 +36,13 @@ enum varplace_kind {
 };
 
 /* What the program asked for, and a run may not have. */
-enum varplace_lack { VARPLACE_STDIN = 1, VARPLACE_FILE = 2, VARPLACE_ENVIRONMENT = 4, VARPLACE_MEMORY = 8 };
+enum varplace_lack {
+    VARPLACE_STDIN = 1,
+    VARPLACE_FILE = 2,
+    VARPLACE_ENVIRONMENT = 4,
+    VARPLACE_MEMORY = 8,
+    VARPLACE_PERMISSION = 16
+};
 
 struct varplace_record {
     uint32_t kind;
@@ -73,6 +79,7 @@ void varplace_heap_peaks(int64_t *own, int64_t *all);
 
 /* sightings.c */
 enum { VARPLACE_IMAGE_SPACE, VARPLACE_THREAD_SPACE, VARPLACE_FIRST_FRAME_SPACE };
+int varplace_holds_memory_back(void);
 int varplace_find_span(unsigned space, int64_t offset, uint32_t *span);
 void varplace_report(enum varplace_kind kind, unsigned site, int64_t first, int64_t second, int64_t value);
 void varplace_count_allocation(size_t size, uintptr_t caller);
@@ -82,6 +89,7 @@ struct varplace_frame;
 int varplace_report_thread_memory(struct varplace_frame *frame, unsigned site, uintptr_t address, uintptr_t stack_pointer);
 
 /* input.c */
+void varplace_note_refusal(void);
 unsigned varplace_current_lacks(void);
 
 #ifdef __linux__
@@ -108,15 +116,15 @@ static inline void varplace_unlock(volatile char *lock)
 #endif
 
 /* Defines __wrap_NAME, to which the linker sends the program's calls of NAME if it is given --wrap=NAME.
- * It suits any function of up to three integers or pointers. */
-#define VARPLACE_WRAP(name, before, after)                                     \
-    __attribute__((weak)) uintptr_t __real_##name(uintptr_t, uintptr_t, uintptr_t); \
-    uintptr_t __wrap_##name(uintptr_t first, uintptr_t second, uintptr_t third) \
-    {                                                                          \
-        before;                                                                \
-        uintptr_t result = __real_##name(first, second, third);                \
-        after;                                                                 \
-        return result;                                                         \
+ * It suits any function of up to four integers or pointers. */
+#define VARPLACE_WRAP(name, before, after)                                                        \
+    __attribute__((weak)) uintptr_t __real_##name(uintptr_t, uintptr_t, uintptr_t, uintptr_t);    \
+    uintptr_t __wrap_##name(uintptr_t first, uintptr_t second, uintptr_t third, uintptr_t fourth) \
+    {                                                                                             \
+        before;                                                                                   \
+        uintptr_t result = __real_##name(first, second, third, fourth);                           \
+        after;                                                                                    \
+        return result;                                                                            \
     }
 
 #endif

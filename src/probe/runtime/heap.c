@@ -1,13 +1,17 @@
 /* Keeps every block that the real allocator hands out, in a treap ordered by address.
  *
- * While pointers are watched, freed memory is held back, so that a pointer into it is seen to dangle. */
+ * If the plan says so, freed memory is held back, so that a pointer into it is seen to dangle. */
 #include <errno.h>
 
 #include "evidence.h"
 
-#ifndef VARPLACE_WATCHES
-#define MOST_HELD_BACK 0u
-#elif defined __linux__
+#ifdef VARPLACE_WATCHES
+#define HOLDS_MEMORY_BACK varplace_holds_memory_back()
+#else
+#define HOLDS_MEMORY_BACK 0
+#endif
+
+#ifdef __linux__
 #define MOST_HELD_BACK (256u << 20)
 #else
 #define MOST_HELD_BACK (4u << 20)
@@ -158,7 +162,7 @@ static int forget(const void *block)
     if (node && node->block.state == VARPLACE_LIVE) {
         node->block.state = VARPLACE_FREED;
         account(&node->block, -1);
-        is_held_back = held_back + node->capacity + OVERHEAD < MOST_HELD_BACK + 1;
+        is_held_back = HOLDS_MEMORY_BACK && held_back + node->capacity + OVERHEAD <= MOST_HELD_BACK;
         if (is_held_back) {
             held_back += node->capacity + OVERHEAD;
         } else {
@@ -177,9 +181,8 @@ static void release(void *block)
         free_unseen(block);
 }
 
-#ifdef VARPLACE_WATCHES
 /* The real realloc would free the old block at once. Room to spare keeps a block that grows in small steps cheap. */
-static void *resize(void *old, size_t size)
+static void *resize_holding_back(void *old, size_t size)
 {
     varplace_lock(&blocks_lock);
     struct node *node = node_of(old);
@@ -204,10 +207,12 @@ static void *resize(void *old, size_t size)
         release(old);
     return moved;
 }
-#else
+
 /* The old block is marked free before the call, as another thread may get its memory at once. */
 static void *resize(void *old, size_t size)
 {
+    if (HOLDS_MEMORY_BACK)
+        return resize_holding_back(old, size);
     struct varplace_block before;
     int is_known = old && varplace_find_block((uintptr_t)old, &before);
     forget(old);
@@ -216,7 +221,6 @@ static void *resize(void *old, size_t size)
         remember(old, before.size);
     return remember(resized, size);
 }
-#endif
 
 int varplace_find_block(uintptr_t address, struct varplace_block *block)
 {

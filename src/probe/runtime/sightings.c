@@ -14,6 +14,7 @@ static const uint64_t *boundaries;
 static size_t boundary_count, slot_count;
 static struct varplace_record **slots;
 static unsigned *used_by_site, used_of_shared, counted_sizes;
+static int holds_memory_back;
 static volatile char slots_lock;
 
 /* A constructor of the program's may get here first. */
@@ -26,8 +27,9 @@ __attribute__((constructor(102))) static void prepare(void)
     const uint64_t *plan = varplace_read_plan();
     if (plan) {
         size_t sites = (size_t)plan[0];
-        boundary_count = (size_t)plan[1];
-        boundaries = plan + 2;
+        holds_memory_back = plan[1] != 0;
+        boundary_count = (size_t)plan[2];
+        boundaries = plan + 3;
         for (slot_count = 1; slot_count < (SHARED_ROOM + COUNTED_SIZES + (OWN_ROOM + 1) * sites) * 3 / 2;)
             slot_count *= 2;
         used_by_site = varplace_reserve((sites + 1) * sizeof *used_by_site);
@@ -35,6 +37,12 @@ __attribute__((constructor(102))) static void prepare(void)
     }
     if (!slots)
         varplace_write(&(struct varplace_record){VARPLACE_FULL, 0, {0}});
+}
+
+int varplace_holds_memory_back(void)
+{
+    prepare();
+    return holds_memory_back;
 }
 
 /* A span is one boundary, or all that lies between two. Returns 0 outside the space's first and last boundary. */

@@ -97,6 +97,7 @@ VARPLACE_CALL int varplace_enter(struct varplace_frame *frame, unsigned function
 
 VARPLACE_CALL void varplace_leave(struct varplace_frame *frame)
 {
+    varplace_note_refusal();
     frame->self = NULL;
     this_thread->innermost = frame->caller;
 }

@@ -85,6 +85,35 @@ fn code_that_can_tell_the_level_is_probed_at_each() {
 }
 
 #[test]
+fn a_program_that_asserts_what_the_allocator_and_the_optimiser_do_is_still_checked() {
+    let source = "#include <assert.h>
+#include <stdint.h>
+#include <stdlib.h>
+int main(void) {
+    char *first = malloc(32), *last = malloc(32); /* first: heap -- T */
+    volatile uintptr_t hole = (uintptr_t)first;
+    free(first);
+    char *again = malloc(32);                     /* heap -- T */
+    assert((uintptr_t)again == hole);
+    char *copy = again;                           /* heap -- U */
+    return copy == last;
+}";
+    as_noted(source, "--level O0 --target m64,arm");
+    let source = "#include <stdlib.h>
+char zeroed[1], *volatile p;
+int main(void) {
+    p = zeroed;     /* -> .bss -- T */
+    for (int i = 0; i < 2; i++) {
+        p = zeroed; /* -> .bss -- U */
+#ifdef __OPTIMIZE__
+        abort();
+#endif
+    }
+}";
+    as_noted(source, "--level O2 --target m64");
+}
+
+#[test]
 fn one_pointer_does_not_use_up_the_room_of_the_others() {
     let source = "#include <stdlib.h>
 static char text[40000];

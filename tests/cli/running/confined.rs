@@ -41,7 +41,12 @@ fn a_native_program_changes_no_file_outside() {
         || !futimens(file, 0) || !setxattr(KEPT, "user.a", "b", 1, 0) || !rename(KEPT, "moved") || !remove(KEPT);"#;
     write_program(&project, HEADERS, body);
     let before = changed_at(&project, "kept");
-    project.run("verify a.c --level O0 --target m64,m32").exits(0).says("4 held");
+    project
+        .run("verify a.c --level O0 --target m64,m32")
+        .exits(1)
+        .says("2 held")
+        .says("2 unknown")
+        .says("--unconfined");
     project.run("size a.c --level O0 --target m64 --run").exits(0);
     assert_eq!((project.read("kept"), changed_at(&project, "kept")), ("text".into(), before));
     assert!(!project.path("new").exists());
@@ -56,7 +61,7 @@ fn semihosting_changes_no_file_outside() {
         "#include <stdio.h>\n#include <stdlib.h>\nint _rename(const char *, const char *), _system(const char *);";
     let body = r#"_system("echo more >> " KEPT); fopen(NEW, "w"); _rename(KEPT, "moved"); remove(KEPT); return 0;"#;
     write_program(&project, headers, body);
-    project.run("verify a.c --level O0 --target arm").exits(0).says("2 held");
+    project.run("verify a.c --level O0 --target arm").exits(1).says("1 held").says("1 unknown");
     assert_eq!(project.read("kept"), "text");
     assert!(!project.path("new").exists());
     project.run("verify a.c --level O0 --target arm --unconfined").exits(0);
@@ -81,7 +86,12 @@ fn a_program_reaches_no_socket_and_no_other_process() {
         bystander.id()
     );
     write_program(&project, HEADERS, &body);
-    project.run("verify a.c --level O0 --target m64,m32").exits(0).says("4 held");
+    project
+        .run("verify a.c --level O0 --target m64,m32")
+        .exits(1)
+        .says("2 held")
+        .says("2 unknown")
+        .says("--unconfined");
     assert!(tcp.set_nonblocking(true).and(udp.set_nonblocking(true)).and(unix.set_nonblocking(true)).is_ok());
     assert_eq!(tcp.accept().unwrap_err().kind(), ErrorKind::WouldBlock);
     assert_eq!(udp.recv(&mut [0]).unwrap_err().kind(), ErrorKind::WouldBlock);
@@ -106,6 +116,21 @@ int main(void) {{
 }}"#
     );
     all_hold(&source, "--level O0 --target m64,m32");
+}
+
+#[test]
+fn a_refusal_decides_no_verdict_and_a_temporary_file_needs_none() {
+    let source = |attempt: &str| {
+        format!(
+            "/* varplace: run */\n#include <assert.h>\n#include <stdio.h>\n#include <stdlib.h>\n#include <sys/stat.h>
+char fallback[8];\nint main(void) {{\n    int works = {attempt};
+    char *p = works ? malloc(8) : fallback; /* heap */\n    assert(works);\n}}"
+        )
+    };
+    all_hold(&source("fputc(1, tmpfile()) == 1"), "--level O0");
+    let project = Project::with_source(source("fopen(\"own\", \"w\") && !chmod(\"own\", 0600)"));
+    project.run("verify a.c --level O0 --target m64").exits(1).says("0 failed, 2 unknown").says("--unconfined");
+    project.run("verify a.c --level O0 --target m64 --unconfined").exits(0);
 }
 
 /// Starts a command on what looks like a kernel with no Landlock.
