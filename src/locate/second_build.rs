@@ -38,8 +38,10 @@ impl SecondBuild {
         };
         // Before version 15, clang may give an array or a struct a slot of another type, and then loses track of it.
         let is_old_clang = declared.unit?.compiler.is_some_and(|compiler| compiler.is_clang() && compiler.major() < 15);
-        let may_be_lost =
-            is_old_clang && !first.has_value && !matches!(record.ty.shape, Shape::Scalar | Shape::Pointer);
+        let may_be_retyped = is_old_clang && !matches!(record.ty.shape, Shape::Scalar | Shape::Pointer);
+        // gcc can lose a realigned variable in any build.
+        let may_be_realigned = !declared.unit?.is_clang() && record.ty.is_over_aligned;
+        let may_be_lost = may_be_retyped && !first.has_value || may_be_realigned && !first.on_stack;
         (!may_be_lost && others.iter().all(|other| other.on_stack == first.on_stack)).then_some(first.on_stack)
     }
 
