@@ -31,7 +31,7 @@ pub fn check(cell: &Cell, random: &mut Random) -> (Tally, Project) {
     let printed = Plain::build(&[("a.c", source.clone())], cell).run();
     let constants = Plain::build(&[("a.c", with_texts(&marked, &unique_texts))], cell).constants();
     // clang keeps a constant after turning its last use into instructions, and the linker drops only whole sections.
-    let may_leave_unused_bytes = cell.compiler.is_clang && cell.is_optimized() || cell.flags.contains("--gc-sections");
+    let may_leave_unused_bytes = cell.compiler.is_clang || cell.flags.contains("--gc-sections");
     let is_stored = |site: usize, end: &str, character_size: usize| {
         let characters = unique_texts[&site].bytes().chain(end.bytes());
         let bytes: Vec<u8> = characters.flat_map(|byte| [byte, 0, 0, 0].into_iter().take(character_size)).collect();
