@@ -28,6 +28,8 @@ pub enum Seen {
     EitherLocal(Identity, Identity),
     /// `alloca`, a compound literal, the program's arguments.
     UnnamedStack,
+    /// Stack memory in an optimised run, which names no locals. At `O0` it was this one, but the run may differ.
+    LikelyLocal(Identity),
     /// Something that the compiler made, by its symbol without the number, and its size.
     Anonymous(Name, Option<u64>),
     /// As stored, with its NUL.
@@ -59,10 +61,6 @@ impl Seen {
     /// Whether a run that never hands freed memory out again could tell better.
     pub fn may_be_about_freed_memory(&self) -> bool {
         matches!(self, Self::ReusedBlock | Self::Stray(_) | Self::Dangling)
-    }
-
-    pub fn is_on_stack(&self) -> bool {
-        matches!(self, Self::Local(..) | Self::EitherLocal(..) | Self::UnnamedStack)
     }
 }
 

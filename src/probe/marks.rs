@@ -29,6 +29,13 @@ pub struct Watch {
     pub is_table: bool,
 }
 
+impl Watch {
+    /// Whether the watched statement is the pointer's own declaration.
+    pub fn declares_pointer(&self) -> bool {
+        matches!(&self.variable, Subject::Declared { spot, .. } if *spot == self.spot)
+    }
+}
+
 /// What the source says about a watch, that its expansion no longer shows.
 #[derive(Clone, Debug, Default)]
 pub struct Site {
@@ -110,8 +117,7 @@ fn mark_one(source: &Source, number: usize, watch: &Watch, out: &mut Vec<Inserti
     let site = Site {
         is_assigned: !assignments.is_empty(),
         may_be_unset,
-        declares: statement.form == Form::Declaration
-            || matches!(&watch.variable, Subject::Declared { spot, .. } if *spot == watch.spot),
+        declares: statement.form == Form::Declaration || watch.declares_pointer(),
         is_macro_header: !matches!(code.word(statement.tokens.start), "for" | "while"),
         obstacle: None,
     };

@@ -10,7 +10,6 @@ use super::allocation::{Allocations, Fate, Request, Tally, Viewpoint};
 use super::doubts::EarlyEnd;
 use super::identify::{Seen, source_of};
 use super::{Probed, Program, Runner, Watch};
-use crate::bind::Subject;
 use crate::image::{Functions, Image, Line, References, Scope, StoredString, base_of};
 use crate::model::{
     Duration, Ending, Identity, Kind, Layout, Name, Object, Observation, Place, Pointee, Section, Sighting, Storage,
@@ -28,6 +27,8 @@ pub struct Unmodified {
 }
 
 const NO_OBJECT_CODE: &str = "the linker kept no object code in which to follow the optimiser";
+const MAY_BE_GONE: &str =
+    "it points at stack memory that a probe cannot name, and the optimised build does not show whether that is left";
 const PARTLY_DELETED: &str = "the optimiser has removed or merged some allocations, and this may be one of them";
 
 /// One unmodified build, and the run that speaks for it.
@@ -101,6 +102,10 @@ fn unnamed(what: &str, duration: Duration, storage: Storage) -> Pointee {
     Pointee::Unnamed { what: what.into(), duration, storage }
 }
 
+fn stack_memory() -> Pointee {
+    unnamed("stack memory", Duration::Automatic, Storage::at(Place::Stack, None))
+}
+
 impl Settler<'_> {
     fn is_optimized(&self) -> bool {
         self.build.level.is_optimized()
@@ -130,6 +135,7 @@ impl Settler<'_> {
         match seen {
             Seen::Static(identity, _) | Seen::Local(identity, _) => self.object(identity),
             Seen::EitherLocal(ended, started) => self.either(ended, started),
+            Seen::LikelyLocal(identity) => self.likely_local(watch, identity),
             Seen::UnnamedStack => self.unnamed_stack(watch),
             Seen::Anonymous(name, size) => self.anonymous(name, *size),
             Seen::Literal(bytes) => self.literal(bytes),
@@ -181,29 +187,43 @@ impl Settler<'_> {
     }
 
     fn unnamed_stack(&self, watch: &Watch) -> Pointee {
-        let on_stack = unnamed("stack memory", Duration::Automatic, Storage::at(Place::Stack, None));
         let pointer = watch.variable.objects(self.observation).into_iter().next();
         let Some(pointer) = pointer.filter(|_| self.is_optimized() && self.has_value(watch) == Some(false)) else {
-            return on_stack;
+            return stack_memory();
         };
         // These have no fixed slot, so a probe cannot name them, but the build says whether they are left.
         let is_slotless = |object: &&Object| {
             (object.ty.is_variable_length || object.ty.is_over_aligned)
                 && (&object.file, &object.function) == (&pointer.file, &pointer.function)
         };
-        let left = distinct(
-            self.observation.objects.iter().filter(is_slotless).map(|object| object.storage.place().uses_stack()),
-        );
-        // gcc follows a local's value wherever the code has it. clang loses track of some.
-        let is_tracked = !self.build.compiler.is_clang() && !pointer.has_static_storage();
-        match left[..] {
-            [true] => on_stack,
-            [] | [false] if is_tracked => unnamed("", Duration::Automatic, Storage::at(Place::OptimizedOut, None)),
-            _ => Pointee::Unknown(
-                "it points at stack memory with no name, and the optimised build does not show whether that is left"
-                    .into(),
-            ),
+        let slotless = self.observation.objects.iter().filter(is_slotless);
+        if distinct(slotless.map(|object| object.storage.place().uses_stack())) == [true] {
+            stack_memory()
+        } else if self.is_unused(watch) == Some(true) {
+            unnamed("", Duration::Automatic, Storage::at(Place::OptimizedOut, None))
+        } else {
+            // The debug information also loses pointers that the code still has.
+            Pointee::Unknown(MAY_BE_GONE.into())
         }
+    }
+
+    /// Whether the watched statement declares the pointer, and nothing after it names that.
+    fn is_unused(&self, watch: &Watch) -> Option<bool> {
+        let source = source_of(self.program.sources, &watch.spot)?;
+        let statement = &source.statements[watch.spot.statement as usize];
+        let mut later = statement.tokens.end..statement.scope_end;
+        Some(
+            watch.declares_pointer()
+                && statement.declarators.len() == 1
+                && !later.any(|token| source.code.word(token) == watch.pointer),
+        )
+    }
+
+    fn likely_local(&self, watch: &Watch, identity: &Identity) -> Pointee {
+        let local = self.object(identity);
+        let is_on_stack = self.observation.memory_of(&local).is_some_and(|(storage, _)| storage.place().uses_stack());
+        let is_kept = watch.variable.objects(self.observation).iter().any(|pointer| !pointer.storage.is_gone());
+        if is_on_stack || is_kept { stack_memory() } else { Pointee::Unknown(MAY_BE_GONE.into()) }
     }
 
     fn anonymous(&self, name: &Name, size: Option<u64>) -> Pointee {
@@ -259,11 +279,10 @@ impl Settler<'_> {
 
     fn fate_of(&self, watch: &Watch, size: u64, request: &Request, allocations: &Allocations) -> Option<Fate> {
         let (source, statement) = (source_of(self.program.sources, &watch.spot)?, watch.spot.statement as usize);
-        let is_declared_here = matches!(&watch.variable, Subject::Declared { spot, .. } if *spot == watch.spot);
         let viewpoint = Viewpoint {
             file: source.key.clone(),
             lines: source.first_line(statement)..=source.last_line(statement),
-            has_value: is_declared_here && self.has_value(watch) == Some(true),
+            has_value: watch.declares_pointer() && self.has_value(watch) == Some(true),
         };
         let fate = allocations.fate_of(request, &viewpoint).or_else(|| (self.fate_by_count)(size, &request.line));
         // Of this line's blocks some are left and others not, but this pointer has been given one.

@@ -70,11 +70,13 @@ impl Probed {
     }
 
     /// Optimised code does not show which variable an address on the stack belongs to, but the same code at `O0` does.
-    fn name_locals_as_in(&mut self, unoptimized: &Self) {
+    fn add_likely_locals(&mut self, unoptimized: &Self) {
         for (seen, plain) in self.seen.iter_mut().zip(&unoptimized.seen) {
-            let count_others = |all: &[Seen]| all.iter().filter(|seen| !seen.is_on_stack()).count();
-            let locals: Vec<Seen> = plain.iter().filter(|seen| seen.is_on_stack()).cloned().collect();
-            if seen.contains(&Seen::UnnamedStack) && count_others(seen) == count_others(plain) && locals.len() == 1 {
+            let locals = distinct(plain.iter().filter_map(|seen| match seen {
+                Seen::Local(identity, _) => Some(Seen::LikelyLocal(identity.clone())),
+                _ => None,
+            }));
+            if seen.contains(&Seen::UnnamedStack) && !locals.is_empty() {
                 seen.retain(|seen| *seen != Seen::UnnamedStack);
                 seen.extend(locals);
             }
@@ -155,8 +157,11 @@ impl Runner<'_> {
                 continue;
             }
             let for_level = |&level: &Level| {
-                let mut probed = if level.is_optimized() { run_at(level)? } else { unoptimized.clone() };
-                probed.name_locals_as_in(&unoptimized);
+                let mut probed = unoptimized.clone();
+                if level.is_optimized() {
+                    probed = run_at(level)?;
+                    probed.add_likely_locals(&unoptimized);
+                }
                 Ok(Probed { levels: vec![level], ..probed })
             };
             results.extend(variant.levels.par_iter().map(for_level).collect::<Result<Vec<_>, NoRun>>()?);

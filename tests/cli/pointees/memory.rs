@@ -163,7 +163,7 @@ int main(int argc, char **argv) {
         let report =
             Project::with_source(source).json(&format!("verify a.c --target m64 --level O1,Os --cc m64={compiler}"));
         let found = values(&report, "checks", &[], "verdict");
-        assert!(found == "held" || compiler == "clang" && found == "held unknown", "{compiler}: {found}");
+        assert!(found == "held" || found == "held unknown", "{compiler}: {found}");
     }
 }
 

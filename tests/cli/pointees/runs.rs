@@ -152,3 +152,16 @@ fn a_large_program_runs_in_the_boards_large_ram_or_is_told_that_it_does_not_fit(
         Project::with_source("#include <stdlib.h>\nint main(void) {\nchar *p = malloc(50000000); /* heap */\n}");
     project.run("verify a.c --level O0 --target arm").exits(1).says("memory of qemu's board").says("1 unknown");
 }
+
+#[test]
+fn a_local_that_only_the_unoptimised_run_chose_is_not_taken_for_the_pointee() {
+    let source = "char *volatile sink;
+__attribute__((noinline)) static void choose(char *given) {
+    char own[8];
+    int known = 3;
+    char *volatile p = __builtin_constant_p(known) ? given : own; /* -> stack -- T */
+    sink = p;
+}
+int main(void) { char outer[16]; choose(outer); }";
+    as_noted(source, "--level O0,O2 --target m64");
+}
