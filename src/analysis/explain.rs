@@ -65,7 +65,7 @@ impl<'a> Facts<'a> {
     pub fn of_pointees(pointees: &'a [Pointee], observation: &'a Observation) -> Self {
         static NOTHING: std::sync::LazyLock<Storage> = std::sync::LazyLock::new(Storage::default);
         let name = |pointee: &Pointee| match pointee {
-            Pointee::Object(index) => Some(observation.objects[*index as usize].label()),
+            Pointee::Object(index) => Some(observation.objects[*index].label()),
             Pointee::Unnamed { what, .. } => Some(what.to_string()).filter(|what| !what.is_empty()),
             Pointee::Unknown(why) => Some(why.clone()),
             _ => None,

@@ -326,7 +326,11 @@ impl<'a> Scene<'a> {
 
     /// A variable that is declared elsewhere. Beside a declaration that does not use it, that is more likely a slip.
     fn in_scope(&self, name: &str) -> Option<Claimed> {
-        let statement = self.anchor.statements().last()?;
+        // In `if (get(&p)) return 1;` the pointer is looked at after the condition, as the `return` may never run.
+        let is_bystander =
+            |&index: &usize| self.source.statements[index].form == Form::Jump && !self.source.mentions(index, name);
+        let statement =
+            self.anchor.statements().rfind(|index| !is_bystander(index)).or(self.anchor.statements().last())?;
         let (code, written) = (&self.source.code, &self.source.statements[statement]);
         let is_use =
             |token: usize| code.word(token) == name && !matches!(code.word(token.saturating_sub(1)), "." | "->");

@@ -148,7 +148,7 @@ impl<'a> Evidence<'a> {
         let objects = &self.observation.objects;
         sighting.pointees.iter().map(move |pointee| match pointee {
             Pointee::Object(index) => {
-                let object = &objects[*index as usize];
+                let object = &objects[*index];
                 Memory { name: Some(&object.name), offsets: sighting.offsets_in(*index), ..Memory::of(object) }.into()
             }
             Pointee::Unnamed { what, duration, storage } => {
@@ -189,7 +189,7 @@ impl<'a> Evidence<'a> {
             .observation
             .bindings
             .iter()
-            .filter(|binding| std::ptr::eq(&self.observation.objects[binding.object as usize], object));
+            .filter(|binding| std::ptr::eq(&self.observation.objects[binding.object], object));
         let sighting =
             declarations.flat_map(|binding| self.observation.sightings_of(&binding.spot, &path.into())).next();
         let mut pointees: Vec<Thing> = sighting

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::map::InputSection;
 use super::{Image, LinkMap, Provenance, StoredString};
-use crate::model::{Account, Kind, Name, Object, Part, PartKind, Section};
+use crate::model::{Account, Kind, Name, Object, Part, PartKind, Section, SectionId};
 use crate::support::files::base_name;
 use crate::support::groups::group_by;
 
@@ -70,8 +70,8 @@ impl Image<'_> {
             // The pieces of a split object have other things between them; their symbols name them below.
             if object.storage.size == Some(addresses.end - addresses.start) {
                 match object.kind {
-                    Kind::String => canvases[*section as usize].paint(addresses, PartKind::String, object.name.clone()),
-                    _ => canvases[*section as usize].paint(addresses, PartKind::Object, object.label()),
+                    Kind::String => canvases[section.index()].paint(addresses, PartKind::String, object.name.clone()),
+                    _ => canvases[section.index()].paint(addresses, PartKind::Object, object.label()),
                 }
             }
         }
@@ -84,27 +84,26 @@ impl Image<'_> {
                     _ => (string.bytes.len(), PartKind::Object, "(constants)".into()),
                 };
             if let Some((section, addresses)) = string.first(length).extent {
-                canvases[section as usize].paint(&addresses, kind, name);
+                canvases[section.index()].paint(&addresses, kind, name);
             }
         }
         let users: rustc_hash::FxHashSet<&str> =
             objects.iter().filter(|object| is_in_users_file(object)).map(|object| object.name.as_str()).collect();
         for symbol in self.symbols.all.iter().filter(|symbol| symbol.size > 0) {
-            let kind = match is_linker_table(&self.sections[symbol.section as usize].name) {
+            let kind = match is_linker_table(&self.sections[symbol.section].name) {
                 true => continue,
                 false if symbol.name.contains('.') && users.contains(super::base_of(symbol.name)) => PartKind::Object,
                 false => PartKind::Library,
             };
             let name = symbol.name.split('@').next().unwrap_or(symbol.name);
-            canvases[symbol.section as usize].paint(
+            canvases[symbol.section.index()].paint(
                 &(symbol.address..symbol.address.saturating_add(symbol.size)),
                 kind,
                 name,
             );
         }
-        let parts = (0..).zip(canvases).map(|(index, mut canvas)| {
-            let inputs =
-                map.and_then(|map| map.section(&self.sections[index as usize])).map(|section| &section.inputs[..]);
+        let parts = SectionId::all().zip(canvases).map(|(index, mut canvas)| {
+            let inputs = map.and_then(|map| map.section(&self.sections[index])).map(|section| &section.inputs[..]);
             self.fill_gaps(index, &mut canvas, inputs, &is_users);
             let merged = group_by(canvas.painted.into_values().map(|part| ((part.kind, part.name), part.size)));
             merged.into_iter().map(|((kind, name), sizes)| Part { kind, name, size: sizes.iter().sum() }).collect()
@@ -114,12 +113,12 @@ impl Image<'_> {
 
     fn fill_gaps(
         &self,
-        index: u32,
+        index: SectionId,
         canvas: &mut Canvas,
         inputs: Option<&[InputSection]>,
         is_users: impl Fn(&str) -> bool,
     ) {
-        let section = &self.sections[index as usize];
+        let section = &self.sections[index];
         if is_linker_table(&section.name) {
             return canvas.paint(&section.addresses, PartKind::Linker, section.name.clone());
         }

@@ -5,12 +5,12 @@ use object::{Object as _, ObjectSection, ObjectSymbol, SymbolKind, SymbolSection
 use rustc_hash::FxHashMap;
 
 use super::{Image, LinkMap};
-use crate::model::{InputRun, Inputs, Name};
+use crate::model::{InputRun, Inputs, Name, SectionId};
 
 impl Image<'_> {
     pub fn inputs_by_map(&self, map: &LinkMap) -> Inputs {
         let mut inputs = Vec::new();
-        for (id, section) in (0..).zip(&self.sections) {
+        for (id, section) in SectionId::all().zip(&self.sections) {
             let listed = map.section(section).into_iter().flat_map(|mapped| &mapped.inputs);
             for input in listed.filter(|input| !input.is_padding()) {
                 inputs.push(InputRun { section: id, addresses: input.addresses.clone(), name: input.name.clone() });

@@ -139,7 +139,7 @@ impl<'a> Image<'a> {
     }
 
     pub fn section(&self, id: SectionId) -> &Section {
-        &self.sections[id as usize]
+        &self.sections[id]
     }
 
     /// Whether two images hold the same machine code at the same addresses.
@@ -154,13 +154,13 @@ impl<'a> Image<'a> {
 
     pub fn section_at(&self, address: u64) -> Option<SectionId> {
         let holds = |section: &Section| section.takes_addresses() && section.addresses.contains(&address);
-        self.sections.iter().position(holds).map(|index| index as u32)
+        self.sections.iter().position(holds).map(SectionId::new)
     }
 
     /// The initial bytes from an address to the end of a section. Empty where the file holds none.
     pub fn bytes_from(&self, section: SectionId, address: u64) -> &'a [u8] {
-        let offset = address.checked_sub(self.sections[section as usize].addresses.start);
-        offset.and_then(|offset| self.contents[section as usize].get(offset as usize..)).unwrap_or_default()
+        let offset = address.checked_sub(self.sections[section].addresses.start);
+        offset.and_then(|offset| self.contents[section.index()].get(offset as usize..)).unwrap_or_default()
     }
 
     /// The initial bytes of an object. Empty where the file holds none.
@@ -171,7 +171,7 @@ impl<'a> Image<'a> {
 
     /// The initial value of an integer of up to 8 bytes.
     fn integer_at(&self, section: SectionId, address: u64, size: u64) -> Option<u64> {
-        if self.sections[section as usize].load.is_none() {
+        if self.sections[section].load.is_none() {
             return Some(0);
         }
         let bytes = self.bytes_from(section, address).get(..size as usize).filter(|_| size <= 8)?;

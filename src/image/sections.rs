@@ -4,14 +4,14 @@ use anyhow::{Context, Result, bail};
 use object::elf;
 use object::read::elf::{ElfFile, FileHeader, ProgramHeader, SectionHeader};
 
-use crate::model::{Section, covers};
+use crate::model::{Section, SectionId, covers};
 
 #[derive(Default)]
 pub struct SectionTable<'a> {
     pub sections: Vec<Section>,
     pub contents: Vec<&'a [u8]>,
     /// For each section header, its index in `sections`.
-    pub by_header: Vec<Option<u32>>,
+    pub by_header: Vec<Option<SectionId>>,
     /// The address of the thread-local template, from which TLS symbols count.
     pub tls_base: u64,
 }
@@ -64,7 +64,7 @@ fn read_from<'a, Elf: FileHeader>(file: &ElfFile<'a, Elf>) -> Result<SectionTabl
             (segment.p_flags(endian).contains(elf::PF_W), segment.p_flags(endian).contains(elf::PF_X))
         });
         let name = file.elf_section_table().section_name(endian, header)?;
-        table.by_header.push(Some(table.sections.len() as u32));
+        table.by_header.push(Some(SectionId::new(table.sections.len())));
         table.contents.push(header.data(endian, file.data())?);
         table.sections.push(Section {
             name: String::from_utf8_lossy(name).into(),

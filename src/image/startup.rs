@@ -71,7 +71,7 @@ impl Image<'_> {
         // Data that is loaded where it runs is not copied, whatever symbols stand around it.
         let in_place = |range: &Range<u64>| {
             self.section_at(range.start)
-                .map(|index| &self.sections[index as usize])
+                .map(|index| &self.sections[index])
                 .is_some_and(|section| section.load.is_some() && !section.is_relocated())
         };
         layout.copied.retain(|range| !in_place(range));

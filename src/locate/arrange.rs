@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::Origin;
-use crate::model::{Binding, Kind, Name, Object, Place, Spot, Storage, UnitId};
+use crate::model::{Binding, Kind, Name, Object, ObjectId, Place, Spot, Storage, UnitId};
 use crate::support::groups::{distinct, group_by};
 
 /// An object with its place, as one unit has it.
@@ -54,7 +54,11 @@ pub fn arrange(mut placed: Vec<Placed>, units: &[Name], origin: Origin) -> (Vec<
         if origin == Origin::Given {
             placed.note_unit(units);
         }
-        bindings.extend(placed.spots.into_iter().map(|(spot, offset)| Binding { spot, offset, object: count }));
+        bindings.extend(placed.spots.into_iter().map(|(spot, offset)| Binding {
+            spot,
+            offset,
+            object: ObjectId::new(count),
+        }));
         count += 1;
         Some(placed.object)
     };

@@ -8,7 +8,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::claim::{Claim, Referent, root_of};
 use crate::image::{Image, PointerValue, References, StoredString, Symbol, base_of};
-use crate::model::{Duration, Kind, Name, Object, Observation, Pointee, SectionId, Shape, Sighting, Spot, Storage};
+use crate::model::{
+    Duration, Kind, Name, Object, ObjectId, Observation, Pointee, SectionId, Shape, Sighting, Spot, Storage,
+};
 use crate::support::groups::{distinct, group_by};
 use crate::syntax::{Annotated, Encoding, Literal, Source};
 
@@ -16,7 +18,7 @@ use crate::syntax::{Annotated, Encoding, Literal, Source};
 pub enum Target<'a> {
     Symbol(&'a Symbol<'a>),
     /// Bytes of this section that no symbol covers, as those of a literal.
-    Unnamed(u32),
+    Unnamed(SectionId),
     Unknown(String),
 }
 
@@ -61,7 +63,7 @@ impl<'a> Clues<'a> {
 /// `section` is the one that the pointer's relocation names, where that is known.
 pub fn target_of<'a>(
     image: &'a Image<'a>,
-    (pointer, address, section): (&str, u64, Option<u32>),
+    (pointer, address, section): (&str, u64, Option<SectionId>),
     clues: &Clues,
     is_users: impl Fn(&Symbol) -> bool,
 ) -> Target<'a> {
@@ -79,7 +81,7 @@ pub fn target_of<'a>(
             Target::Unknown(format!(
                 "its value is both the end of `{}` and the start of {}",
                 base_of(ender.name),
-                image.sections[section as usize].name
+                image.sections[section].name
             ))
         }
         (Some(holder), ..) => Target::Symbol(holder),
@@ -95,7 +97,7 @@ pub struct StaticPointers<'a> {
     observation: &'a Observation,
     references: &'a References,
     encoding: Encoding,
-    by_address: OnceCell<FxHashMap<(SectionId, u64), u32>>,
+    by_address: OnceCell<FxHashMap<(SectionId, u64), ObjectId>>,
     /// The stored literals, by address.
     strings: OnceCell<Vec<(u64, &'a StoredString)>>,
 }
@@ -179,7 +181,7 @@ impl<'a> StaticPointers<'a> {
     /// Adds what each pointer in `storage` points at. Returns whether any leads to an undefined symbol.
     fn follow(&self, storage: &Storage, initializer: &Initializer, sighting: &mut Sighting) -> bool {
         let mut points_at_undefined = false;
-        let mut offsets = FxHashMap::<u32, RangeInclusive<u64>>::default();
+        let mut offsets = FxHashMap::<ObjectId, RangeInclusive<u64>>::default();
         for (index, (at, value)) in self.image.pointers_in(storage).into_iter().enumerate() {
             let undefined = self.references.undefined.get(&at);
             points_at_undefined |= undefined.is_some();
@@ -198,7 +200,7 @@ impl<'a> StaticPointers<'a> {
                 }
             };
             if let (Pointee::Object(object), PointerValue::Address(address)) = (&pointee, value)
-                && let Some((_, addresses)) = &self.observation.objects[*object as usize].storage.extent
+                && let Some((_, addresses)) = &self.observation.objects[*object].storage.extent
             {
                 let offset = address.wrapping_sub(addresses.start);
                 let known = offsets.entry(*object).or_insert(offset..=offset);
@@ -213,9 +215,9 @@ impl<'a> StaticPointers<'a> {
         points_at_undefined
     }
 
-    fn object_of(&self, symbol: &Symbol) -> Option<u32> {
+    fn object_of(&self, symbol: &Symbol) -> Option<ObjectId> {
         let by_address = self.by_address.get_or_init(|| {
-            let objects = (0..).zip(&self.observation.objects);
+            let objects = ObjectId::all().zip(&self.observation.objects);
             let placed = objects.filter(|(_, object)| object.kind != Kind::String && object.storage.size != Some(0));
             let start = |object: &Object| {
                 object.storage.extent.as_ref().map(|(section, addresses)| (*section, addresses.start))

@@ -28,9 +28,6 @@ pub struct Layout {
     pub is_hosted: bool,
 }
 
-/// An index into [`Layout::sections`].
-pub type SectionId = u32;
-
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Section {
     pub name: Name,
@@ -116,7 +113,7 @@ pub fn overlaps(left: &Range<u64>, right: &Range<u64>) -> bool {
 
 impl Layout {
     pub fn section_of(&self, storage: &Storage) -> Option<&Section> {
-        self.sections.get(storage.extent.as_ref()?.0 as usize)
+        self.sections.get(storage.extent.as_ref()?.0.index())
     }
 
     pub fn region(&self, name: &str) -> Option<&Region> {

@@ -3,6 +3,7 @@
 mod account;
 mod cell;
 mod compiler;
+mod ids;
 mod layout;
 mod object;
 mod observation;
@@ -15,6 +16,7 @@ mod storage;
 pub use account::*;
 pub use cell::*;
 pub use compiler::*;
+pub use ids::*;
 pub use layout::*;
 pub use object::*;
 pub use observation::*;

@@ -125,20 +125,6 @@ pub struct Trace {
 /// A fixed place in a frame: a base register (`None` for the frame base) and an offset.
 pub type Slot = (Option<u16>, i64);
 
-/// One compiled file of an image.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct UnitId(u32);
-
-impl UnitId {
-    pub fn new(index: usize) -> Self {
-        Self(index as u32)
-    }
-
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
-}
-
 impl Object {
     pub fn is_variable(&self) -> bool {
         matches!(self.kind, Kind::Variable | Kind::Parameter)

@@ -7,7 +7,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 pub use self::members::*;
-use super::{Account, Cell, Ending, Layout, Name, Object, Problem, Process, Sighting};
+use super::{Account, Cell, Ending, Layout, Name, Object, ObjectId, Problem, Process, Sighting};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Observation {
@@ -52,9 +52,6 @@ pub struct Binding {
     pub object: ObjectId,
 }
 
-/// An index into [`Observation::objects`].
-pub type ObjectId = u32;
-
 impl Observation {
     /// The objects that a statement names in these bytes, each with its offset.
     pub fn within(&self, spot: &Spot, bytes: Range<u32>) -> impl Iterator<Item = (u32, &Object)> + use<'_> {
@@ -62,7 +59,7 @@ impl Observation {
             |offset: u32| self.bindings.partition_point(|binding| (&binding.spot, binding.offset) < (spot, offset));
         self.bindings[before(bytes.start)..before(bytes.end)]
             .iter()
-            .map(|binding| (binding.offset, &self.objects[binding.object as usize]))
+            .map(|binding| (binding.offset, &self.objects[binding.object]))
     }
 
     /// The objects that a statement declares or holds.

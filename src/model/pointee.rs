@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Duration, Name, Observation, Place, Spot, Storage};
+use super::{Duration, Name, ObjectId, Observation, Place, Spot, Storage};
 
 /// Everything that one pointer pointed at, right after one statement.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -14,22 +14,21 @@ pub struct Sighting {
     pub pointees: Vec<Pointee>,
     /// For each [`Pointee::Object`] where it is known: the lowest and the highest offset into that object.
     /// The pointer really had both.
-    pub offsets: Vec<(u32, RangeInclusive<u64>)>,
+    pub offsets: Vec<(ObjectId, RangeInclusive<u64>)>,
     /// It takes a run to see, and `--no-run` forbade one.
     pub skipped: bool,
 }
 
 impl Sighting {
     /// The offsets at which it pointed into the object with this index.
-    pub fn offsets_in(&self, object: u32) -> Option<RangeInclusive<u64>> {
+    pub fn offsets_in(&self, object: ObjectId) -> Option<RangeInclusive<u64>> {
         self.offsets.iter().find(|(index, _)| *index == object).map(|(_, offsets)| offsets.clone())
     }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Pointee {
-    /// An index into [`Observation::objects`].
-    Object(u32),
+    Object(ObjectId),
     /// Memory that the user gave no name: a heap block, `alloca`, a library's variable.
     Unnamed {
         what: Name,
@@ -55,7 +54,7 @@ impl Observation {
     pub fn memory_of<'a>(&'a self, pointee: &'a Pointee) -> Option<(&'a Storage, Option<Duration>)> {
         match pointee {
             Pointee::Object(index) => {
-                let object = &self.objects[*index as usize];
+                let object = &self.objects[*index];
                 Some((&object.storage, object.duration))
             }
             Pointee::Unnamed { storage, duration, .. } => Some((storage, Some(*duration))),

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::cell::Built;
-use crate::model::{Basis, Binding, Kind, Object, Storage};
+use crate::model::{Basis, Binding, Kind, Object, ObjectId, Storage};
 
 /// What one level of a target shows of a declaration holds at the others: its type, its duration, and that
 /// a macro declares it even where the optimiser left no trace of it.
@@ -16,15 +16,15 @@ pub fn share(built: &mut [Built]) {
         };
         for other in others {
             let (fullest, observation) = (&first.observation, &mut other.observation);
-            let known: FxHashMap<_, u32> = observation
+            let known: FxHashMap<_, ObjectId> = observation
                 .bindings
                 .iter()
-                .map(|binding| (key(binding, &observation.objects[binding.object as usize]), binding.object))
+                .map(|binding| (key(binding, &observation.objects[binding.object]), binding.object))
                 .collect();
             // The types are copied only if an object needs them.
             let mut type_in_copy = None;
             for binding in &fullest.bindings {
-                let model = &fullest.objects[binding.object as usize];
+                let model = &fullest.objects[binding.object];
                 let source = first.files.iter().map(|file| &file.source).find(|source| source.key == binding.spot.file);
                 let is_compiled = source.is_some_and(|source| {
                     observation.took(&source.key, source.branch_at(binding.offset as usize)) == Some(true)
@@ -33,7 +33,7 @@ pub fn share(built: &mut [Built]) {
                     let id = model.type_id?;
                     Some(type_in_copy.get_or_insert_with(|| observation.types.append(&fullest.types))(id))
                 };
-                match known.get(&key(binding, model)).map(|&index| &mut observation.objects[index as usize]) {
+                match known.get(&key(binding, model)).map(|&index| &mut observation.objects[index]) {
                     Some(object) if object.storage.is_gone() => {
                         (object.duration, object.ty) = (model.duration.or(object.duration), model.ty);
                         object.type_id = object.type_id.or_else(type_id);
@@ -43,7 +43,7 @@ pub fn share(built: &mut [Built]) {
                         let level = observation.cell.as_ref().map(|cell| cell.level);
                         observation
                             .bindings
-                            .push(Binding { object: observation.objects.len() as u32, ..binding.clone() });
+                            .push(Binding { object: ObjectId::new(observation.objects.len()), ..binding.clone() });
                         observation.objects.push(Object {
                             storage: Storage::gone(Basis::NoRecord),
                             type_id,

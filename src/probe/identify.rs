@@ -13,7 +13,7 @@ use super::instrument::MARKER;
 use super::marks::Watch;
 use crate::image::{Image, Line, LineTable, Scope, StoredString, Symbol, base_of};
 use crate::locate::{Clues, Target, encoding_of, target_of};
-use crate::model::{Duration, Identity, Kind, Name, Object, Observation, Shape, Spot};
+use crate::model::{Duration, Identity, Kind, Name, Object, Observation, SectionId, Shape, Spot};
 use crate::support::groups::{distinct, group_by};
 use crate::syntax::{Annotated, Source};
 use crate::toolchain::Build;
@@ -105,7 +105,7 @@ pub struct Identifier<'a> {
     image: &'a Image<'a>,
     pub lines: LineTable,
     sources: &'a [Arc<Annotated>],
-    by_address: FxHashMap<(u32, u64), &'a Object>,
+    by_address: FxHashMap<(SectionId, u64), &'a Object>,
     /// By address.
     strings: Vec<(u64, StoredString)>,
     /// The literals that do not end at their first NUL.
@@ -331,8 +331,8 @@ impl<'a> Identifier<'a> {
         }
     }
 
-    fn in_library(&self, what: &str, section: u32, size: Option<u64>) -> Seen {
-        let section = &self.image.sections[section as usize];
+    fn in_library(&self, what: &str, section: SectionId, size: Option<u64>) -> Seen {
+        let section = &self.image.sections[section];
         Seen::Library { what: what.into(), section: section.name.clone(), is_read_only: section.is_read_only(), size }
     }
 

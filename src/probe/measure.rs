@@ -9,7 +9,7 @@ use super::runner::{NoRun, Run, Runner};
 use super::runtime::Purpose;
 use crate::image::{Image, Scope};
 use crate::locate::objects_of;
-use crate::model::{Area, Name, Object, Observation, Problem, Process, overlaps};
+use crate::model::{Area, Name, Object, Observation, Problem, Process, SectionId, overlaps};
 use crate::support::files::base_name;
 use crate::support::words::{count, join};
 use crate::syntax::Annotated;
@@ -62,7 +62,7 @@ fn labels<'a>(objects: impl Iterator<Item = &'a Object>) -> Option<Name> {
 /// `.data: a, b` for each section that has the user's objects in an area.
 fn sections_in(area: &Range<u64>, bias: u64, image: &Image, program: &Observation) -> Vec<Name> {
     let loaded = |addresses: &Range<u64>| addresses.start.wrapping_add(bias)..addresses.end.wrapping_add(bias);
-    let line = |(index, section): (u32, &crate::model::Section)| {
+    let line = |(index, section): (SectionId, &crate::model::Section)| {
         let is_here = |object: &&Object| {
             object
                 .storage
@@ -79,7 +79,7 @@ fn sections_in(area: &Range<u64>, bias: u64, image: &Image, program: &Observatio
             .then(|| section.name.clone()),
         }
     };
-    (0..).zip(&image.sections).filter_map(line).collect()
+    SectionId::all().zip(&image.sections).filter_map(line).collect()
 }
 
 fn areas(run: &Run, image: &Image, program_path: &str) -> Vec<Area> {

@@ -12,7 +12,8 @@ use super::identify::{Seen, source_of};
 use super::{Probed, Program, Runner, Watch};
 use crate::image::{Functions, Image, Line, References, Scope, StoredString, base_of};
 use crate::model::{
-    Duration, Ending, Identity, Kind, Layout, Name, Object, Observation, Place, Pointee, Section, Sighting, Storage,
+    Duration, Ending, Identity, Kind, Layout, Name, Object, ObjectId, Observation, Place, Pointee, Section, SectionId,
+    Sighting, Storage,
 };
 use crate::support::groups::distinct;
 use crate::syntax::Annotated;
@@ -37,7 +38,7 @@ struct Settler<'a> {
     observation: &'a Observation,
     build: &'a Build<'a>,
     program: &'a Program<'a>,
-    by_identity: FxHashMap<Identity, u32>,
+    by_identity: FxHashMap<Identity, ObjectId>,
     /// Counts this build's allocations of one size against the probed run's.
     fate_by_count: &'a dyn Fn(u64, &Line) -> Option<Fate>,
 }
@@ -72,7 +73,10 @@ impl Unmodified {
         let tally: LazyCell<Option<Tally>, _> = LazyCell::new(|| runner.count_allocations(build, program, probed));
         let settler = Settler {
             unmodified: self,
-            by_identity: (0..).zip(&observation.objects).map(|(index, object)| (object.identity(), index)).collect(),
+            by_identity: ObjectId::all()
+                .zip(&observation.objects)
+                .map(|(index, object)| (object.identity(), index))
+                .collect(),
             fate_by_count: &|size, line| probed.tally.as_ref()?.fate_in(tally.as_ref()?, size, line),
             observation,
             build,
@@ -113,7 +117,7 @@ impl Settler<'_> {
 
     fn sighting(&self, watch: &Watch, all: &[Seen], early_end: Option<&EarlyEnd>) -> Sighting {
         let mut pointees = Vec::new();
-        let mut offsets = FxHashMap::<u32, RangeInclusive<u64>>::default();
+        let mut offsets = FxHashMap::<ObjectId, RangeInclusive<u64>>::default();
         for seen in all {
             let pointee = self.pointee(watch, seen);
             if let (Pointee::Object(index), Seen::Static(_, more) | Seen::Local(_, more)) = (&pointee, seen) {
@@ -159,7 +163,7 @@ impl Settler<'_> {
     fn object(&self, identity: &Identity) -> Pointee {
         match self.by_identity.get(identity) {
             // Without optimisation, what the program points at exists.
-            Some(&index) if self.is_optimized() || !self.observation.objects[index as usize].storage.is_gone() => {
+            Some(&index) if self.is_optimized() || !self.observation.objects[index].storage.is_gone() => {
                 Pointee::Object(index)
             }
             _ => Pointee::Unknown(format!("it points at `{}`, whose place this build does not record", identity.name)),
@@ -251,7 +255,7 @@ impl Settler<'_> {
     }
 
     fn in_library(&self, what: &str, section: &str, size: Option<u64>) -> Pointee {
-        let mut sections = (0..).zip(&self.observation.layout.sections);
+        let mut sections = SectionId::all().zip(&self.observation.layout.sections);
         match sections.find(|(_, other)| other.name == section) {
             Some((index, section)) if !self.build.has_linker_script() => {
                 // Its address in this build is not known, so it takes up no part of the section.

@@ -107,7 +107,12 @@ impl Build<'_> {
                 return Err(failure("the program does not link", finished).help(help));
             }
             missing.extend(undefined);
-            inputs = self.with_stubs(objects, &missing, &self.machine_code(objects, &path)?)?;
+            let mut code = self.machine_code(objects, &path)?;
+            // gcc 9 keeps none after LTO. Its own object files at least show the machine.
+            if code.is_empty() {
+                code.push(fs::read(self.folder.join(&objects[0]))?);
+            }
+            inputs = self.with_stubs(objects, &missing, &code)?;
         };
         let lists_inputs = self.compiler.facts.linker_lists_inputs;
         let read = |name: &str| fs::read(self.folder.join(name)).ok();

@@ -102,5 +102,5 @@ fn check_image(image: &Image) {
     let declarations = Declarations::new(&facts, &[], Origin::Given).complete();
     let (observation, _) = Locator::new(image, &declarations).locate(None).into_observation(Vec::new());
     let mut extents = observation.objects.iter().filter_map(|object| object.storage.extent.as_ref());
-    assert!(extents.all(|(section, _)| (*section as usize) < image.sections.len()));
+    assert!(extents.all(|(section, _)| section.index() < image.sections.len()));
 }

@@ -15,7 +15,7 @@ impl Resolver<'_> {
             symbols.ids().filter_map(|id| Some((symbols[id].group?, self.takers.of(id)?))).collect();
         let proven: FxHashSet<UnitId> = group_units.values().copied().collect();
         let mut unproven = FxHashMap::<&str, Vec<UnitId>>::default();
-        for (id, unit) in (0..).map(UnitId::new).zip(&self.units).filter(|(id, _)| !proven.contains(id)) {
+        for (id, unit) in UnitId::all().zip(&self.units).filter(|(id, _)| !proven.contains(id)) {
             unproven.entry(base_name(&unit.file)).or_default().push(id);
         }
         let has_lto = self.has_lto();

@@ -4,7 +4,9 @@ use rustc_hash::FxHashMap;
 
 use crate::analysis::explain::Facts;
 use crate::bind::{Claims, Subject};
-use crate::model::{Duration, Identity, Kind, Name, Object, Observation, Place, Pointee, Sighting, Spot, Storage};
+use crate::model::{
+    Duration, Identity, Kind, Name, Object, Observation, Place, Pointee, SectionId, Sighting, Spot, Storage,
+};
 use crate::observe::Survey;
 use crate::support::words::printable;
 use crate::syntax::Source;
@@ -88,7 +90,7 @@ impl<'a> Scene<'a> {
             let pointer = pointer.and_then(|pointer| scene.by_key.get(&Key::Object(pointer.identity())).copied());
             for (number, pointee) in sighting.pointees.iter().enumerate() {
                 let target = match pointee {
-                    Pointee::Object(index) => Some(*index as usize),
+                    Pointee::Object(index) => Some(index.index()),
                     Pointee::Unnamed { what, storage, duration } if !what.is_empty() => {
                         let known = nameless.get(&Stored::of(storage, what)).filter(|_| *duration == Duration::Static);
                         known.copied().or_else(|| scene.add_pointee(survey, sighting, number))
@@ -169,7 +171,7 @@ impl<'a> Item<'a> {
 /// How a pointee with no name is matched with a literal.
 #[derive(PartialEq, Eq, Hash)]
 enum Stored<'a> {
-    At(u32, u64),
+    At(SectionId, u64),
     Nowhere(&'a str),
 }
 

@@ -147,3 +147,9 @@ void *code(void) {
 int later;";
     assert_eq!(subjects(source), "call early global inner outer");
 }
+
+#[test]
+fn a_named_pointer_is_read_after_a_condition_whose_jump_is_not_taken() {
+    let source = "#include <stdlib.h>\nint get(char **p) { return !(*p = malloc(1)); }\nint main(void) {\n    char *p;\n    if (get(&p)) return 1; /* p: heap */\n}";
+    crate::project::verify_once(source).exits(0).says("1 held");
+}
