@@ -30,9 +30,6 @@ pub struct Layout {
     pub is_movable: bool,
 }
 
-/// An index into [`Layout::sections`].
-pub type SectionId = u32;
-
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Section {
     pub name: Name,
@@ -118,7 +115,7 @@ pub fn overlaps(left: &Range<u64>, right: &Range<u64>) -> bool {
 
 impl Layout {
     pub fn section_of(&self, storage: &Storage) -> Option<&Section> {
-        self.sections.get(storage.extent.as_ref()?.0 as usize)
+        self.sections.get(storage.extent.as_ref()?.0.index())
     }
 
     pub fn region(&self, name: &str) -> Option<&Region> {

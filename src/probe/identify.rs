@@ -13,7 +13,7 @@ use super::instrument::MARKER;
 use super::marks::Watch;
 use crate::image::{Image, Line, LineTable, Scope, StoredString, Symbol, base_of};
 use crate::locate::{Clues, Target, encoding_of, target_of};
-use crate::model::{Duration, Identity, Kind, Name, Object, Observation, Shape, Spot};
+use crate::model::{Duration, Identity, Kind, Name, Object, Observation, SectionId, Shape, Spot};
 use crate::support::groups::{distinct, group_by};
 use crate::syntax::{Annotated, Source};
 use crate::toolchain::Build;
@@ -28,6 +28,8 @@ pub enum Seen {
     EitherLocal(Identity, Identity),
     /// `alloca`, a compound literal, the program's arguments.
     UnnamedStack,
+    /// Stack memory in an optimised run, which names no locals. At `O0` it was this one, but the run may differ.
+    LikelyLocal(Identity),
     /// Something that the compiler made, by its symbol without the number, and its size.
     Anonymous(Name, Option<u64>),
     /// As stored, with its NUL.
@@ -44,6 +46,10 @@ pub enum Seen {
         is_read_only: bool,
         size: Option<u64>,
     },
+    /// Heap memory that was freed and handed out again. The pointer may be left from the earlier block.
+    ReusedBlock,
+    /// An address in no memory that is known.
+    Stray(u64),
     Mapping,
     Null,
     Dangling,
@@ -52,8 +58,9 @@ pub enum Seen {
 }
 
 impl Seen {
-    pub fn is_on_stack(&self) -> bool {
-        matches!(self, Self::Local(..) | Self::EitherLocal(..) | Self::UnnamedStack)
+    /// Whether a run that never hands freed memory out again could tell better.
+    pub fn may_be_about_freed_memory(&self) -> bool {
+        matches!(self, Self::ReusedBlock | Self::Stray(_) | Self::Dangling)
     }
 }
 
@@ -98,7 +105,7 @@ pub struct Identifier<'a> {
     image: &'a Image<'a>,
     pub lines: LineTable,
     sources: &'a [Arc<Annotated>],
-    by_address: FxHashMap<(u32, u64), &'a Object>,
+    by_address: FxHashMap<(SectionId, u64), &'a Object>,
     /// By address.
     strings: Vec<(u64, StoredString)>,
     /// The literals that do not end at their first NUL.
@@ -163,8 +170,8 @@ impl<'a> Identifier<'a> {
     }
 
     /// `bias` is how far the program was loaded from its addresses, and `stubs` are its undefined functions.
-    pub fn of_run(self, frames: &'a [Frame<'a>], bias: u64, stubs: &'a [String]) -> Self {
-        Self { frames, bias, stubs, ..self }
+    pub fn turn_to_run(&mut self, frames: &'a [Frame<'a>], bias: u64, stubs: &'a [String]) {
+        (self.frames, self.bias, self.stubs) = (frames, bias, stubs);
     }
 
     /// All that one site saw.
@@ -195,9 +202,7 @@ impl<'a> Identifier<'a> {
                     "it points into a library or a mapping, and a run with probes cannot be linked with -static",
                 ),
                 Value::Mapping => Seen::Mapping,
-                Value::Elsewhere(address) => Seen::Unknown(format!(
-                    "its value, {address:#x}, lies in no section, stack, heap block or mapping of the program"
-                )),
+                Value::Elsewhere(address) => Seen::Stray(*address),
                 Value::TooMany => unknown("it pointed at more different objects than a run can record"),
             };
             seen.push(last);
@@ -223,12 +228,7 @@ impl<'a> Identifier<'a> {
         let lines = source.first_line(statement)..=source.last_line(statement);
         let is_new =
             request.as_ref().is_some_and(|request| request.line.0 == source.key && lines.contains(&request.line.1));
-        if is_reused && !is_new {
-            return Seen::Unknown(
-                "the program freed more memory than a run can hold back, so the pointer may be left from an earlier block".into(),
-            );
-        }
-        Seen::Heap { size, request }
+        if is_reused && !is_new { Seen::ReusedBlock } else { Seen::Heap { size, request } }
     }
 
     fn in_frame(
@@ -331,8 +331,8 @@ impl<'a> Identifier<'a> {
         }
     }
 
-    fn in_library(&self, what: &str, section: u32, size: Option<u64>) -> Seen {
-        let section = &self.image.sections[section as usize];
+    fn in_library(&self, what: &str, section: SectionId, size: Option<u64>) -> Seen {
+        let section = &self.image.sections[section];
         Seen::Library { what: what.into(), section: section.name.clone(), is_read_only: section.is_read_only(), size }
     }
 

@@ -10,10 +10,10 @@ use super::allocation::{Allocations, Fate, Request, Tally, Viewpoint};
 use super::doubts::EarlyEnd;
 use super::identify::{Seen, source_of};
 use super::{Probed, Program, Runner, Watch};
-use crate::bind::Subject;
 use crate::image::{Functions, Image, Line, References, Scope, StoredString, base_of};
 use crate::model::{
-    Duration, Ending, Identity, Kind, Layout, Name, Object, Observation, Place, Pointee, Section, Sighting, Storage,
+    Duration, Ending, Identity, Kind, Layout, Name, Object, ObjectId, Observation, Place, Pointee, Section, SectionId,
+    Sighting, Storage,
 };
 use crate::support::groups::distinct;
 use crate::syntax::Annotated;
@@ -28,6 +28,8 @@ pub struct Unmodified {
 }
 
 const NO_OBJECT_CODE: &str = "the linker kept no object code in which to follow the optimiser";
+const MAY_BE_GONE: &str =
+    "it points at stack memory that a probe cannot name, and the optimised build does not show whether that is left";
 const PARTLY_DELETED: &str = "the optimiser has removed or merged some allocations, and this may be one of them";
 
 /// One unmodified build, and the run that speaks for it.
@@ -36,7 +38,7 @@ struct Settler<'a> {
     observation: &'a Observation,
     build: &'a Build<'a>,
     program: &'a Program<'a>,
-    by_identity: FxHashMap<Identity, u32>,
+    by_identity: FxHashMap<Identity, ObjectId>,
     /// Counts this build's allocations of one size against the probed run's.
     fate_by_count: &'a dyn Fn(u64, &Line) -> Option<Fate>,
 }
@@ -71,7 +73,10 @@ impl Unmodified {
         let tally: LazyCell<Option<Tally>, _> = LazyCell::new(|| runner.count_allocations(build, program, probed));
         let settler = Settler {
             unmodified: self,
-            by_identity: (0..).zip(&observation.objects).map(|(index, object)| (object.identity(), index)).collect(),
+            by_identity: ObjectId::all()
+                .zip(&observation.objects)
+                .map(|(index, object)| (object.identity(), index))
+                .collect(),
             fate_by_count: &|size, line| probed.tally.as_ref()?.fate_in(tally.as_ref()?, size, line),
             observation,
             build,
@@ -79,7 +84,10 @@ impl Unmodified {
         };
         // A crash that the example is about is its proper end.
         let early_end = probed.early_end.as_ref().filter(|_| expected.is_none() || probed.bad_ending() != expected);
-        program.watches.iter().zip(&probed.seen).map(|(watch, seen)| settler.sighting(watch, seen, early_end)).collect()
+        let sighting = |(site, watch): (usize, &Watch)| {
+            settler.sighting(watch, &probed.seen[site], early_end.filter(|_| !probed.finished_sites.contains(&site)))
+        };
+        program.watches.iter().enumerate().map(sighting).collect()
     }
 }
 
@@ -98,6 +106,10 @@ fn unnamed(what: &str, duration: Duration, storage: Storage) -> Pointee {
     Pointee::Unnamed { what: what.into(), duration, storage }
 }
 
+fn stack_memory() -> Pointee {
+    unnamed("stack memory", Duration::Automatic, Storage::at(Place::Stack, None))
+}
+
 impl Settler<'_> {
     fn is_optimized(&self) -> bool {
         self.build.level.is_optimized()
@@ -105,7 +117,7 @@ impl Settler<'_> {
 
     fn sighting(&self, watch: &Watch, all: &[Seen], early_end: Option<&EarlyEnd>) -> Sighting {
         let mut pointees = Vec::new();
-        let mut offsets = FxHashMap::<u32, RangeInclusive<u64>>::default();
+        let mut offsets = FxHashMap::<ObjectId, RangeInclusive<u64>>::default();
         for seen in all {
             let pointee = self.pointee(watch, seen);
             if let (Pointee::Object(index), Seen::Static(_, more) | Seen::Local(_, more)) = (&pointee, seen) {
@@ -127,11 +139,19 @@ impl Settler<'_> {
         match seen {
             Seen::Static(identity, _) | Seen::Local(identity, _) => self.object(identity),
             Seen::EitherLocal(ended, started) => self.either(ended, started),
+            Seen::LikelyLocal(identity) => self.likely_local(watch, identity),
             Seen::UnnamedStack => self.unnamed_stack(watch),
             Seen::Anonymous(name, size) => self.anonymous(name, *size),
             Seen::Literal(bytes) => self.literal(bytes),
             Seen::Heap { size, request } => self.block(watch, *size, request.as_ref()),
             Seen::Library { what, section, size, .. } => self.in_library(what, section, *size),
+            Seen::ReusedBlock => Pointee::Unknown(
+                "it points into memory that was freed and handed out again, and may be left from the earlier block"
+                    .into(),
+            ),
+            Seen::Stray(address) => Pointee::Unknown(format!(
+                "its value, {address:#x}, lies in no section, stack, heap block or mapping of the program"
+            )),
             Seen::Mapping => Pointee::mapping(),
             Seen::Null => Pointee::Null,
             Seen::Dangling => Pointee::Dangling,
@@ -143,7 +163,7 @@ impl Settler<'_> {
     fn object(&self, identity: &Identity) -> Pointee {
         match self.by_identity.get(identity) {
             // Without optimisation, what the program points at exists.
-            Some(&index) if self.is_optimized() || !self.observation.objects[index as usize].storage.is_gone() => {
+            Some(&index) if self.is_optimized() || !self.observation.objects[index].storage.is_gone() => {
                 Pointee::Object(index)
             }
             _ => Pointee::Unknown(format!("it points at `{}`, whose place this build does not record", identity.name)),
@@ -171,25 +191,43 @@ impl Settler<'_> {
     }
 
     fn unnamed_stack(&self, watch: &Watch) -> Pointee {
-        let on_stack = unnamed("stack memory", Duration::Automatic, Storage::at(Place::Stack, None));
         let pointer = watch.variable.objects(self.observation).into_iter().next();
         let Some(pointer) = pointer.filter(|_| self.is_optimized() && self.has_value(watch) == Some(false)) else {
-            return on_stack;
+            return stack_memory();
         };
         // These have no fixed slot, so a probe cannot name them, but the build says whether they are left.
         let is_slotless = |object: &&Object| {
             (object.ty.is_variable_length || object.ty.is_over_aligned)
                 && (&object.file, &object.function) == (&pointer.file, &pointer.function)
         };
-        let left = distinct(
-            self.observation.objects.iter().filter(is_slotless).map(|object| object.storage.place().uses_stack()),
-        );
-        match left[..] {
-            [true] => on_stack,
-            // The pointer itself was optimised away.
-            [] | [false] => unnamed("", Duration::Automatic, Storage::at(Place::OptimizedOut, None)),
-            _ => Pointee::Unknown("it may point at any of several arrays, and the optimiser has removed some".into()),
+        let slotless = self.observation.objects.iter().filter(is_slotless);
+        if distinct(slotless.map(|object| object.storage.place().uses_stack())) == [true] {
+            stack_memory()
+        } else if self.is_unused(watch) == Some(true) {
+            unnamed("", Duration::Automatic, Storage::at(Place::OptimizedOut, None))
+        } else {
+            // The debug information also loses pointers that the code still has.
+            Pointee::Unknown(MAY_BE_GONE.into())
         }
+    }
+
+    /// Whether the watched statement declares the pointer, and nothing after it names that.
+    fn is_unused(&self, watch: &Watch) -> Option<bool> {
+        let source = source_of(self.program.sources, &watch.spot)?;
+        let statement = &source.statements[watch.spot.statement as usize];
+        let mut later = statement.tokens.end..statement.scope_end;
+        Some(
+            watch.declares_pointer()
+                && statement.declarators.len() == 1
+                && !later.any(|token| source.code.word(token) == watch.pointer),
+        )
+    }
+
+    fn likely_local(&self, watch: &Watch, identity: &Identity) -> Pointee {
+        let local = self.object(identity);
+        let is_on_stack = self.observation.memory_of(&local).is_some_and(|(storage, _)| storage.place().uses_stack());
+        let is_kept = watch.variable.objects(self.observation).iter().any(|pointer| !pointer.storage.is_gone());
+        if is_on_stack || is_kept { stack_memory() } else { Pointee::Unknown(MAY_BE_GONE.into()) }
     }
 
     fn anonymous(&self, name: &Name, size: Option<u64>) -> Pointee {
@@ -217,7 +255,7 @@ impl Settler<'_> {
     }
 
     fn in_library(&self, what: &str, section: &str, size: Option<u64>) -> Pointee {
-        let mut sections = (0..).zip(&self.observation.layout.sections);
+        let mut sections = SectionId::all().zip(&self.observation.layout.sections);
         match sections.find(|(_, other)| other.name == section) {
             Some((index, section)) if !self.build.has_linker_script() => {
                 // Its address in this build is not known, so it takes up no part of the section.
@@ -245,11 +283,10 @@ impl Settler<'_> {
 
     fn fate_of(&self, watch: &Watch, size: u64, request: &Request, allocations: &Allocations) -> Option<Fate> {
         let (source, statement) = (source_of(self.program.sources, &watch.spot)?, watch.spot.statement as usize);
-        let is_declared_here = matches!(&watch.variable, Subject::Declared { spot, .. } if *spot == watch.spot);
         let viewpoint = Viewpoint {
             file: source.key.clone(),
             lines: source.first_line(statement)..=source.last_line(statement),
-            has_value: is_declared_here && self.has_value(watch) == Some(true),
+            has_value: watch.declares_pointer() && self.has_value(watch) == Some(true),
         };
         let fate = allocations.fate_of(request, &viewpoint).or_else(|| (self.fate_by_count)(size, &request.line));
         // Of this line's blocks some are left and others not, but this pointer has been given one.
