@@ -16,6 +16,7 @@ pub use firmware::warnings as layout_warnings;
 pub use reason::reason;
 pub use rules::RuleTally;
 pub use truth::{corrected, true_claim};
+pub use uses::{Usage, usage_of};
 
 use evidence::{Evidence, Mistake};
 

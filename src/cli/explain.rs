@@ -1,12 +1,13 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
 use super::Status;
 use super::options::{Building, OwnImage, formats};
 use super::session::Session;
+use crate::check::{Usage, usage_of};
 use crate::model::Level;
-use crate::observe::{Survey, Wants, survey_image};
+use crate::observe::{GivenImage, Survey, Wants, survey_image};
 use crate::report::{self, Format, Problems};
 
 #[derive(clap::Args)]
@@ -22,6 +23,9 @@ pub struct Explain {
     /// Show the evidence on which each place was decided
     #[arg(long)]
     basis: bool,
+    /// With --elf, show the code and data that a function reaches, and its deepest stack
+    #[arg(long, value_name = "FUNCTION", requires = "elf", conflicts_with = "basis")]
+    uses: Option<String>,
     #[command(flatten)]
     image: OwnImage,
     #[command(flatten)]
@@ -31,11 +35,24 @@ pub struct Explain {
 impl Explain {
     pub(super) fn run(self) -> Result<Status> {
         let mut problems = Problems::default();
+        if let Some((function, image)) = self.uses.as_ref().zip(self.image.elf.as_ref()) {
+            let usage = problems.attempt(|problems| self.usage(function, image, problems).map(Some));
+            report::uses::print(usage.as_ref(), &problems, self.format)?;
+            return Ok(Status::of(&problems, false));
+        }
         let surveys = problems.attempt(|problems| self.survey(problems));
         report::explain::print(&surveys, &problems, self.format, self.basis)?;
         // Freeing a large image's objects one by one would take longer than printing them.
         std::mem::forget(surveys);
         Ok(Status::of(&problems, false))
+    }
+
+    fn usage(&self, function: &str, image: &Path, problems: &mut Problems) -> Result<Usage> {
+        let session = Session::new(&self.building)?;
+        let given = session.given_image(image, self.image.map.as_deref(), &self.files);
+        let mut survey = survey_image(&GivenImage { wants_graph: true, ..given })?;
+        problems.take_from(&mut survey, None);
+        usage_of(function, &survey.observations[0], &session.config.calls)
     }
 
     fn survey(&self, problems: &mut Problems) -> Result<Vec<Survey>> {

@@ -225,6 +225,7 @@ impl<'a> Session<'a> {
             memory: &self.config.memory,
             reading: self.reading(true),
             wants_claims: false,
+            wants_graph: false,
             wants_account: false,
         }
     }

@@ -57,6 +57,7 @@ impl Verify {
     fn check_image(&self, session: &Session, image: &Path, problems: &mut Problems) -> Result<Report> {
         let survey = survey_image(&GivenImage {
             wants_claims: true,
+            wants_graph: session.config.has_rule_that_needs_graph(),
             ..session.given_image(image, self.image.map.as_deref(), &self.paths)
         })?;
         let checker = session.checker(self.strict);

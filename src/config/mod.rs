@@ -80,6 +80,10 @@ pub struct Memory {
 }
 
 impl Config {
+    pub fn has_rule_that_needs_graph(&self) -> bool {
+        self.rules.iter().any(|rule| rule.claim.terms().any(crate::claim::Term::needs_graph))
+    }
+
     /// Reads the nearest varplace.toml at or above the working folder, if there is one.
     pub fn find() -> Result<Self> {
         let Some(root) = WORKING_FOLDER.ancestors().find(|folder| folder.join(FILE_NAME).exists()) else {

@@ -8,6 +8,7 @@ mod calls;
 mod entries;
 mod facts;
 mod frames;
+mod graph;
 mod inputs;
 mod lines;
 mod location;

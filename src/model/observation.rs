@@ -7,7 +7,11 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 pub use self::members::*;
+<<<<<<< HEAD
 use super::{Account, Cell, Ending, Layout, Name, Object, ObjectId, Problem, Process, Sighting};
+=======
+use super::{Account, Cell, Ending, Graph, Layout, Name, Object, Problem, Process, Sighting};
+>>>>>>> a9cd8e8 (Judge reach and stack depth, and add explain --uses)
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Observation {
@@ -33,6 +37,8 @@ pub struct Observation {
     /// The last line that it wrote, if it crashed: that of a failed `assert`, say.
     pub last_words: Option<String>,
     pub account: Option<Account>,
+    /// Only where something asks for it, and only for the architectures whose code is decoded.
+    pub graph: Option<Box<Graph>>,
     pub process: Option<Process>,
     pub warnings: Vec<Problem>,
 }

@@ -201,6 +201,7 @@ impl Surveyor<'_> {
             edited: Vec::new(),
             wants_everything: self.wants.everything,
             wants_account: self.wants.account,
+            wants_graph: self.config.has_rule_that_needs_graph(),
         };
         let Read { mut observation, functions, references, points_at_undefined } = reader.read()?;
         if is_lean && points_at_undefined {

@@ -29,6 +29,8 @@ pub struct GivenImage<'a> {
     /// Read every source for its claims, and not only those that settle a doubt.
     pub wants_claims: bool,
     pub wants_account: bool,
+    /// The reference graph, even if no claim needs it.
+    pub wants_graph: bool,
 }
 
 pub fn survey_image(given: &GivenImage) -> Result<Survey> {
@@ -59,6 +61,7 @@ pub fn survey_image(given: &GivenImage) -> Result<Survey> {
         edited: edited.iter().map(|&(source, _)| source).collect(),
         wants_everything: false,
         wants_account: given.wants_account,
+        wants_graph: given.wants_graph,
     };
     let mut observation = reader.read().map_err(|problem| anyhow!(problem.message))?.observation;
     observation.like_target = image.arch().target.map(Name::from);

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use super::again::OwnBuild;
-use crate::claim::Referent;
+use crate::claim::{Referent, Term};
 use crate::config::Memory;
 use crate::image::{Facts, Functions, Image, LinkMap, Provenance, References};
 use crate::locate::{Declarations, Locator, Occurrence, Origin, Placed, StaticPointers, Strings, encoding_of};
-use crate::model::{Doubt, Inputs, Layout, Name, Observation, Problem, Region, Storage};
+use crate::model::{Doubt, Graph, Inputs, Layout, Name, Observation, Problem, Region, Storage};
 use crate::support::groups::distinct;
 use crate::syntax::{Annotated, Encoding, Preprocessed, Source};
 
@@ -26,6 +26,8 @@ pub struct Reader<'a> {
     /// Every string and static pointer of the first file, and not only those with a claim.
     pub wants_everything: bool,
     pub wants_account: bool,
+    /// The reference graph, even if no claim needs it.
+    pub wants_graph: bool,
 }
 
 pub struct Read {
@@ -82,6 +84,7 @@ impl<'a> Reader<'a> {
             };
             observation.account = Some(image.account(&observation.objects, &known.strings, self.map, is_users));
         }
+        observation.graph = self.graph(&observation)?.map(Box::new);
         observation.layout = self.layout(&machine_code)?;
         Ok(Read { observation, functions, references, points_at_undefined: pointees.points_at_undefined })
     }
@@ -108,6 +111,20 @@ impl<'a> Reader<'a> {
             if storage.is_gone() && has_other_charset { Storage::unknown(Doubt::OtherCharset) } else { storage }
         });
         Ok(Occurrence::place_all(&all, storages, Some(build.level)))
+    }
+
+    fn graph(&self, observation: &Observation) -> Result<Option<Graph>, Problem> {
+        let mut claims = self.files.iter().flat_map(|file| &file.marks).filter_map(|mark| mark.claim());
+        if !self.wants_graph && !claims.any(|claim| claim.terms().any(Term::needs_graph)) {
+            return Ok(None);
+        }
+        let Some(mut graph) = self.image.graph(&observation.objects)? else { return Ok(None) };
+        graph.mark_unwritten_calls(|file, line, word| {
+            let source = &self.files.iter().find(|own| own.source.key == *file)?.source;
+            let is_in_file = !source.has_line_marks() && line <= source.line_of(source.code.text.len());
+            is_in_file.then(|| source.decode(source.line_span(line)).contains(word))
+        });
+        Ok(Some(graph))
     }
 
     /// The compiled statements whose strings or pointees are wanted.

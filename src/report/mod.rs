@@ -10,6 +10,7 @@ pub mod explain;
 mod json;
 pub mod size;
 mod table;
+pub mod uses;
 pub mod verify;
 
 use std::io::{self, BufWriter, Write};

@@ -17,6 +17,7 @@ mod project;
 mod prose;
 #[path = "../shared/random.rs"]
 mod random;
+mod reach;
 mod running;
 mod size;
 mod snapshots;

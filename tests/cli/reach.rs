@@ -1,0 +1,1 @@
+//! `uses nothing in`, and the depth of the stack.
