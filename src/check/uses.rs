@@ -8,7 +8,7 @@ use self::words::Words;
 use super::judge::{Judgement, decided, unknown};
 use crate::claim::Term;
 use crate::config::Calls;
-use crate::model::{Ban, Function, Layout, Name, Object, Observation, Reach};
+use crate::model::{Ban, Function, Layout, Name, Object, Observation, Reach, SectionId};
 use crate::support::words::count;
 
 const OTHER_ARCHITECTURE: &str = "varplace follows the code of Cortex-M and RISC-V only";
@@ -43,7 +43,9 @@ fn ban<'a>(places: &'a [Name], except: &[Name], layout: &Layout) -> Result<Ban, 
             Some(bare) => {
                 let has_dot = layout.sections.iter().any(|section| section.name == *place);
                 let name = if has_dot { place.as_str() } else { bare };
-                ban.sections.extend((0..).zip(&layout.sections).filter(|(_, own)| own.name == name).map(|(id, _)| id));
+                ban.sections.extend(
+                    SectionId::all().zip(&layout.sections).filter(|(_, own)| own.name == name).map(|(id, _)| id),
+                );
             }
             None => ban.regions.push(layout.region(place).ok_or(place)?.addresses.clone()),
         }

@@ -3,11 +3,8 @@
 mod account;
 mod cell;
 mod compiler;
-<<<<<<< HEAD
-mod ids;
-=======
 mod graph;
->>>>>>> a9cd8e8 (Judge reach and stack depth, and add explain --uses)
+mod ids;
 mod layout;
 mod object;
 mod observation;
@@ -20,11 +17,8 @@ mod storage;
 pub use account::*;
 pub use cell::*;
 pub use compiler::*;
-<<<<<<< HEAD
-pub use ids::*;
-=======
 pub use graph::*;
->>>>>>> a9cd8e8 (Judge reach and stack depth, and add explain --uses)
+pub use ids::*;
 pub use layout::*;
 pub use object::*;
 pub use observation::*;

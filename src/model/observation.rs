@@ -7,11 +7,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 pub use self::members::*;
-<<<<<<< HEAD
-use super::{Account, Cell, Ending, Layout, Name, Object, ObjectId, Problem, Process, Sighting};
-=======
-use super::{Account, Cell, Ending, Graph, Layout, Name, Object, Problem, Process, Sighting};
->>>>>>> a9cd8e8 (Judge reach and stack depth, and add explain --uses)
+use super::{Account, Cell, Ending, Graph, Layout, Name, Object, ObjectId, Problem, Process, Sighting};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Observation {

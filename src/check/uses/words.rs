@@ -52,7 +52,7 @@ impl Words<'_> {
     }
 
     pub fn section(&self, node: &Node) -> Option<&Name> {
-        node.section.map(|section| &self.layout.sections[section as usize].name)
+        node.section.map(|section| &self.layout.sections[section].name)
     }
 
     pub fn region(&self, node: &Node) -> Option<&Name> {

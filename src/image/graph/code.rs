@@ -133,8 +133,9 @@ impl<'a> Code<'a> {
 
     /// The node that starts a run of a body's code. Debug information puts discarded functions at address 0.
     fn body_at(&self, code: &std::ops::Range<u64>, name: &str) -> Option<NodeId> {
-        let sections =
-            (0..).zip(&self.program.memory.image.sections).filter(|(_, own)| own.addresses.contains(&code.start));
+        let sections = SectionId::all()
+            .zip(&self.program.memory.image.sections)
+            .filter(|(_, own)| own.addresses.contains(&code.start));
         let nodes: Vec<NodeId> =
             sections.filter_map(|(section, _)| self.entries.get(&(section, code.start)).copied()).collect();
         match nodes[..] {

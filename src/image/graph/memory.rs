@@ -128,7 +128,7 @@ impl<'a> Memory<'a> {
         if self.addresses(user).contains(&address) {
             return [user].into();
         }
-        let sections = (0..).zip(&self.image.sections);
+        let sections = SectionId::all().zip(&self.image.sections);
         let holders = sections.filter(|(_, section)| section.takes_addresses() && section.addresses.contains(&address));
         holders.map(|(id, _)| id).collect()
     }
