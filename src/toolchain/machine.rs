@@ -169,7 +169,7 @@ fn board_command_line(arguments: &[String]) -> Result<String> {
 }
 
 /// The system's qemu, or else the copy that `--setup` unpacked.
-fn qemu() -> Option<Command> {
+pub fn qemu() -> Option<Command> {
     if let Ok(path) = which::which(QEMU_PACKAGE) {
         return Some(Command::new(path));
     }

@@ -15,5 +15,5 @@ mod stubs;
 pub use build::{Build, Compiled};
 pub use compiler::Compiler;
 pub use link::{Link, Linked, undefined_symbols};
-pub use machine::{Machine, QEMU_PACKAGE, qemu_version};
+pub use machine::{Machine, QEMU_PACKAGE, qemu, qemu_version};
 pub use process::Finished;
