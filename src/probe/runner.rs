@@ -79,8 +79,8 @@ impl Runner<'_> {
         let linked = link(extra.clone())?;
         let elf = object::File::parse(&linked.bytes[..]).map_err(anyhow::Error::from)?;
         match elf.segments().map(|segment| segment.address() + segment.size()).max().unwrap_or_default() {
-            ..=ROOM_IN_LOW_RAM => Ok(linked),
-            ..=ROOM_IN_LARGE_RAM => {
+            size if size <= ROOM_IN_LOW_RAM => Ok(linked),
+            size if size <= ROOM_IN_LARGE_RAM => {
                 extra.push(format!("-Wl,-Ttext-segment={:#x}", board.large_ram));
                 Ok(link(extra)?)
             }

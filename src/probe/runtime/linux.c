@@ -126,7 +126,7 @@ uintptr_t varplace_main_stack_top(void)
 /* What lies between the program's end and its break came from sbrk, and is no mapping. */
 int varplace_is_mapping(uintptr_t address)
 {
-    unsigned char is_resident;
+    unsigned char is_resident = 0;
     if (address >= (uintptr_t)_end && address <= (uintptr_t)varplace_system_call(__NR_brk, 0, 0, 0, 0, 0))
         return 0;
     return varplace_system_call(__NR_mincore, (long)AT_PAGE_START(address), 1, (long)&is_resident, 0, 0) == 0;
