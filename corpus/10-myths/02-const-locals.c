@@ -6,9 +6,9 @@
  * address is taken. gcc can put other const aggregates in `.rodata`, even at `O0`, where clang
  * copies them to the stack.
  *
- * Each call must have an object with an address of its own. gcc shares one copy only when it is
- * sure that the program cannot tell, and it treats a variable index as taking the address. To
- * be sure of `.rodata`, write `static const`.
+ * Each call must have an object with an address of its own. A compiler shares one copy only
+ * when it is sure that the program cannot tell. gcc treats a variable index as taking the
+ * address, and clang's optimiser does not. To be sure of `.rodata`, write `static const`.
  */
 
 #include <stdio.h>
@@ -18,7 +18,7 @@ int main(int argc, char **argv)
     const int limit = argc + 3;                 /* stack */
     const int answer = 42;                      /* stack */
     const char passed[] = "on the stack";       /* stack */
-    const int indexed[4] = {2, 3, 5, 7};        /* stack */
+    const int indexed[4] = {2, 3, 5, 7};        /* stack at O0; stack under gcc */
     static const char certain[] = "read-only";  /* .rodata */
 
     /* .rodata; stack under clang; optimized-out when optimized */
