@@ -96,7 +96,7 @@ int main(void) {
     struct node first, *last = &first;        /* last: -> stack */
     for (int i = 0; i < 3; i++)
         last = last->next = calloc(1, 24);    /* heap, 24 bytes */
-    int *numbers = (int[]){1, 2};             /* -> stack */
+    int *volatile numbers = (int[]){1, 2};    /* -> stack */
     const char *words[] = {"one", "two", 0};  /* -> .rodata */
     take(kept, numbers[1] - 2 + !*words);     /* kept: heap */
     return !last;
