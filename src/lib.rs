@@ -1,22 +1,39 @@
 //! Checks comments that say where a C variable lives against what real compilers do.
 //!
-//! The product is the `varplace` command; this library is its inside, and makes no promise
-//! of a stable interface. `docs/architecture.md` is the map.
+//! The product is the `varplace` command, which [`run`] is. `docs/architecture.md` is the map of its inside.
 
-pub mod analysis;
-pub mod bind;
-pub mod cache;
-pub mod check;
-pub mod claim;
-pub mod cli;
-pub mod config;
-pub mod image;
-pub mod locate;
-pub mod model;
-pub mod observe;
-pub mod probe;
-pub mod report;
-pub mod snapshot;
-pub mod support;
-pub mod syntax;
-pub mod toolchain;
+mod analysis;
+mod bind;
+mod cache;
+mod check;
+mod claim;
+mod cli;
+mod config;
+mod image;
+mod locate;
+mod model;
+mod observe;
+mod probe;
+mod report;
+mod snapshot;
+mod support;
+mod syntax;
+mod toolchain;
+
+pub use cli::run;
+
+/// What this repository's own tests, fuzz targets and `xtask` use. It may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::claim::{
+        Claim, Clause, Comment, Compilers, Condition, Directive, Places, Referent, STANDARD_SECTIONS, Surroundings,
+        Term, Wanted, body_of, parse as parse_claim, recognize,
+    };
+    pub use crate::image::{Facts, Image, LinkMap, Scope};
+    pub use crate::locate::{Declarations, Locator, Origin};
+    pub use crate::model::{CompilerVersion, Family, Level, Name, Startup, Version};
+    pub use crate::snapshot::Table;
+    pub use crate::support::interrupt::remove_scratch;
+    pub use crate::syntax::{Annotated, Reading, Source};
+    pub use crate::toolchain::setup;
+}

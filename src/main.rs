@@ -3,5 +3,5 @@
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> std::process::ExitCode {
-    varplace::cli::run(std::env::args_os())
+    varplace::run(std::env::args_os())
 }

@@ -9,8 +9,7 @@ use std::path::Path;
 use libtest_mimic::{Arguments, Trial};
 use project::{Project, Run, repository, select};
 use serde_json::Value;
-use varplace::claim::{Claim, Comment, Directive};
-use varplace::syntax::{Annotated, Reading, Source};
+use varplace::internal::{Annotated, Claim, Comment, Directive, Reading, Source};
 
 type Check = fn(&str);
 
@@ -137,7 +136,7 @@ fn has_the_sizes_that_binutils_reports(example: &str) {
                 Directive::With(files) => files.clone(),
                 Directive::Flags(flags, condition)
                     if condition.selects_target(&target.into())
-                        && condition.selects_level(varplace::model::Level::O0) =>
+                        && condition.selects_level(varplace::internal::Level::O0) =>
                 {
                     flags.clone()
                 }

@@ -7,8 +7,10 @@ use proptest::collection::vec;
 use proptest::option;
 use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
-use varplace::claim::{self, Claim, Clause, Compilers, Condition, Places, Referent, STANDARD_SECTIONS, Term, Wanted};
-use varplace::model::{CompilerVersion, Family, Level, Name, Startup, Version};
+use varplace::internal::{
+    self, Claim, Clause, CompilerVersion, Compilers, Condition, Family, Level, Name, Places, Referent,
+    STANDARD_SECTIONS, Startup, Term, Version, Wanted,
+};
 
 const CLAIM_WORDS: &str = "varplace: flags targets levels with run args stdin under gcc clang >= < 13 same as [ ] \\n SIGSEGV .bss .data .mine bss stack register heap \
     optimized-out not or in loaded from RAM string -> 4 0x10 bytes byte copied on at when optimized m64 arm O0 -O2 a \
@@ -80,7 +82,7 @@ proptest! {
 
     #[test]
     fn a_printed_claim_parses_to_itself(claim in claim()) {
-        prop_assert_eq!(claim::parse(&claim.to_string()), Ok(claim));
+        prop_assert_eq!(internal::parse_claim(&claim.to_string()), Ok(claim));
     }
 
     #[test]

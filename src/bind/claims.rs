@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
 use super::Claimed;
 use super::outcome::{Outcome, Reader, Reason};
 use super::scene::Scene;
@@ -77,17 +79,22 @@ impl Known {
 /// Decides what becomes of each comment of some files, given their builds.
 pub fn read_claims(files: &[Arc<Annotated>], observations: &[Observation], known: &Known) -> Claims {
     let reader = Reader::new(observations, known);
+    let outcomes_of = |file: &Arc<Annotated>| -> Vec<(usize, Outcome)> {
+        let counted = file.marks.iter().enumerate().filter(|(_, mark)| reader.counts(mark));
+        counted.map(|(index, mark)| (index, reader.outcome(&file.source, mark))).collect()
+    };
     let mut claims = Claims::default();
-    for file in files {
+    for (file, outcomes) in files.iter().zip(files.par_iter().with_min_len(8).map(outcomes_of).collect::<Vec<_>>()) {
         let source = &file.source;
-        for (index, mark) in file.marks.iter().enumerate().filter(|(_, mark)| reader.counts(mark)) {
+        for (index, outcome) in outcomes {
+            let mark = &file.marks[index];
             let listed = |reason: String| Unread {
                 file: source.key.clone(),
                 line: mark.line(source),
                 text: source.comment_body(mark.comment),
                 reason,
             };
-            match reader.outcome(source, mark) {
+            match outcome {
                 Outcome::Checked(subjects) => {
                     claims.claims.push(BoundClaim { file: file.clone(), mark: index, subjects });
                 }

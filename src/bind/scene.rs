@@ -172,10 +172,12 @@ impl<'a> Scene<'a> {
                 ));
             }
         }
-        let mut subjects = Vec::new();
-        for (_, pairs) in group_by(pairs) {
+        // A large image has a great many claims, so no list gets room to spare.
+        let groups = group_by(pairs);
+        let mut subjects = Vec::with_capacity(groups.len());
+        for (_, pairs) in groups {
             let mut claimed = pairs[0].0.clone();
-            claimed.demands = pairs.into_iter().map(|(_, demand)| demand).collect();
+            claimed.demands = pairs.iter().map(|(_, demand)| demand.clone()).collect();
             self.check_type(&claimed)?;
             claimed.check_demands()?;
             for name in claimed.demands.iter().filter_map(|demand| demand.term.other()) {

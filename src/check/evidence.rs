@@ -6,7 +6,8 @@ use std::ops::RangeInclusive;
 use crate::bind::{Claimed, Subject};
 use crate::claim::{Aspect, Referent, root_of};
 use crate::model::{
-    CompilerVersion, Confirmed, Duration, Level, MemberError, Object, Observation, Pointee, Sighting, Storage, Type,
+    Basis, CompilerVersion, Confirmed, Duration, Kind, Level, MemberError, Object, Observation, Pointee, Sighting,
+    Storage, Type,
 };
 use crate::syntax::Source;
 
@@ -205,20 +206,40 @@ impl<'a> Evidence<'a> {
         }
     }
 
-    /// The memory that the same subject has in the other builds for this target.
-    pub fn elsewhere(&self, referent: Referent) -> Vec<(Memory<'a>, &'a Observation)> {
+    /// The same subject in each build for this target.
+    pub fn siblings(&self) -> Vec<Evidence<'a>> {
         let Some((claimed, source)) = self.claimed else { return Vec::new() };
         let target = |build: &'a Observation| build.cell.as_ref().map(|cell| &cell.target);
+        let builds = self.builds.into_iter().flatten().filter(|build| target(build) == target(self.observation));
+        builds.map(|build| Evidence::of(claimed, source, build, [&[]; 2])).collect()
+    }
+
+    /// The memory that the same subject has in the other builds for this target.
+    pub fn elsewhere(&self, referent: Referent) -> Vec<(Memory<'a>, &'a Observation)> {
         let mut found = Vec::new();
-        for build in self.builds.into_iter().flatten().filter(|build| target(build) == target(self.observation)) {
-            for thing in Evidence::of(claimed, source, build, [&[]; 2]).things(referent) {
+        for sibling in self.siblings() {
+            for thing in sibling.things(referent) {
                 match thing {
-                    Thing::Memory(memory) if !memory.storage.is_gone() => found.push((memory, build)),
+                    Thing::Memory(memory) if !memory.storage.is_gone() => found.push((memory, sibling.observation)),
                     _ => {}
                 }
             }
         }
         found
+    }
+
+    /// Whether the subject is, or lies in, a function that the compiler left out, as it may an unused `static inline` one.
+    pub fn was_never_emitted(&self) -> bool {
+        let is_left_out =
+            |object: &Object| object.kind == Kind::Function && object.storage.basis() == Some(Basis::NoRecord);
+        self.objects.iter().any(|object| {
+            let is_its_function =
+                |other: &&Object| other.file == object.file && Some(&other.name) == object.function.as_ref();
+            is_left_out(object)
+                || object.storage.basis() == Some(Basis::FunctionNotEmitted)
+                || object.kind == Kind::String
+                    && self.observation.objects.iter().filter(is_its_function).any(is_left_out)
+        })
     }
 }
 

@@ -3,7 +3,7 @@
 use super::evidence::{Evidence, Memory};
 use super::judge::{Judgement, decided, elided, is_at, unknown};
 use crate::claim::{Places, Referent, STANDARD_SECTIONS, Term, Wanted};
-use crate::model::{Basis, Duration, Kind, Layout, Observation, Place, Shape};
+use crate::model::{Duration, Initializer, Kind, Layout, Object, Observation, Place, Shape};
 use crate::support::groups::distinct;
 use crate::support::words::{count, join};
 
@@ -17,28 +17,34 @@ pub fn judge(term: &Term, referent: Referent, memory: &Memory, evidence: &Eviden
     if is_static && evidence.observation.cell.is_none() {
         return gone(false).because("it is not in the image: the compiler or the linker removed it");
     }
-    let is_function = memory.object.is_some_and(|object| object.kind == Kind::Function);
-    // A compiler need not emit an unused `static inline` function, even at O0.
-    let was_never_emitted = match memory.storage.basis() {
-        Some(Basis::NoRecord) => is_function,
-        basis => basis == Some(Basis::FunctionNotEmitted),
-    };
-    let may_be_elided = was_never_emitted || evidence.level().is_none_or(|level| level.is_optimized());
+    let may_be_elided = evidence.level().is_none_or(|level| level.is_optimized()) || evidence.was_never_emitted();
+    let has_fixed_size =
+        memory.name.is_none() && !memory.ty.is_variable_length && memory.object.is_some_and(Object::is_variable);
     match term {
         Term::Size(bytes) => match sizes(referent, memory, evidence) {
+            sizes if sizes.is_empty() && has_fixed_size => unknown("it has no memory, and no build records its type"),
             sizes if sizes.is_empty() && may_be_elided => elided(memory),
             sizes if sizes.is_empty() => gone(false),
             sizes if sizes.contains(bytes) && may_be_elided => elided(memory),
             sizes => decided(sizes.contains(bytes), join(sizes.iter().map(|&size| count(size, "byte")), " or ")),
         },
         _ if !may_be_elided => gone(term.is_negated()),
-        Term::Place(_, places) => {
+        Term::Place(..) | Term::Input(_) => {
             let Some(duration) = memory.duration else {
                 return unknown("it was optimised out, and a macro hides whether it is static; check it at O0 too");
             };
-            let options =
-                Options { memory, duration, layout: &evidence.observation.layout, seen: evidence.elsewhere(referent) };
-            match options.allow(places) {
+            let options = Options {
+                memory,
+                duration,
+                layout: &evidence.observation.layout,
+                keeps_zeros_in_data: evidence.observation.has_flag("-fno-zero-initialized-in-bss"),
+                seen: evidence.elsewhere(referent),
+            };
+            let is_possible = match term {
+                Term::Place(_, places) => options.allow(places),
+                _ => options.could_come_from(&term.value()),
+            };
+            match is_possible {
                 true => elided(memory),
                 false => gone(false).because(format!("it was optimised out, and {}", options.describe())),
             }
@@ -63,6 +69,7 @@ struct Options<'a> {
     memory: &'a Memory<'a>,
     duration: Duration,
     layout: &'a Layout,
+    keeps_zeros_in_data: bool,
     /// Its memory in the builds that keep it.
     seen: Vec<(Memory<'a>, &'a Observation)>,
 }
@@ -97,6 +104,29 @@ impl Options<'_> {
             (Wanted::StaticStorage | Wanted::ReadOnlyData, _) => self.may_become_read_only(),
             (Wanted::Section(name), _) => self.could_be_in(name),
             _ => false,
+        }
+    }
+
+    /// Input sections are named after the standard ones, as `.text.startup` is, or else by an attribute.
+    fn could_come_from(&self, input: &str) -> bool {
+        let is_named_after =
+            |section: &&str| input.strip_prefix(section).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
+        let standard = STANDARD_SECTIONS.into_iter().filter(is_named_after).max_by_key(|section| section.len());
+        self.seen.iter().any(|(other, build)| build.layout.inputs.of(&other.storage).is_some_and(|seen| seen == input))
+            || self.could_be(&Wanted::Section(standard.unwrap_or(input).into()))
+    }
+
+    /// Whether its initial value and its `const` let the compiler choose this section for a static.
+    fn suits_declaration(&self, section: &str) -> bool {
+        let Some(object) = self.memory.object else { return true };
+        // With no debug entry, `const` may belong to what a pointer points at.
+        let is_const = object.ty.is_const && !object.ty.is_volatile && object.ty.shape != Shape::Unknown;
+        match object.written.initializer {
+            _ if is_const => !section.ends_with("bss") && !section.ends_with("data"),
+            Initializer::Integer(_) | Initializer::NonZero => !section.ends_with("bss"),
+            Initializer::Absent => !section.ends_with("data"),
+            Initializer::Zero => !section.ends_with("data") || self.keeps_zeros_in_data,
+            Initializer::Computed => true,
         }
     }
 
@@ -136,7 +166,8 @@ impl Options<'_> {
             _ if CODE_SECTIONS.contains(&name) => keeps_constants_with_code && self.may_become_read_only(),
             _ if READ_ONLY_SECTIONS.contains(&name) => self.may_become_read_only(),
             Some(Kind::String) => is_unseen && is_laid_out && !STANDARD_SECTIONS.contains(&name),
-            _ => is_unseen && (is_laid_out || STANDARD_SECTIONS.contains(&name)),
+            _ if STANDARD_SECTIONS.contains(&name) => is_unseen && self.suits_declaration(name),
+            _ => is_unseen && is_laid_out,
         }
     }
 
@@ -149,7 +180,7 @@ impl Options<'_> {
             (Duration::Allocated, _) => "it would have been on the heap".into(),
             (_, Some(Kind::Function)) => "a function could only be in a section of code".into(),
             (_, Some(Kind::String)) => "a literal could only be in read-only data".into(),
-            _ => "with static storage it could only be in a section of data that this build lays out".into(),
+            _ => "its declaration would not lead there".into(),
         }
     }
 }

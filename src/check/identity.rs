@@ -2,23 +2,56 @@
 
 use std::ops::Range;
 
-use super::evidence::Memory;
+use super::evidence::{Evidence, Memory, Thing};
+use crate::claim::{Referent, Term};
 use crate::model::{Duration, SectionId};
 
-/// Whether two things that both have memory start at one address. The error says why that cannot be told.
-pub fn start_together(one: &Memory, other: &Memory) -> Result<bool, &'static str> {
+/// Whether two things start at one address. The error says why that cannot be told.
+pub fn start_together(one: &Memory, other: &Memory) -> Result<Inside, &'static str> {
     let start = |memory: &Memory| memory.offsets.as_ref().map_or(0, |offsets| *offsets.start());
-    match (extent(one), extent(other)) {
+    let is_same = match (extent(one), extent(other)) {
         (Some((section, these)), Some((other_section, those))) => {
-            Ok(these.start == those.start && section == other_section)
+            these.start == those.start && section == other_section
         }
-        (None, None) if is_one_object(one, other) => Ok(start(one) == start(other)),
-        (None, None) => Err("automatic variables have no fixed address, and may share a slot"),
-        _ => Ok(false),
-    }
+        _ if is_one_object(one, other) => start(one) == start(other),
+        (None, None) => return Err("automatic variables have no fixed address, and may share a slot"),
+        _ => false,
+    };
+    Ok(if is_same { Inside::Always } else { Inside::Never })
 }
 
-/// Whether a pointer was at or inside `other` at every visit (`true`) or at none (`false`).
+/// Whether a `same as` could be true, where one of the two has no memory in this build.
+pub fn could_hold(term: &Term, referent: Referent, one: &Memory, other: &Memory, evidence: &Evidence) -> bool {
+    let compare = if referent == Referent::Pointee { points_into } else { start_together };
+    let wanted = if term.is_negated() { Inside::Never } else { Inside::Always };
+    // Which variable it is, or is pointed at, does not depend on the optimiser.
+    if is_one_object(one, other) || referent == Referent::Pointee && one.object.is_some() && other.object.is_some() {
+        return compare(one, other).ok().is_none_or(|inside| inside == wanted);
+    }
+    let mut elsewhere = Vec::new();
+    for sibling in evidence.siblings() {
+        let Some(Thing::Memory(other)) = term.other().map(|name| sibling.other(name)) else { continue };
+        for thing in sibling.things(referent) {
+            match thing {
+                Thing::Memory(one) if !one.storage.is_gone() && !other.storage.is_gone() => {
+                    elsewhere.extend(compare(&one, &other))
+                }
+                _ => {}
+            }
+        }
+    }
+    // The optimiser may merge two equal constants, or two literals, that O0 keeps apart.
+    let is_static = |memory: &Memory| memory.duration == Some(Duration::Static) && !memory.ty.is_volatile;
+    let may_merge = is_static(one) && is_static(other) && one.ty.size == other.ty.size;
+    elsewhere.contains(&wanted)
+        || if term.is_negated() {
+            elsewhere.is_empty()
+        } else {
+            may_merge || elsewhere.is_empty() && one.duration == other.duration
+        }
+}
+
+/// Whether a pointer was at or inside `other` at its visits.
 pub fn points_into(pointee: &Memory, other: &Memory) -> Result<Inside, &'static str> {
     let is_member = other.offsets.is_some() && other.name.is_none();
     if is_one_object(pointee, other) && is_member {
@@ -71,7 +104,7 @@ impl Inside {
     }
 }
 
-pub fn is_one_object(one: &Memory, other: &Memory) -> bool {
+fn is_one_object(one: &Memory, other: &Memory) -> bool {
     one.object.zip(other.object).is_some_and(|(one, other)| std::ptr::eq(one, other))
 }
 

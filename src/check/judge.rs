@@ -199,8 +199,8 @@ fn judge_thing(term: &Term, referent: Referent, thing: &Thing, evidence: &Eviden
                 decided(is_true, storage.place().as_str())
             }
         }
-        Term::Same { negated, name, .. } => match memory_of(&evidence.other(name)) {
-            Ok(other) => judge_same((term, *negated, name), referent, memory, other, evidence),
+        Term::Same { name, .. } => match memory_of(&evidence.other(name)) {
+            Ok(other) => judge_same(term, referent, memory, other, evidence),
             Err(judgement) => judgement,
         },
         _ if storage.is_gone() => gone::judge(term, referent, memory, evidence),
@@ -228,38 +228,27 @@ pub fn input_of(memory: &Memory, evidence: &Evidence) -> Result<Name, &'static s
     })
 }
 
-fn judge_same(
-    (term, negated, name): (&Term, bool, &Name),
-    referent: Referent,
-    memory: &Memory,
-    other: &Memory,
-    evidence: &Evidence,
-) -> Judgement {
-    // The run has said which object a pointer points at, whatever the optimiser made of the two.
-    let is_another = referent == Referent::Pointee
-        && memory.object.is_some()
-        && other.object.is_some()
-        && !identity::is_one_object(memory, other);
+fn judge_same(term: &Term, referent: Referent, memory: &Memory, other: &Memory, evidence: &Evidence) -> Judgement {
+    let (negated, name) = (term.is_negated(), term.other().map_or("", Name::as_str));
     let gone = [memory, other].into_iter().find(|memory| memory.storage.is_gone());
-    let inside = match gone {
-        Some(gone)
-            if referent != Referent::Pointee
-                || memory.object.is_none() && memory.storage.is_gone()
-                || other.object.is_none() && !is_another =>
-        {
-            return gone::judge(term, referent, gone, evidence);
-        }
-        _ if referent == Referent::Pointee => identity::points_into(memory, other),
-        _ => {
-            identity::start_together(memory, other).map(|is_same| if is_same { Inside::Always } else { Inside::Never })
-        }
+    let inside = match (gone, referent) {
+        (None, Referent::Pointee) => identity::points_into(memory, other),
+        (None, _) => identity::start_together(memory, other),
+        (Some(gone), _) => match gone::judge(term, referent, gone, evidence) {
+            elided @ Judgement { verdict: Verdict::Elided, .. }
+                if identity::could_hold(term, referent, memory, other, evidence) =>
+            {
+                return elided;
+            }
+            Judgement { verdict: Verdict::Elided, .. } => Ok(if negated { Inside::Always } else { Inside::Never }),
+            decided => return decided,
+        },
     };
-    match (inside, gone) {
-        (Err(why), _) => unknown(why),
-        (Ok(inside), Some(gone)) if inside == if negated { Inside::Never } else { Inside::Always } => elided(gone),
-        (Ok(Inside::Always), _) => decided(!negated, format!("same as {name}")),
-        (Ok(Inside::Never), _) => decided(negated, format!("not same as {name}")),
-        (Ok(Inside::Sometimes), _) => decided(false, format!("same as {name} at only some visits")),
+    match inside {
+        Err(why) => unknown(why),
+        Ok(Inside::Always) => decided(!negated, format!("same as {name}")),
+        Ok(Inside::Never) => decided(negated, format!("not same as {name}")),
+        Ok(Inside::Sometimes) => decided(false, format!("same as {name} at only some visits")),
     }
 }
 

@@ -16,6 +16,8 @@ pub use reason::reason;
 pub use rules::RuleTally;
 pub use truth::{corrected, true_claim};
 
+use rayon::prelude::*;
+
 use evidence::{Evidence, Mistake};
 
 use crate::bind::{BoundClaim, Claimed, Claims, Known, Unread, read_claims};
@@ -25,6 +27,8 @@ use crate::model::{Cell, Excerpt, Level, Name, Observation, Problem, Skipped};
 use crate::observe::{Example, Survey};
 use crate::support::groups::{distinct, group_by};
 use crate::syntax::Source;
+
+const CLAIMS_FOR_A_THREAD: usize = 2048;
 
 /// From best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -194,8 +198,18 @@ impl Checker<'_> {
             checked.unread.extend_from_slice(&claims.without_build);
         }
         let left_out = self.left_out(survey, example);
-        for claim in &claims.claims {
-            self.check_claim(claim, &survey.observations, &left_out, &mut checked);
+        let check_part = |claims: &[BoundClaim]| {
+            let mut part = Checked::default();
+            claims.iter().for_each(|claim| self.check_claim(claim, &survey.observations, &left_out, &mut part));
+            part
+        };
+        checked.findings.reserve(claims.claims.len());
+        for mut part in claims.claims.par_chunks(CLAIMS_FOR_A_THREAD).map(check_part).collect::<Vec<_>>() {
+            checked.never_checked += part.never_checked;
+            checked.findings.append(&mut part.findings);
+            checked.readings.append(&mut part.readings);
+            checked.warnings.append(&mut part.warnings);
+            checked.errors.append(&mut part.errors);
         }
         if claims.lack_map {
             let problem =
@@ -293,7 +307,8 @@ impl Checker<'_> {
         for claimed in &claim.subjects {
             let object =
                 observations.iter().find_map(|observation| claimed.subject.objects(observation).into_iter().next());
-            for (aspect, outcomes) in self.outcomes(claim, claimed, observations) {
+            for (aspect, mut outcomes) in self.outcomes(claim, claimed, observations) {
+                outcomes.shrink_to_fit();
                 if let Some(mistake) = outcomes.iter().find_map(|outcome| outcome.mistake.as_ref()) {
                     let problem = match mistake {
                         Mistake::NotAPointer => claimed.not_a_pointer(),

@@ -198,7 +198,23 @@ fn true_terms(
     let built = builds.iter().map(|build| build[0].observation.cell.as_ref()).collect::<Option<Vec<&Cell>>>();
     let known: Vec<Cell> =
         observations.iter().filter_map(|build| build.cell.clone()).chain(context.cells.clone()).collect();
-    untried.extend(mentioned_cells(claimed.clone(), &known));
+    let holds = |term: &Term, evidence: &Evidence| {
+        checker.judge(aspect, &[term], evidence).is_none_or(|outcome| !outcome.verdict.fails_run(checker.strict))
+    };
+    // A clause that is false at one level is not presumed true at the levels that nothing builds.
+    let is_discredited = |cell: &Cell| {
+        builds.iter().flatten().any(|evidence| {
+            let built = evidence
+                .observation
+                .cell
+                .as_ref()
+                .filter(|built| built.target == cell.target && built.compiler == cell.compiler);
+            built
+                .and_then(as_claimed)
+                .is_some_and(|term| as_claimed(cell).as_ref() == Some(&term) && !holds(&term, evidence))
+        })
+    };
+    untried.extend(mentioned_cells(claimed.clone(), &known).into_iter().filter(|cell| !is_discredited(cell)));
     // A correction must not spread to an untried cell that the claim left out. A new claim is about the builds alone.
     untried.retain(|_| claimed.clone().next().is_some());
     let is_identity = matches!(aspect, Aspect::Identity(_));
@@ -209,10 +225,7 @@ fn true_terms(
     let general = claimed.clone().find(|demand| demand.condition.is_always()).map(term_of);
     let general = candidates.iter().position(|term| Some(term) == general.as_ref());
     let fits = |term: &Term| -> Vec<bool> {
-        let holds = |evidence| {
-            checker.judge(aspect, &[term], evidence).is_none_or(|outcome| !outcome.verdict.fails_run(checker.strict))
-        };
-        let in_builds = builds.iter().map(|build| build.iter().all(holds));
+        let in_builds = builds.iter().map(|build| build.iter().all(|evidence| holds(term, evidence)));
         in_builds.chain(untried.iter().map(|cell| as_claimed(cell).as_ref() == Some(term))).collect()
     };
     let Some(built) = built else {

@@ -103,7 +103,7 @@ impl Claim {
 
     pub fn demands(&self) -> Vec<Demand> {
         let (mut name, mut referent) = (None, Referent::Object);
-        let mut demands = Vec::new();
+        let mut demands = Vec::with_capacity(self.terms().count());
         for (index, clause) in self.clauses.iter().enumerate() {
             if clause.name.is_some() && clause.name != name {
                 (name, referent) = (clause.name.clone(), Referent::Object);

@@ -201,7 +201,8 @@ impl<'a> Parser<'a> {
 
     fn clause(&mut self) -> Result<Clause, SyntaxError> {
         let start = self.next;
-        let name = self.name().ok().filter(|_| self.eat(":"));
+        let may_be_named = matches!(self.tokens.get(start + 1), Some(&(":" | "[")));
+        let name = may_be_named.then(|| self.name().ok()).flatten().filter(|_| self.eat(":"));
         if name.is_none() {
             self.next = start;
         }
@@ -282,7 +283,7 @@ impl<'a> Parser<'a> {
 
     fn places(&mut self) -> Result<Places, SyntaxError> {
         let negated = self.eat("not");
-        let mut any_of = Vec::new();
+        let mut any_of = Vec::with_capacity(1);
         loop {
             any_of.push(self.peek().and_then(place_of).ok_or_else(|| self.expected("a place"))?);
             self.next += 1;

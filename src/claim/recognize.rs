@@ -85,9 +85,7 @@ pub fn recognize(body: &str, around: &Surroundings) -> Comment {
         Ok(claim) if is_claim_by_itself(&claim, &words, around.firmware) => Comment::Claim { claim, explicit: false },
         Ok(claim) if claim.terms().any(|term| term.region().is_some()) => Comment::IfRegion(claim),
         Ok(claim) if claim.terms().any(names_place) => Comment::Unread(Hint::NoSection),
-        Ok(claim) if claim.terms().any(|term| matches!(term, Term::Input(_))) && is_unmistakable(body) => {
-            Comment::Unread(Hint::NoPlace)
-        }
+        Ok(claim) if claim.terms().any(|term| matches!(term, Term::Input(_))) => Comment::Unread(Hint::NoPlace),
         Err(error) if is_failed_claim(&error, &words, around) => Comment::Invalid { error, explicit: false },
         _ => remark(&words, around.firmware),
     }
@@ -138,6 +136,10 @@ fn remark(words: &[&str], firmware: bool) -> Comment {
     match (hint_in(words), words) {
         (Some(hint), _) if hint == Hint::Term || !firmware => return Comment::Unread(hint),
         (_, [word]) if !firmware && is_slip(word) => return Comment::Unread(Hint::Slip),
+        // `optimized out`, `read-only data`.
+        (_, [_, _] | [_, _, _]) if !firmware && place_of(&words.join("-")).is_some_and(|place| place.is_standard()) => {
+            return Comment::Unread(Hint::Slip);
+        }
         (_, [word]) if looks_like_region(word) => return Comment::MayMention(vec![(*word).into()]),
         _ => {}
     }

@@ -20,6 +20,10 @@ pub struct Location {
     pub has_value: bool,
     pub is_in_pieces: bool,
     pub slot: Option<Slot>,
+    /// It is one expression, and not a list that follows the value from place to place.
+    pub is_fixed: bool,
+    /// It is on the stack somewhere other than `slot`.
+    pub has_other_slots: bool,
     pub is_unreadable: bool,
 }
 
@@ -43,6 +47,7 @@ impl Location {
     ) -> gimli::Result<Self> {
         let mut location = Self::default();
         if let Some(expression) = value.exprloc_value() {
+            location.is_fixed = true;
             location.add(unit, expression, None, stack_pointer)?;
         } else if let Some(mut list) = unit.attr_locations(value)? {
             while let Some(entry) = list.next()? {
@@ -85,6 +90,7 @@ impl Location {
 
     fn add_piece(&mut self, piece: &[Operation<Reader>], range: &Option<Range<u64>>, stack_pointer: Option<u16>) {
         use Operation::*;
+        let earlier_slot = self.slot;
         match *piece {
             [] | [.., ImplicitPointer { .. }] => return,
             [Register { .. }] => self.in_register = true,
@@ -102,7 +108,7 @@ impl Location {
             }
             [.., StackValue | ImplicitValue { .. }] => {}
             [FrameOffset { offset }] => (self.on_stack, self.slot) = (true, Some((None, offset))),
-            [FrameOffset { .. }, PlusConstant { .. }] => self.on_stack = true,
+            [FrameOffset { .. }, PlusConstant { .. }] => (self.on_stack, self.has_other_slots) = (true, true),
             [RegisterOffset { register, offset, .. }] => {
                 self.slot = Some((Some(register.0), offset));
                 match Some(register.0) == stack_pointer {
@@ -112,6 +118,7 @@ impl Location {
             }
             _ => self.indirect = true,
         }
+        self.has_other_slots |= earlier_slot.is_some() && earlier_slot != self.slot;
         self.has_value = true;
     }
 }

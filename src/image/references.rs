@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::symbols::{Symbol, is_data_label, is_mapping_symbol};
 use super::{Image, arch};
-use crate::model::{Basis, Name, SectionId, Storage};
+use crate::model::{Basis, Doubt, Name, SectionId, Storage};
 use crate::support::groups::distinct;
 
 #[derive(Default)]
@@ -138,7 +138,19 @@ impl Image<'_> {
                 if target_offset.is_none() || self.arch().has_anchors && !is_data_label(target.name()?) {
                     section_uses.entry(target_section).or_default().push(found.clone());
                 }
-                if let Some(label) = target_offset.and_then(|offset| holder(target_section, offset)) {
+                let is_past = |label: &&Defined| {
+                    is_data_label(label.name) && label.size > 0 && target_offset >= Some(label.offset + label.size)
+                };
+                let label = target_offset.and_then(|offset| holder(target_section, offset));
+                if let Some(offset) = target_offset.filter(|_| label.is_none_or(|label| is_past(&label))) {
+                    references.strings.extend(self.unlabelled(
+                        &file.section_by_index(target_section)?,
+                        offset,
+                        &found,
+                        &relocation,
+                    )?);
+                }
+                if let Some(label) = label {
                     label_uses.entry(label.name).or_default().push(found);
                     let in_image = linked(label.name, &|_| !survivor.is_function);
                     references.target_sections.extend(in_image.map(|symbol| (address, symbol.section)));
@@ -178,6 +190,46 @@ impl Image<'_> {
         }
         references.strings.retain(|string| !string.uses.is_empty());
         Ok(())
+    }
+
+    /// The constant at an offset that no label covers. clang's link-time optimisation keeps only some labels.
+    fn unlabelled(
+        &self,
+        section: &object::Section,
+        offset: u64,
+        found: &Use,
+        relocation: &object::Relocation,
+    ) -> Result<Option<StoredString>> {
+        let (name, data, offset) = (section.name()?, section.data()?, offset as usize);
+        if !name.starts_with(".rodata") || offset >= data.len() {
+            return Ok(None);
+        }
+        // A section of strings is named for the size of its characters, as in `.rodata.str4.4`.
+        let width =
+            name.strip_prefix(".rodata.str").and_then(|rest| rest.get(..1)?.parse().ok()).filter(|&width| width > 0);
+        let is_nul = |character: &[u8]| character.iter().all(|&byte| byte == 0);
+        let (start, end) = match width {
+            Some(width) => {
+                let offset = offset - offset % width;
+                let start = data[..offset].chunks(width).rposition(is_nul).map_or(0, |last| (last + 1) * width);
+                let length = data[offset..].chunks(width).position(is_nul).map_or(data.len(), |nul| (nul + 1) * width);
+                (start, data.len().min(offset + length))
+            }
+            None => (offset, data.len()),
+        };
+        // A word that holds an address shows where the linker put it.
+        let storage = || {
+            let word =
+                self.integer_at(self.section_at(found.address)?, found.address, u64::from(relocation.size() / 8));
+            let word = word.filter(|_| relocation.kind() == RelocationKind::Absolute && relocation.size() >= 32)?;
+            let address = word.checked_sub((offset - start) as u64)?;
+            let section = self
+                .section_at(address)
+                .filter(|&section| self.bytes_from(section, address).starts_with(&data[start..end]))?;
+            Some(self.storage_at(section, address, Some((end - start) as u64)).on_basis(Basis::Relocation))
+        };
+        let storage = storage().unwrap_or(Storage::unknown(Doubt::NoLabel));
+        Ok(Some(StoredString { bytes: data[start..end].into(), storage, uses: [found.clone()].into() }))
     }
 
     /// The instructions that take a constant's address. Empty if they are not known, or if data holds it.

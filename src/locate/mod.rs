@@ -20,7 +20,7 @@ mod unrecorded;
 use std::sync::Arc;
 
 pub use arrange::Placed;
-pub use decide::{InMemory, Located, Locator};
+pub use decide::{InMemory, Locator};
 pub use declarations::{Declarations, Origin};
 pub use pointees::{Clues, StaticPointers, Target, encoding_of, target_of};
 pub use second_build::SecondBuild;

@@ -2,6 +2,7 @@
 
 mod members;
 
+use std::cmp::Ordering;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
@@ -38,10 +39,24 @@ pub struct Observation {
 }
 
 /// A statement of a source file.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Spot {
     pub statement: u32,
     pub file: Name,
+}
+
+/// By file first, so that the look-ups for one file stay in one part of a large table.
+impl Ord for Spot {
+    fn cmp(&self, other: &Self) -> Ordering {
+        // Equal names mostly share their memory, which `==` notices and `cmp` does not.
+        if self.file == other.file { self.statement.cmp(&other.statement) } else { self.file.cmp(&other.file) }
+    }
+}
+
+impl PartialOrd for Spot {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -55,9 +70,9 @@ pub struct Binding {
 impl Observation {
     /// The objects that a statement names in these bytes, each with its offset.
     pub fn within(&self, spot: &Spot, bytes: Range<u32>) -> impl Iterator<Item = (u32, &Object)> + use<'_> {
-        let before =
-            |offset: u32| self.bindings.partition_point(|binding| (&binding.spot, binding.offset) < (spot, offset));
-        self.bindings[before(bytes.start)..before(bytes.end)]
+        let rest = &self.bindings
+            [self.bindings.partition_point(|binding| (&binding.spot, binding.offset) < (spot, bytes.start))..];
+        rest[..rest.iter().take_while(|binding| binding.spot == *spot && binding.offset < bytes.end).count()]
             .iter()
             .map(|binding| (binding.offset, &self.objects[binding.object]))
     }

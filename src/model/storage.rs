@@ -61,6 +61,7 @@ pub enum Doubt {
     OtherNameOnLine,
     StringInGivenImage,
     NoObjectCode,
+    NoLabel,
     EqualLiteral,
     OtherCharset,
 }
@@ -217,6 +218,7 @@ impl fmt::Display for Doubt {
             Self::OnlyDeclared => "it is only declared here; link in the file that defines it, with `with`",
             Self::OtherNameOnLine => "the image has another name on this line; rebuild it if the source has changed",
             Self::StringInGivenImage => "an image does not show which code uses which string; only a build by varplace does",
+            Self::NoLabel => "it is stored, but link-time optimisation kept no label that shows where",
             Self::NoObjectCode => "the linker kept no object code in which to follow its relocations",
             Self::EqualLiteral => "an equal literal is stored, and the code does not show whether this one shares it",
             Self::OtherCharset => "the flags change the character set, so its bytes are not known",

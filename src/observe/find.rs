@@ -210,6 +210,7 @@ fn describe(why: &PassedOver) -> String {
         PassedOver::Language(language) => format!("its fence is marked `{language}`, not `c`"),
         PassedOver::Ignored => "its fence is marked `ignore`".into(),
         PassedOver::Indented => "its block is indented; put it in a fence marked `c`, at the margin".into(),
+        PassedOver::Inline => "it is inline code; put it in a fence marked `c`".into(),
         PassedOver::NoBlock => {
             "plain Markdown sees no code block here; put it in a fence marked `c`, at the margin".into()
         }

@@ -27,6 +27,7 @@ pub enum PassedOver {
     /// It is marked `c ignore`.
     Ignored,
     Indented,
+    Inline,
     /// Markdown sees no code block there, as in an admonition or in HTML.
     NoBlock,
 }
@@ -76,11 +77,25 @@ fn blocks(text: &str) -> Vec<Block> {
                 open = Some(Block { first_line, code: String::new(), passed_over });
             }
             Event::Text(code) => open.iter_mut().for_each(|block| block.code.push_str(&code)),
+            // A comment alone in backticks is a quotation. With its declaration it is an example.
+            Event::Code(code)
+                if code
+                    .split_once("/*")
+                    .or(code.split_once("//"))
+                    .is_some_and(|(before, _)| before.trim_end().ends_with(';')) =>
+            {
+                blocks.push(Block {
+                    first_line: line_of(span.start),
+                    code: code.into_string(),
+                    passed_over: Some(PassedOver::Inline),
+                });
+            }
             Event::End(TagEnd::CodeBlock) => blocks.extend(open.take()),
             _ => {}
         }
     }
     blocks.extend(outside(outside_from..text.len()));
+    blocks.sort_by_key(|block| block.first_line);
     blocks
 }
 

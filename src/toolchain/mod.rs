@@ -12,8 +12,8 @@ mod recipe;
 pub mod setup;
 mod stubs;
 
-pub use build::{Build, Compiled};
+pub use build::Build;
 pub use compiler::Compiler;
 pub use link::{Link, Linked, undefined_symbols};
-pub use machine::{Machine, QEMU_PACKAGE, qemu_version};
+pub use machine::{Machine, qemu_version};
 pub use process::Finished;

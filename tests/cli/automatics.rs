@@ -206,3 +206,16 @@ int equal(int n) { char copy[32]; use(copy); return copy[n]; }";
     project.run("explain a.c --target m64 --level O0").never_says("its symbol");
     project.run("explain a.c --target m64 --level O0 --basis").says("its symbol");
 }
+
+#[test]
+fn another_variables_slot_that_holds_the_same_value_is_not_this_ones() {
+    let source = "#include <stdio.h>
+int x;
+int main(int c, char **v) {
+    int r = c; /* not stack */
+    volatile int kept = c; /* stack */
+    int table[50]; table[c] = 1; printf(\"%p\", &x);
+    return r + table[kept];
+}";
+    crate::project::all_hold(source, "--target m64 --level O2");
+}

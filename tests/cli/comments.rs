@@ -307,3 +307,12 @@ void f(void) {
     assert_eq!(report["summary"]["claims"], 4);
     assert_eq!(values(&report, "unread", &[], "line"), "15 3");
 }
+
+#[test]
+fn a_place_without_its_hyphen_and_a_claim_in_inline_code_are_listed() {
+    let source = "int a = 1; /* optimized out */\nint b = 1; /* from COMMON */\nint c = 1; /* read-only data */\nint d; /* .bss */";
+    let project = Project::with_source(source).file("a.md", "Write `/* .bss */` as in\n`int g = 1; /* .bss */`.\n");
+    let report = project.json("verify . --target m64 --level O0");
+    assert_eq!(crate::project::values(&report, "unread", &[], "line"), "1 2 3");
+    assert_eq!(crate::project::values(&report, "skipped", &[], "line"), "2");
+}

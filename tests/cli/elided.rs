@@ -69,3 +69,46 @@ fn a_function_that_was_never_emitted_is_no_failure_even_at_o0() {
         assert_eq!(["next", "n", "m"].map(|name| verdicts(&report, name, &[])), ["elided", "elided", "failed"]);
     }
 }
+
+#[test]
+fn in_a_function_that_was_never_emitted_only_a_possible_claim_is_elided() {
+    let source = r#"int puts(const char *);
+static inline int unused(void) {
+    static int n = 4; /* .bss */
+    static int z; /* .data */
+    static int big; /* .bss, 400 bytes */
+    static const char *m = "x"; /* -> .rodata */
+    return puts("hello") + n + z + big + *m; /* .rodata string */
+}"#;
+    let report = Project::with_source(source).json("verify a.c --target m64 --level O0");
+    let expected = ["failed", "failed", "elided unknown", "elided", "elided"];
+    assert_eq!(["n", "z", "big", "m", "\"hello\""].map(|name| verdicts(&report, name, &[])), expected);
+}
+
+#[test]
+fn from_and_same_as_must_be_possible_too() {
+    let source = "#include <stdlib.h>
+static int w, v, x, y; /* w: .bss from .text; v: .bss from .bss; x: .bss, not same as x; y: .bss, not same as x */
+static int *to_w = &w, *to_v = &v; /* to_w: -> not same as w; to_v: -> same as v */
+int main(void) {
+    int a = 1;
+    int *block = malloc(4); /* -> same as a */
+    free(block);
+    return w + v + x + y + a + *to_w + *to_v;
+}";
+    let report = Project::with_source(source).json("verify a.c --target m64 --level O2");
+    assert_eq!(values(&report, "checks", &[("verdict", "failed")], "subject"), "block to_w w x");
+    assert_eq!(report["summary"]["unknown"], 0);
+}
+
+#[test]
+fn a_correction_does_not_keep_an_impossible_clause_for_levels_that_are_not_built() {
+    let project = Project::with_source(
+        "static int limit = 5; /* .data; .text when optimized */\nint main(void) { return limit; }",
+    );
+    project
+        .file("varplace.toml", "targets = ['m64']\nlevels = ['O0', 'O2']")
+        .run("verify a.c")
+        .exits(1)
+        .says("true: /* .data */");
+}

@@ -199,3 +199,14 @@ fn a_literal_in_another_character_set_is_not_said_to_be_gone() {
     let report = project.json("verify a.c --target m64 --level O0 --flags=-fexec-charset=ISO-8859-1");
     assert_eq!(values(&report, "checks", &[], "verdict"), "unknown");
 }
+
+#[test]
+fn a_literal_is_found_where_link_time_optimisation_drops_its_label() {
+    let source = "#include <stdio.h>\nint main(int argc, char **argv) {\n    puts(\"a quiz\"); /* .rodata string, 7 bytes */\n    puts(\"another\" + 2); /* .rodata string, 8 bytes */\n}";
+    for target in ["m32", "m64"] {
+        let options = format!(
+            "--strict --target {target} --cc {target}=clang --level O0,O3 --flags='-flto -fuse-ld=lld -fno-pie -no-pie'"
+        );
+        crate::project::all_hold(source, &options);
+    }
+}

@@ -4,20 +4,18 @@ use std::path::Path;
 use std::process::Command;
 use std::sync::{Arc, LazyLock};
 
-use varplace::claim::{self, Surroundings};
-use varplace::image::{Facts, Image, LinkMap, Scope};
-use varplace::locate::{Declarations, Locator, Origin};
-use varplace::snapshot::Table;
-use varplace::syntax::{Annotated, Reading, Source};
+use varplace::internal::{
+    self, Annotated, Declarations, Facts, Image, LinkMap, Locator, Origin, Reading, Scope, Source, Surroundings, Table,
+};
 
 /// Whatever parses is printed as text that parses to the same claim.
 pub fn read_comment(bytes: &[u8]) {
     let text = String::from_utf8_lossy(bytes);
     for firmware in [false, true] {
-        claim::recognize(&claim::body_of(&text), &Surroundings { names: &["a".into()], firmware });
+        internal::recognize(&internal::body_of(&text), &Surroundings { names: &["a".into()], firmware });
     }
-    if let Ok(claim) = claim::parse(&text) {
-        assert_eq!(claim::parse(&claim.to_string()), Ok(claim.clone()), "{text:?} is printed as \"{claim}\"");
+    if let Ok(claim) = internal::parse_claim(&text) {
+        assert_eq!(internal::parse_claim(&claim.to_string()), Ok(claim.clone()), "{text:?} is printed as \"{claim}\"");
     }
 }
 

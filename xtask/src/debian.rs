@@ -1,7 +1,7 @@
 //! `cargo xtask debian`: the corpus on a minimal Debian 13, whose compilers may be newer than the host's.
 
 use anyhow::{Context, Result, ensure};
-use varplace::toolchain::setup;
+use varplace::internal::setup;
 
 use crate::step;
 

@@ -15,9 +15,9 @@ fn main() -> ExitCode {
         Some((command, rest)) if command == "test" => test::run(rest),
         Some((command, rest)) if command == "bench" => bench::run(rest),
         Some((command, rest)) if command == "debian" => debian::run(rest),
-        _ => return varplace::cli::run(std::env::args_os()),
+        _ => return varplace::run(std::env::args_os()),
     };
-    varplace::support::interrupt::remove_scratch();
+    varplace::internal::remove_scratch();
     result.map_or_else(
         |error| {
             eprintln!("error: {error:#}");

@@ -4,7 +4,7 @@
 mod chromium;
 
 use anyhow::{Context, Result, bail};
-use varplace::toolchain::setup;
+use varplace::internal::setup;
 
 use crate::{debian, project_root, step};
 

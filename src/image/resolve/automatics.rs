@@ -1,10 +1,13 @@
 //! Parameters and automatic variables: what their locations say, over all copies of their function.
 
+use std::ops::Range;
+use std::sync::Arc;
+
 use super::Resolver;
 use crate::image::entries::Entry;
 use crate::image::frames::Frames;
-use crate::image::{Locations, Record};
-use crate::model::{Kind, Level};
+use crate::image::{Locations, Record, types};
+use crate::model::{Kind, Level, Shape};
 
 impl<'a> Resolver<'a> {
     pub(super) fn locations(
@@ -31,7 +34,7 @@ impl<'a> Resolver<'a> {
             };
             // clang describes no borrowed memory, and reaches a realigned frame through a register of its choice.
             all.on_stack = all.on_stack
-                || location.on_stack
+                || location.on_stack && !self.borrows_slot(record, entry, host)
                 || self.unit(entry).is_clang() && !location.based.is_empty()
                 || owns_any_memory && (location.indirect || !location.based.is_empty())
                 || location.based.iter().any(is_frame);
@@ -44,6 +47,36 @@ impl<'a> Resolver<'a> {
         }
         all.may_hide_slot = !all.on_stack && self.may_hide_slot(record, root, instances);
         all
+    }
+
+    /// After `int copy = n; volatile int kept = n;`, gcc may say that the value of `copy` is in the slot of `kept`.
+    fn borrows_slot(&self, record: &Record, entry: &Entry, host: &Entry) -> bool {
+        let location = &entry.location;
+        let is_plain = record.kind == Kind::Variable && matches!(record.ty.shape, Shape::Scalar | Shape::Pointer);
+        let Some((None, offset)) =
+            location.slot.filter(|_| is_plain && !location.is_fixed && !location.has_other_slots)
+        else {
+            return false;
+        };
+        !self.unit(entry).is_clang()
+            && self.fixed_slots.get(host.offset, || self.fixed_slots_of(host)).iter().any(|slot| slot.contains(&offset))
+    }
+
+    /// The parts of a function's frame that belong to a local for all of its life.
+    fn fixed_slots_of(&self, host: &Entry) -> Arc<[Range<i64>]> {
+        let after = &self.entries[self.entries.partition_point(|entry| entry.offset <= host.offset)..];
+        let own = after.iter().take_while(|entry| entry.host.is_some()).filter(|entry| entry.host == Some(host.offset));
+        let slot = |entry: &&'a Entry<'a>| {
+            let (None, start) =
+                entry.location.slot.filter(|_| entry.kind == Kind::Variable && entry.location.is_fixed)?
+            else {
+                return None;
+            };
+            let ty =
+                types::describe(&self.types, self.chain(entry).find_map(|entry| entry.ty), self.image.pointer_size());
+            Some(start..start.saturating_add_unsigned(ty.size?))
+        };
+        own.filter_map(slot).collect()
     }
 
     /// gcc follows a parameter's value from register to register, and leaves out the slot that `f(&parameter)`

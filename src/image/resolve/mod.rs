@@ -96,6 +96,7 @@ struct Resolver<'a> {
     types: Vec<&'a [TypeEntry]>,
     frames: OnceLock<Frames>,
     rooms: Memo<usize, Option<u64>>,
+    fixed_slots: Memo<usize, std::sync::Arc<[std::ops::Range<i64>]>>,
     /// By name, the entries that give 0 as an address.
     at_zero: OnceLock<FxHashMap<&'a str, Vec<&'a Entry<'a>>>>,
     /// For each function whose code survived linking, its symbols.
@@ -118,6 +119,7 @@ impl<'a> Resolver<'a> {
             types: units.iter().map(|found| &found.types[..]).filter(|types| !types.is_empty()).collect(),
             frames: OnceLock::new(),
             rooms: Memo::default(),
+            fixed_slots: Memo::default(),
             at_zero: OnceLock::new(),
             live: FxHashMap::default(),
             hosts: FxHashMap::default(),

@@ -46,7 +46,7 @@ pub fn run(arguments: &[String]) -> Result<()> {
     while let Some(word) = words.next() {
         match word.as_str() {
             "--setup" => step("cargo", &["xtask", "doctor", "--setup"])
-                .and_then(|()| varplace::toolchain::setup::install(&["llvm-14-tools"]))?,
+                .and_then(|()| varplace::internal::setup::install(&["llvm-14-tools"]))?,
             "--seed" => seed = words.next().and_then(|number| number.parse().ok()).context("--seed takes a number")?,
             name => names.push(name),
         }
