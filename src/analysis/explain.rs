@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use crate::check::reason;
-use crate::model::{Basis, Cell, Name, Object, Observation, Pointee, Sighting, Startup, Storage};
+use crate::model::{Basis, Cell, Name, Object, Observation, Piece, Pointee, Sighting, Startup, Storage};
 use crate::observe::Survey;
 use crate::support::groups::{distinct, group_by};
 use crate::support::words::join;
@@ -59,7 +59,13 @@ impl<'a> Facts<'a> {
 
     pub fn of(object: &'a Object, observation: &'a Observation) -> Self {
         let facts = Self::of_storage(&object.storage, observation);
-        Self { why: reason(object, observation).map_or(facts.why, Into::into), ..facts }
+        let why = reason(object, observation).unwrap_or(facts.why);
+        let why = match list_pieces(object, observation) {
+            Some(pieces) if why.is_empty() => pieces.into(),
+            Some(pieces) => format!("{why}; {pieces}").into(),
+            None => why,
+        };
+        Self { why, ..facts }
     }
 
     pub fn of_pointees(pointees: &'a [Pointee], observation: &'a Observation) -> Self {
@@ -80,6 +86,27 @@ impl<'a> Facts<'a> {
             ..Self::of_storage(storage.unwrap_or(&NOTHING), observation)
         }
     }
+}
+
+/// `its piece f.part.0 (.text in FLASH), inlined into main (.text in FLASH)`, with those in other sections first.
+/// A snippet lists only those that leave the section which it would expect, as its cells would all differ otherwise.
+fn list_pieces(object: &Object, observation: &Observation) -> Option<String> {
+    const MOST: usize = 4;
+    let layout = &observation.layout;
+    let home = layout.section_of(&object.storage).map_or(".text", |section| &section.name);
+    let is_at_home = |piece: &Piece| layout.sections[piece.section].name == home;
+    let pieces = observation.pieces_of(object).iter();
+    let mut pieces: Vec<&Piece> = pieces.filter(|piece| observation.cell.is_none() || !is_at_home(piece)).collect();
+    pieces.sort_by_key(|piece| is_at_home(piece));
+    let describe = |piece: &&Piece| {
+        let how = if piece.is_inlined { "inlined into" } else { "its piece" };
+        format!("{how} {} ({})", piece.symbol, piece.whereabouts(layout))
+    };
+    let mut words: Vec<String> = pieces.iter().take(MOST).map(describe).collect();
+    if pieces.len() > MOST {
+        words.push(format!("and {} more", pieces.len() - MOST));
+    }
+    (!words.is_empty()).then(|| words.join(", "))
 }
 
 /// What `digest` makes of each file's entries. Files are taken in parallel, and so are never all in memory.

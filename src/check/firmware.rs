@@ -2,7 +2,7 @@
 
 use super::{Basis, Checked, Finding, Outcome, Verdict};
 use crate::claim::Aspect;
-use crate::model::{Kind, Layout, Name, Object, Observation, Problem, Section, Startup};
+use crate::model::{Initializer, Kind, Layout, Name, Object, Observation, Problem, Section, Startup, covers};
 use crate::support::groups::group_by;
 use crate::support::words::count;
 
@@ -15,16 +15,24 @@ pub fn check_budgets(observations: &[Observation], file: Option<&Name>, checked:
         .flat_map(|observation| observation.layout.regions.iter().map(move |region| (observation, region)));
     let outcomes = regions.filter_map(|(observation, region)| {
         let (budget, used) = (region.budget?, observation.layout.used_in(region));
-        let outcome = Outcome {
-            cell: observation.cell.clone(),
-            claimed: format!("at most {}", count(budget, "byte")).into(),
-            found: count(used, "byte").into(),
-            verdict: if used <= budget { Verdict::Held } else { Verdict::Failed },
-            reason: (used > budget).then(|| {
-                format!("it is {} over; `varplace size` shows what fills it", count(used - budget, "byte")).into()
-            }),
-            mistake: None,
+        let (verdict, reason) = match observation.layout.rival_of(region) {
+            _ if used <= budget => (Verdict::Held, None),
+            Some(rival) => {
+                let why = format!(
+                    "{} starts at the same address, and the map does not say which of the two the script put {} in",
+                    rival.name,
+                    count(used, "byte")
+                );
+                (Verdict::Unknown, Some(why))
+            }
+            None => {
+                let why = format!("it is {} over; `varplace size` shows what fills it", count(used - budget, "byte"));
+                (Verdict::Failed, Some(why))
+            }
         };
+        let claimed = format!("at most {}", count(budget, "byte"));
+        let found = if verdict == Verdict::Unknown { "unknown".into() } else { count(used, "byte") };
+        let outcome = Outcome::new(observation.cell.clone(), claimed, found, verdict, reason.map(Name::from));
         Some((&region.name, outcome))
     });
     for (name, outcomes) in group_by(outcomes) {
@@ -67,7 +75,33 @@ pub fn unacknowledged_warnings(observation: &Observation, findings: &[Finding]) 
         let help = "check the section's spelling against the linker script; if code of your own copies it, name its bounds under [startup] in varplace.toml";
         Problem { file: object.file.clone(), line: Some(object.line).filter(|&line| line > 0), ..Problem::new(message).help(help) }
     });
-    loaded_in_ram.chain(never_copied).collect()
+    let lost = observation.objects.iter().filter(|object| loses_initial_value(object, observation)).map(|object| {
+        let value = match object.written.initializer {
+            Initializer::Integer(value) => format!(" of {value}"),
+            _ => String::new(),
+        };
+        let message = format!(
+            "`{}` loses its initial value{value}: the image holds no bytes for {}",
+            object.label(),
+            object.storage.place()
+        );
+        let help =
+            "drop the initialiser, or load the section with `AT> FLASH` in place of (NOLOAD) and copy it at start-up";
+        Problem { file: object.file.clone(), line: Some(object.line), ..Problem::new(message).help(help) }
+    });
+    loaded_in_ram.chain(never_copied).chain(lost).collect()
+}
+
+fn loses_initial_value(object: &Object, observation: &Observation) -> bool {
+    let (written, Some(section)) = (object.written, observation.layout.section_of(&object.storage)) else {
+        return false;
+    };
+    // The optimiser moves a variable whose value is never read to `.bss`, unless it has a section of its own.
+    matches!(written.initializer, Initializer::Integer(1..) | Initializer::NonZero)
+        && section.load.is_none()
+        && (written.names_section || !section.name.contains("bss"))
+        && !written.is_weak
+        && object.file.as_ref().is_none_or(|file| observation.staleness(file).is_none())
 }
 
 /// An image that is loaded wholly into RAM, by a debugger or a boot loader, is in order.
@@ -95,6 +129,7 @@ fn is_loaded_in_ram(section: &Section, layout: &Layout) -> bool {
     section.size() > 0
         && section.load == Some(section.addresses.start)
         && !section.is_thread_local
+        && !layout.copied.iter().any(|range| covers(range, &section.addresses))
         && boots_from_flash
         && is_ram
 }

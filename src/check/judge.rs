@@ -1,7 +1,10 @@
 //! One term against what was found.
 
+mod pieces;
+
 use super::evidence::{Evidence, Memory, Mistake, Thing};
 use super::identity::{self, Inside};
+use super::reason::how_linked;
 use super::{Checker, Outcome, Verdict, gone, reason, uses};
 use crate::claim::{Aspect, Condition, Demand, Referent, Term, Wanted};
 use crate::config::Calls;
@@ -117,12 +120,19 @@ impl Checker<'_> {
                 let why = why_there(memory, evidence).map(|why| format!("{why}. ")).unwrap_or_default();
                 Some(format!("{why}That is the pointer itself; for what it points at, write `-> {}`", terms[0]).into())
             }
+            (None, Thing::Memory(memory), Aspect::Place(Referent::Object)) => {
+                with_link(why_there(memory, evidence), memory, evidence)
+            }
+            (None, Thing::Memory(memory), Aspect::Size(Referent::Object)) if !memory.storage.is_gone() => {
+                memory.object.and_then(|object| reason::overridden(object, evidence.observation)).map(Name::from)
+            }
             (None, Thing::Memory(memory), Aspect::Place(_) | Aspect::Identity(Referent::Pointee)) => {
                 why_there(memory, evidence)
             }
             (None, Thing::Memory(memory), _) if memory.storage.is_gone() => why_there(memory, evidence),
             (None, Thing::Memory(memory), Aspect::Region(_) | Aspect::Load | Aspect::Startup) => {
-                Some(format!("it lies in the section {}", memory.storage.place()).into())
+                let section = format!("it lies in the section {}", memory.storage.place());
+                with_link(Some(section.into()), memory, evidence)
             }
             _ => None,
         };
@@ -174,6 +184,14 @@ fn why_there(memory: &Memory, evidence: &Evidence) -> Option<Name> {
     Some(text.into())
 }
 
+/// A reason, and then what the map says of how the object came to be there.
+fn with_link(why: Option<Name>, memory: &Memory, evidence: &Evidence) -> Option<Name> {
+    match (why, how_linked(&memory.storage, &evidence.observation.layout)) {
+        (Some(why), Some(link)) => Some(format!("{why}; {link}").into()),
+        (why, link) => why.or(link.map(Name::from)),
+    }
+}
+
 fn memory_of<'a>(thing: &'a Thing) -> Result<&'a Memory<'a>, Judgement> {
     match thing {
         Thing::Memory(memory) => Ok(memory),
@@ -188,6 +206,16 @@ fn judge_thing(term: &Term, referent: Referent, thing: &Thing, evidence: &Eviden
         Ok(memory) => memory,
         Err(judgement) => return judgement,
     };
+    let judge_one = |memory: &Memory| judge_memory(term, referent, memory, evidence, calls);
+    // A pointer leads to a function's body, and never to an inlined copy.
+    let of_all_code = match referent {
+        Referent::Object => pieces::judge(term, memory, evidence.observation, judge_one),
+        _ => None,
+    };
+    of_all_code.unwrap_or_else(|| judge_one(memory))
+}
+
+fn judge_memory(term: &Term, referent: Referent, memory: &Memory, evidence: &Evidence, calls: &Calls) -> Judgement {
     let (layout, storage) = (&evidence.observation.layout, &*memory.storage);
     let is_optimized = evidence.level().is_none_or(|level| level.is_optimized());
     match term {

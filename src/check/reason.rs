@@ -1,9 +1,51 @@
 //! Why an object is where it is. A reason is given only where the facts support it.
 
-use crate::model::{Basis, Duration, Initializer, Kind, Level, Object, Observation, Place, Shape};
+use std::borrow::Cow;
 
-pub fn reason(object: &Object, observation: &Observation) -> Option<&'static str> {
+use globset::Glob;
+
+use crate::model::{Basis, Duration, Initializer, Kind, Layout, Level, Object, Observation, Place, Shape, Storage};
+use crate::support::files::shown;
+
+pub fn reason(object: &Object, observation: &Observation) -> Option<Cow<'static, str>> {
+    match overridden(object, observation) {
+        Some(why) => Some(why.into()),
+        None => own_reason(object, observation).map(Cow::Borrowed),
+    }
+}
+
+/// For a weak definition, the other one that the linker took instead.
+pub fn overridden(object: &Object, observation: &Observation) -> Option<String> {
+    if !object.written.is_weak {
+        return None;
+    }
+    let overrides = |other: &&Object| {
+        other.is_external && !other.written.is_weak && other.name == object.name && other.file != object.file
+    };
+    let file = observation.objects.iter().find(overrides)?.file.as_ref()?;
+    Some(format!("this definition is weak, and the one in {} overrides it", shown(file.as_str())))
+}
+
+/// The input section of an object and the pattern that took it, where a map shows the work of a linker script.
+pub fn how_linked(storage: &Storage, layout: &Layout) -> Option<String> {
+    let input = layout.inputs.of(storage).filter(|_| !layout.script_regions.is_empty())?;
+    // ld lists a section that no pattern takes after those of the last pattern.
+    let takes = |pattern: &str| {
+        let mut words = pattern.split(['(', ')', ' ']).skip(1);
+        !pattern.contains('(')
+            || words.any(|word| Glob::new(word).is_ok_and(|glob| glob.compile_matcher().is_match(input.as_str())))
+    };
+    Some(match layout.inputs.pattern_of(storage).filter(|pattern| takes(pattern)) {
+        Some(pattern) => format!("the linker script's `{pattern}` took its input section {input}"),
+        None => format!("no pattern of the linker script takes its input section {input}"),
+    })
+}
+
+fn own_reason(object: &Object, observation: &Observation) -> Option<&'static str> {
     match (object.storage.place(), object.kind) {
+        _ if object.is_veneer() => {
+            Some("a veneer, which the linker added for a call that is too far for one instruction")
+        }
         (Place::OptimizedOut, _) => why_gone(object, observation),
         (Place::Section(_), Kind::Variable) if is_made_writable(object, observation) => {
             Some("const, but a writable variable shares its output section, which makes all of that writable")
@@ -139,6 +181,7 @@ fn why_gone(object: &Object, observation: &Observation) -> Option<&'static str> 
     Some(match (object.kind, object.duration) {
         (Kind::String, _) => "no copy of it is stored: it is unused, fills an array, or became part of instructions",
         _ if object.storage.basis() == Some(Basis::FunctionNotEmitted) => "no code of its function is in the program",
+        _ if observation.cell.is_none() && !observation.pieces_of(object).is_empty() => "it has only inlined copies",
         _ if observation.cell.is_none() && object.has_static_storage() => {
             "not in the image: the compiler or the linker removed it"
         }

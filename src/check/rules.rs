@@ -2,8 +2,8 @@
 
 use super::evidence::Evidence;
 use super::{Basis, Checked, Checker, Finding, Outcome, Verdict};
-use crate::claim::{STANDARD_SECTIONS, Term};
-use crate::model::{Name, Observation, Problem};
+use crate::claim::{Aspect, STANDARD_SECTIONS, Term};
+use crate::model::{Kind, Name, Object, Observation, Problem};
 use crate::support::groups::{distinct, group_by};
 use crate::support::words::{did_you_mean, one_slip_from};
 
@@ -13,6 +13,15 @@ pub struct RuleTally {
     matched: Vec<usize>,
     pub regions: Vec<Name>,
     sections: Vec<Name>,
+}
+
+/// A function that has only inlined copies has no size or address of its own, and data has no stack.
+fn applies(aspect: Aspect, object: &Object) -> bool {
+    match aspect {
+        Aspect::Reach | Aspect::StackDepth => object.kind == Kind::Function,
+        Aspect::Place(_) | Aspect::Region(_) | Aspect::Load | Aspect::Startup => true,
+        _ => !object.storage.is_gone(),
+    }
 }
 
 impl Checker<'_> {
@@ -25,13 +34,17 @@ impl Checker<'_> {
             let selected: Vec<_> = observations
                 .iter()
                 .flat_map(|observation| {
-                    rule.select(&observation.objects).into_iter().map(move |object| (object, observation))
+                    let selected = rule.select(observation).into_iter();
+                    selected
+                        .filter(|object| demands.iter().any(|demand| applies(demand.aspect, object)))
+                        .map(move |object| (object, observation))
                 })
                 .collect();
             checked.rules.matched.extend((!selected.is_empty()).then_some(index));
             let outcomes = selected.into_iter().flat_map(|(object, observation)| {
                 let outcomes = self.judge_all(&demands, &Evidence::of_object(object, observation));
-                outcomes.into_iter().map(move |(aspect, outcome)| ((object.identity(), aspect), (object, outcome)))
+                let outcomes = outcomes.into_iter().filter(|(aspect, _)| applies(*aspect, object));
+                outcomes.map(move |(aspect, outcome)| ((object.identity(), aspect), (object, outcome)))
             });
             for ((_, aspect), outcomes) in group_by(outcomes) {
                 let object = outcomes[0].0;

@@ -2,11 +2,12 @@
 
 use anyhow::{Context, Result, anyhow, ensure};
 use globset::{GlobBuilder, GlobMatcher};
+use rustc_hash::FxHashSet;
 
 use super::Config;
 use super::file::{RuleKind, RuleTable};
 use crate::claim::{self, Claim, Referent, Term};
-use crate::model::{Kind, Object};
+use crate::model::{Kind, Object, Observation};
 
 pub struct Rule {
     pub claim: Claim,
@@ -43,22 +44,32 @@ impl Rule {
         read().with_context(|| format!("the rule for `{}`", table.name))
     }
 
-    /// The objects with static storage that it selects. With no `kind`, functions count only where
-    /// no data does: `*_dma_*` is meant for buffers, and not for `uart_dma_start`.
-    pub fn select<'a>(&self, objects: &'a [Object]) -> Vec<&'a Object> {
-        let exists =
-            |object: &&Object| object.has_static_storage() && object.kind != Kind::String && !object.storage.is_gone();
-        let matching = objects
-            .iter()
-            .filter(exists)
-            .filter(|object| self.name.is_match(object.name.as_str()) && self.is_in_file(object));
-        let (functions, data): (Vec<_>, Vec<_>) = matching.partition(|object| object.kind == Kind::Function);
-        match self.kind {
-            Some(RuleKind::Any) => [data, functions].concat(),
-            Some(RuleKind::Function) => functions,
-            None if data.is_empty() => functions,
-            _ => data,
-        }
+    /// The functions and the data with static storage that it selects, by their names or those of their aliases.
+    pub fn select<'a>(&self, observation: &'a Observation) -> Vec<&'a Object> {
+        let aliases = observation.aliases.iter().filter(|alias| self.name.is_match(alias.name.as_str()));
+        let aliased: FxHashSet<_> = aliases.map(|alias| (alias.section, alias.address)).collect();
+        let is_named = |object: &Object| {
+            let start = object.storage.extent.as_ref().map(|(section, addresses)| (*section, addresses.start));
+            // An alias with no debug information is an object of its own, and must not draw in its fellows.
+            self.name.is_match(object.name.as_str())
+                || object.file.is_some() && start.is_some_and(|start| aliased.contains(&start))
+        };
+        let exists = |object: &Object| !object.storage.is_gone() || !observation.pieces_of(object).is_empty();
+        let is_selected =
+            |object: &&Object| self.takes_kind(object) && is_named(object) && exists(object) && self.is_in_file(object);
+        observation.objects.iter().filter(is_selected).collect()
+    }
+
+    fn takes_kind(&self, object: &Object) -> bool {
+        // `*flash*` is not meant for `__flash_erase_veneer`, which lies beside the caller.
+        let is_unwanted_veneer =
+            object.is_veneer() && !["veneer", "Thunk"].iter().any(|word| self.pattern().contains(word));
+        let has_kind = match self.kind {
+            None | Some(RuleKind::Any) => true,
+            Some(RuleKind::Function) => object.kind == Kind::Function,
+            Some(RuleKind::Variable) => object.kind != Kind::Function,
+        };
+        has_kind && object.has_static_storage() && object.kind != Kind::String && !is_unwanted_veneer
     }
 
     /// The pattern may match any tail of a path, as an image may have been built in another folder.

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::lines::{FileKeys, file_of, join_path};
 use super::location::Location;
+use super::type_units::TypeUnits;
 use super::types::{TypeEntry, is_type};
 use super::{Reader, Unit};
 use crate::model::{CompilerVersion, Family, Kind, Level, UnitId};
@@ -45,14 +46,16 @@ pub struct Entry<'a> {
     pub is_aligned: bool,
     pub is_inlined: bool,
     pub location: Location,
-    /// Where each run of a function's code starts.
+    /// Where each run of a function's code starts. For an inlined copy, only if its host has several runs.
     pub code_starts: Vec<u64>,
 }
 
+/// The unit's offsets count from `base`.
 pub fn read<'a>(
     unit: UnitRef<Reader<'a>>,
-    index: UnitId,
+    (index, base): (UnitId, usize),
     keys: &FileKeys,
+    type_units: &TypeUnits<'a>,
     stack_pointer: Option<u16>,
 ) -> Result<UnitEntries<'a>> {
     ensure!(unit.dwo_id.is_none(), "its debug information is in separate .dwo files; build it without -gsplit-dwarf");
@@ -63,11 +66,11 @@ pub fn read<'a>(
         entries: Vec::new(),
         types: Vec::new(),
     };
-    let mut walk = Walk { unit, index, keys, stack_pointer, found, file_indices: FxHashMap::default() };
+    let mut walk =
+        Walk { unit, index, base, keys, type_units, stack_pointer, found, file_indices: FxHashMap::default() };
     let mut raw = unit.entries_raw(None)?;
     let mut die = gimli::DebuggingInformationEntry::null();
-    // The functions around the current entry: depth, offset, and the offset of the host.
-    let mut functions: Vec<(isize, usize, usize)> = Vec::new();
+    let mut functions: Vec<Around> = Vec::new();
     // The parameters under a function type or a declaration are no variables.
     let mut ignored_below = isize::MAX;
     while !raw.is_empty() {
@@ -75,7 +78,7 @@ pub fn read<'a>(
             continue;
         }
         ignored_below = isize::MAX;
-        while functions.last().is_some_and(|(depth, ..)| *depth >= die.depth()) {
+        while functions.last().is_some_and(|around| around.depth >= die.depth()) {
             functions.pop();
         }
         let kind = match die.tag() {
@@ -91,12 +94,17 @@ pub fn read<'a>(
             }
         };
         let mut entry = walk.entry(kind, &die)?;
-        (entry.parent, entry.host) = functions.last().map(|&(_, parent, host)| (parent, host)).unzip();
+        (entry.parent, entry.host) = functions.last().map(|around| (around.offset, around.host)).unzip();
+        let is_in_split_host = functions.last().is_some_and(|around| around.is_host_split);
+        if kind == Kind::Function && (!entry.is_inlined || is_in_split_host) {
+            entry.code_starts = walk.code_starts(&die)?;
+        }
         if entry.is_declaration {
             ignored_below = die.depth();
         } else if kind == Kind::Function {
             let host = entry.host.filter(|_| entry.is_inlined).unwrap_or(entry.offset);
-            functions.push((die.depth(), entry.offset, host));
+            let is_host_split = if entry.is_inlined { is_in_split_host } else { entry.code_starts.len() > 1 };
+            functions.push(Around { depth: die.depth(), offset: entry.offset, host, is_host_split });
         }
         walk.found.entries.push(entry);
     }
@@ -105,10 +113,21 @@ pub fn read<'a>(
 
 type Die<'a> = gimli::DebuggingInformationEntry<Reader<'a>>;
 
+/// A function, inlined or not, around the current entry.
+struct Around {
+    depth: isize,
+    offset: usize,
+    host: usize,
+    /// The host has several runs of code, as with a `.cold` part.
+    is_host_split: bool,
+}
+
 struct Walk<'a, 'u> {
     unit: UnitRef<'u, Reader<'a>>,
     index: UnitId,
+    base: usize,
     keys: &'u FileKeys,
+    type_units: &'u TypeUnits<'a>,
     stack_pointer: Option<u16>,
     found: UnitEntries<'a>,
     file_indices: FxHashMap<u64, Option<u32>>,
@@ -116,15 +135,11 @@ struct Walk<'a, 'u> {
 
 impl<'a> Walk<'a, '_> {
     fn global(&self, offset: gimli::UnitOffset) -> usize {
-        self.unit.header.offset().0.wrapping_add(offset.0)
+        self.base.wrapping_add(offset.0)
     }
 
     fn reference(&self, value: AttributeValue<Reader<'a>>) -> Option<usize> {
-        match value {
-            AttributeValue::UnitRef(offset) => Some(self.global(offset)),
-            AttributeValue::DebugInfoRef(offset) => Some(offset.0),
-            _ => None,
-        }
+        self.type_units.follow(value, self.base)
     }
 
     fn file(&mut self, number: u64) -> Option<u32> {
@@ -164,21 +179,27 @@ impl<'a> Walk<'a, '_> {
                 _ => {}
             }
         }
-        if kind == Kind::Function && !is_inlined {
-            if let Some(low) = die.attr_value(gimli::DW_AT_low_pc) {
-                entry.code_starts.extend(self.unit.attr_address(low)?);
-            } else if let Some(value) = die.attr_value(gimli::DW_AT_ranges) {
-                for range in self.unit.attr_ranges(value)?.into_iter().flatten() {
-                    entry.code_starts.push(range?.begin);
-                }
+        Ok(entry)
+    }
+
+    fn code_starts(&self, die: &Die<'a>) -> Result<Vec<u64>> {
+        let mut starts = Vec::new();
+        if let Some(low) = die.attr_value(gimli::DW_AT_low_pc) {
+            starts.extend(self.unit.attr_address(low)?);
+        } else if let Some(value) = die.attr_value(gimli::DW_AT_ranges) {
+            for range in self.unit.attr_ranges(value)?.into_iter().flatten() {
+                starts.push(range?.begin);
             }
         }
-        Ok(entry)
+        Ok(starts)
     }
 
     fn other(&mut self, tag: DwTag, die: &Die<'a>) {
         if is_type(tag) {
-            let inner = die.attr_value(gimli::DW_AT_type).and_then(|value| self.reference(value));
+            let inner = die
+                .attr_value(gimli::DW_AT_signature)
+                .or(die.attr_value(gimli::DW_AT_type))
+                .and_then(|value| self.reference(value));
             self.found.types.push(TypeEntry::read(die, self.global(die.offset()), inner));
         } else if tag == gimli::DW_TAG_subrange_type
             && let Some(array) = self.found.types.last_mut()

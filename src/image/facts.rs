@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::members::TypeOffset;
 use super::symbols::static_local;
-use crate::model::{CompilerVersion, Duration, Kind, Level, Name, Slot, Storage, Type, UnitId};
+use crate::model::{CompilerVersion, Duration, Kind, Level, Name, Piece, Slot, Storage, Type, UnitId};
 
 #[derive(Default)]
 pub struct Facts {
@@ -50,6 +50,8 @@ pub struct Record {
     /// What its address or its name leads to in the symbol table.
     pub storage: Option<Storage>,
     pub locations: Locations,
+    /// A function's code outside `storage`.
+    pub pieces: Box<[Piece]>,
 }
 
 /// The scope that declares something.
@@ -120,6 +122,9 @@ impl Facts {
 
     /// The same facts about sources that have moved.
     pub fn with_files_moved(mut self, moved: &FxHashMap<Name, Name>) -> Self {
+        if moved.is_empty() {
+            return self;
+        }
         let rename = |file: &mut Name| {
             if let Some(new) = moved.get(file) {
                 *file = new.clone();

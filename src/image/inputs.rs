@@ -4,19 +4,38 @@ use anyhow::Result;
 use object::{Object as _, ObjectSection, ObjectSymbol, SymbolKind, SymbolSection};
 use rustc_hash::FxHashMap;
 
+use super::map::InputSection;
 use super::{Image, LinkMap};
-use crate::model::{InputRun, Inputs, Name, SectionId};
+use crate::model::{InputRun, Inputs, Name, SectionId, Storage};
 
 impl Image<'_> {
     pub fn inputs_by_map(&self, map: &LinkMap) -> Inputs {
-        let mut inputs = Vec::new();
+        let (mut inputs, mut patterns) = (Vec::new(), Vec::new());
         for (id, section) in SectionId::all().zip(&self.sections) {
-            let listed = map.section(section).into_iter().flat_map(|mapped| &mapped.inputs);
-            for input in listed.filter(|input| !input.is_padding()) {
+            let Some(mapped) = map.section(section) else { continue };
+            for input in mapped.inputs.iter().filter(|input| !input.is_padding()) {
                 inputs.push(InputRun { section: id, addresses: input.addresses.clone(), name: input.name.clone() });
             }
+            for (first, pattern) in &mapped.patterns {
+                patterns.extend(mapped.inputs.get(*first).map(|input| (id, input.addresses.start, pattern.clone())));
+            }
         }
-        Inputs::new(inputs)
+        Inputs::new(inputs).with_patterns(patterns)
+    }
+
+    /// clang gives a switch table no symbol, but with `-fdata-sections` an input section that the map names.
+    pub fn switch_tables_by_map(&self, map: &LinkMap) -> Vec<(Name, Storage)> {
+        let mut tables = Vec::new();
+        for (id, section) in SectionId::all().zip(&self.sections) {
+            for InputSection { name, addresses, .. } in map.section(section).iter().flat_map(|mapped| &mapped.inputs) {
+                let Some(label) = name.find(".Lswitch.table.").map(|at| &name[at..]) else { continue };
+                if !addresses.is_empty() && self.symbols.labels.iter().all(|kept| kept.address != addresses.start) {
+                    let size = addresses.end - addresses.start;
+                    tables.push((label.into(), self.storage_at(id, addresses.start, Some(size))));
+                }
+            }
+        }
+        tables
     }
 
     /// Follows each symbol back to the object file that defines it.

@@ -14,11 +14,18 @@ use crate::support::memo::Memo;
 
 /// The [`files::key`] of each path that debug information names, as many units name the same headers.
 #[derive(Default)]
-pub struct FileKeys(Memo<PathBuf, Name>);
+pub struct FileKeys {
+    keys: Memo<PathBuf, Name>,
+    existing: Memo<PathBuf, bool>,
+}
 
 impl FileKeys {
+    fn exists(&self, path: &Path) -> bool {
+        self.existing.get(path.into(), || path.exists())
+    }
+
     pub fn of(&self, path: PathBuf) -> Name {
-        self.0.get(path.clone(), || {
+        self.keys.get(path.clone(), || {
             if path.is_absolute() { files::key(&path) } else { files::normalize(&path).to_string_lossy().into() }
         })
     }
@@ -40,7 +47,16 @@ pub fn file_of(unit: UnitRef<Reader>, index: u64, keys: &FileKeys) -> Option<(Na
     // Folder 0 is the compilation folder itself.
     let folder =
         file.directory(header).filter(|_| file.directory_index() != 0).and_then(|folder| unit.attr_string(folder).ok());
-    let path = join_path([unit.comp_dir, folder, unit.attr_string(file.path_name()).ok()]);
+    let name = unit.attr_string(file.path_name()).ok();
+    let mut path = join_path([unit.comp_dir, folder, name]);
+    if let Ok(tail) = join_path([folder, name]).strip_prefix("/") {
+        // Under LTO, gcc takes `./` off `.//src/a.c`, and what is left looks absolute.
+        let meant = join_path([unit.comp_dir]).join(tail);
+        let is_unit = || files::normalize(&meant) == files::normalize(&join_path([unit.comp_dir, unit.name]));
+        if is_unit() || !keys.exists(&path) && keys.exists(&meant) {
+            path = meant;
+        }
+    }
     Some((keys.of(path), Some(*file.md5()).filter(|sum| header.file_has_md5() && *sum != [0; 16])))
 }
 

@@ -17,6 +17,8 @@ pub struct OutputSection {
     /// `None` for one that the script names and that stayed empty.
     pub addresses: Option<Range<u64>>,
     pub inputs: Vec<InputSection>,
+    /// The script's patterns, each with the number of `inputs` before it.
+    pub patterns: Vec<(usize, Name)>,
 }
 
 #[derive(Debug)]
@@ -86,7 +88,12 @@ impl LinkMap {
             let addresses = addresses.map(|(start, size)| start..start.saturating_add(size));
             match (line.starts_with(' '), addresses, map.sections.last_mut()) {
                 (false, addresses, _) if stands_alone || addresses.is_some() => {
-                    map.sections.push(OutputSection { name: name.into(), addresses, inputs: Vec::new() });
+                    map.sections.push(OutputSection {
+                        name: name.into(),
+                        addresses,
+                        inputs: Vec::new(),
+                        patterns: Vec::new(),
+                    });
                 }
                 (true, Some(addresses), Some(section)) => {
                     section.inputs.push(InputSection {
@@ -94,6 +101,9 @@ impl LinkMap {
                         addresses,
                         file: crate::support::words::join(words, " ").into(),
                     });
+                }
+                (true, None, Some(section)) if line.ends_with(')') => {
+                    section.patterns.push((section.inputs.len(), line.trim().into()));
                 }
                 _ => {}
             }
@@ -120,15 +130,17 @@ fn number(word: &str) -> Option<u64> {
     u64::from_str_radix(word.strip_prefix("0x")?, 16).ok()
 }
 
-/// `RAM  0x20000000  0x00040000  xrw !i`
+/// `RAM  0x20000000  0x00040000  xrw !i`. Some versions of ld leave out the space before `!`.
 fn region(line: &str) -> Option<Region> {
     let mut words = line.split_whitespace();
     let (name, origin, length) = (words.next()?, number(words.next()?)?, number(words.next()?)?);
-    let attributes = words.next().filter(|word| !word.starts_with('!'));
+    let attributes: String = words.collect();
+    let (has, lacks) = attributes.split_once('!').unwrap_or((&attributes, ""));
+    let is_stated = !has.is_empty() || lacks.contains('w');
     Some(Region {
         name: name.into(),
         addresses: origin..origin.saturating_add(length),
-        is_writable: attributes.map(|letters| letters.contains('w')),
+        is_writable: is_stated.then(|| has.contains('w')),
         budget: None,
     })
 }

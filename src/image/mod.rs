@@ -21,6 +21,7 @@ mod resolve;
 mod sections;
 mod startup;
 mod symbols;
+mod type_units;
 mod types;
 
 use std::borrow::Cow;
@@ -104,8 +105,11 @@ impl<'a> Image<'a> {
         if self.elf.is_64() { 8 } else { 4 }
     }
 
+    /// Whether an operating system loads it. Position-independent firmware, unlike a shared library, has data to copy.
     pub fn is_hosted(&self) -> bool {
-        [".interp", ".note.ABI-tag"].iter().any(|name| self.elf.section_by_name(name).is_some())
+        let is_shared_library =
+            self.elf.kind() == ObjectKind::Dynamic && !self.sections.iter().any(Section::is_relocated);
+        is_shared_library || [".interp", ".note.ABI-tag"].iter().any(|name| self.elf.section_by_name(name).is_some())
     }
 
     pub fn has_cfstrings(&self) -> bool {
@@ -128,6 +132,18 @@ impl<'a> Image<'a> {
                 Some("its debug information was stripped into another file; pass the image from before that")
             }
             (None, None) => Some("it has no debug information; build it with -g, and do not strip it"),
+        }
+    }
+
+    /// What else than a missing `-g` may have left the image with no debug information that can be used.
+    pub fn foreign_debug_information(&self) -> Option<&'static str> {
+        let comment = self.elf.section_by_name(".comment").and_then(|section| section.data().ok()).unwrap_or_default();
+        if memchr::memmem::find(comment, b"rustc version").is_some() || self.defines("rust_begin_unwind") {
+            Some("it was built by rustc, and has no debug information for a `main` in C; varplace does not read Rust")
+        } else if self.elf.section_by_name(".stab").is_some() {
+            Some("its debug information is in the old stabs format; build it with -gdwarf-4")
+        } else {
+            None
         }
     }
 

@@ -1,48 +1,21 @@
 //! The address ranges that start-up code copies and clears, from its boundary symbols.
 
+mod known;
+mod mentions;
+mod unexplained;
+
 use std::ops::Range;
 
+use object::{Architecture, Object as _};
 use serde::Deserialize;
 
-use object::Object as _;
-
+use self::known::{CHIBIOS_AREAS, CLEARED, CLEARED_AFTER_DATA, COPIED, COPIED_FROM, ESP_LOADED};
+use self::mentions::Mentions;
 use super::Image;
-use crate::model::{Layout, Region, Section, covers};
+use crate::model::{Layout, Region};
 
-/// ST's `_sccmram` is left out: its scripts define that pair, and its start-up code does not copy it.
-const COPIED: [(&str, &str); 14] = [
-    ("_sdata", "_edata"),                         // ST
-    ("__data_start__", "__data_end__"),           // CMSIS, Pico
-    ("__data_start", "__data_end"),               // picolibc, avr-libc
-    ("__data_start", "_edata"),                   // newlib
-    ("_data", "_edata"),                          // libopencm3
-    ("_srelocate", "_erelocate"),                 // Microchip
-    ("__data_base__", "__data_end__"),            // ChibiOS
-    ("__scratch_x_start__", "__scratch_x_end__"), // Pico
-    ("__scratch_y_start__", "__scratch_y_end__"), // Pico
-    ("__data_region_start", "__data_region_end"), // Zephyr
-    ("__data_ram_start", "__data_ram_end"),       // Zephyr before 2.7
-    ("__ramfunc_start", "__ramfunc_end"),         // Zephyr
-    ("__ccm_data_start", "__ccm_data_end"),       // Zephyr
-    ("__dtcm_data_start", "__dtcm_data_end"),     // Zephyr
-];
-
-const CLEARED: [(&str, &str); 8] = [
-    ("_sbss", "_ebss"),                     // ST
-    ("__bss_start__", "__bss_end__"),       // CMSIS, newlib, Pico
-    ("__bss_start", "__bss_end"),           // Zephyr, picolibc
-    ("_bss", "_ebss"),                      // TI
-    ("_szero", "_ezero"),                   // Microchip
-    ("__bss_base__", "__bss_end__"),        // ChibiOS
-    ("__ccm_bss_start", "__ccm_bss_end"),   // Zephyr
-    ("__dtcm_bss_start", "__dtcm_bss_end"), // Zephyr
-];
-
-/// libopencm3 has no symbol for the start, and clears on from the end of the data.
-const CLEARED_AFTER_DATA: (&str, &str) = ("_edata", "_ebss");
-
-/// ChibiOS also copies one part and clears the next in each of `ram0` to `ram7`.
-const CHIBIOS_AREAS: usize = 8;
+/// avr-gcc gives EEPROM, fuses and the like the addresses from here on. A programmer writes them, as it does flash.
+const AVR_NON_VOLATILE: u64 = 0x81_0000;
 
 /// Further pairs of boundary symbols, from varplace.toml.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -59,90 +32,106 @@ impl Boundaries {
 }
 
 impl Image<'_> {
-    pub fn layout(&self, regions: Vec<Region>, boundaries: &Boundaries) -> Layout {
+    pub fn layout(&self, mut regions: Vec<Region>, boundaries: &Boundaries) -> Layout {
+        if self.architecture() == Architecture::Avr {
+            let non_volatile = regions.iter_mut().filter(|region| region.addresses.start >= AVR_NON_VOLATILE);
+            non_volatile.for_each(|region| region.is_writable = Some(false));
+        }
         let mut layout = Layout {
             sections: self.sections.clone(),
             regions,
+            copied: self.copied(&boundaries.copied),
+            cleared: self.cleared(&boundaries.cleared),
             is_hosted: self.is_hosted(),
             is_movable: self.elf.kind() == object::ObjectKind::Dynamic,
             ..Layout::default()
         };
-        let range = |(start, end): (&str, &str)| {
-            Some(self.address_of(start)?..self.address_of(end)?).filter(|range| range.start <= range.end)
-        };
-        let ranges = |usual: &[(&str, &str)], configured: &[(String, String)]| -> Vec<Range<u64>> {
-            let configured = configured.iter().map(|(start, end)| (start.as_str(), end.as_str()));
-            usual.iter().copied().chain(configured).filter_map(range).collect()
-        };
-        layout.copied = ranges(&COPIED, &boundaries.copied);
-        // Data that is loaded where it runs is not copied, whatever symbols stand around it.
-        let in_place = |range: &Range<u64>| {
-            self.section_at(range.start)
-                .map(|index| &self.sections[index])
-                .is_some_and(|section| section.load.is_some() && !section.is_relocated())
-        };
-        layout.copied.retain(|range| !in_place(range));
-        layout.cleared = ranges(&CLEARED, &boundaries.cleared);
-        if layout.cleared.is_empty() && self.defines("_data_loadaddr") {
-            layout.cleared.extend(range(CLEARED_AFTER_DATA));
+        if !layout.is_hosted {
+            layout.maybe_initialized = self.unexplained_ranges(&layout);
         }
-        for area in 0..CHIBIOS_AREAS {
-            let [data, zeros, end] = ["init", "clear", "noinit"].map(|bound| format!("__ram{area}_{bound}__"));
-            layout.copied.extend(range((&data, &zeros)).filter(|range| !range.is_empty() && !in_place(range)));
-            layout.cleared.extend(range((&zeros, &end)).filter(|range| !range.is_empty()));
-        }
-        layout.copied.extend(self.table(range(("__copy_table_start__", "__copy_table_end__")), 3));
-        layout.cleared.extend(self.table(range(("__zero_table_start__", "__zero_table_end__")), 2));
-        let is_known = |section: &Section| {
-            layout.copied.iter().chain(&layout.cleared).any(|range| covers(range, &section.addresses))
-        };
-        let others = self
-            .sections
-            .iter()
-            .filter(|section| !layout.is_hosted && !is_known(section) && self.has_own_loop(section));
-        layout.maybe_initialized = others.map(|section| section.addresses.clone()).collect();
         layout
     }
 
-    /// CMSIS's tables, whose rows end with a destination and a length.
-    /// Older versions count bytes and newer ones words, so a row counts if one of the two ends with a section.
-    fn table(&self, table: Option<Range<u64>>, words_per_row: usize) -> Vec<Range<u64>> {
-        let words = table.and_then(|table| {
+    fn between(&self, start: &str, end: &str) -> Option<Range<u64>> {
+        Some(self.address_of(start)?..self.address_of(end)?).filter(|range| range.start <= range.end)
+    }
+
+    fn ranges(&self, usual: &[(&str, &str)], configured: &[(String, String)]) -> Vec<Range<u64>> {
+        let configured = configured.iter().map(|(start, end)| (start.as_str(), end.as_str()));
+        usual.iter().copied().chain(configured).filter_map(|(start, end)| self.between(start, end)).collect()
+    }
+
+    /// One part of each of ChibiOS's areas, as from `__ram0_init__` to `__ram0_clear__`.
+    fn chibios_parts(&self, start: &str, end: &str) -> Vec<Range<u64>> {
+        let part = |area| self.between(&format!("__ram{area}_{start}__"), &format!("__ram{area}_{end}__"));
+        (0..CHIBIOS_AREAS).filter_map(part).filter(|range| !range.is_empty()).collect()
+    }
+
+    fn copied(&self, configured: &[(String, String)]) -> Vec<Range<u64>> {
+        let mut copied = self.ranges(COPIED, configured);
+        for (start, end, _) in COPIED_FROM.iter().filter(|(.., load)| self.defines(load)) {
+            copied.extend(self.between(start, end));
+        }
+        copied.extend(self.chibios_parts("init", "clear"));
+        copied.extend(self.copied_up_to_bss());
+        // Data that is loaded where it runs is not copied, whatever symbols stand around it.
+        copied.retain(|range| {
+            let section = self.section_at(range.start).map(|id| self.section(id));
+            section.is_none_or(|section| section.load.is_none() || section.is_relocated())
+        });
+        copied.extend(self.cmsis_table("__copy_table_start__", "__copy_table_end__", 3));
+        copied.extend(self.table("__data_section_table", "__data_section_table_end", 3));
+        if self.defines("call_start_cpu0") {
+            let loaded = self.sections.iter().filter(|section| {
+                section.load.is_some() && ESP_LOADED.iter().any(|prefix| section.name.starts_with(prefix))
+            });
+            copied.extend(loaded.map(|section| section.addresses.clone()));
+        }
+        copied
+    }
+
+    fn cleared(&self, configured: &[(String, String)]) -> Vec<Range<u64>> {
+        let mut cleared = self.ranges(CLEARED, configured);
+        if cleared.is_empty() && self.defines("_data_loadaddr") {
+            cleared.extend(self.between(CLEARED_AFTER_DATA.0, CLEARED_AFTER_DATA.1));
+        }
+        cleared.extend(self.chibios_parts("clear", "noinit"));
+        cleared.extend(self.cmsis_table("__zero_table_start__", "__zero_table_end__", 2));
+        // NXP's code reads on from the end of the first table.
+        cleared.extend(self.table("__data_section_table_end", "__bss_section_table_end", 2));
+        cleared
+    }
+
+    /// The nRF5 SDK has CMSIS's symbols, but copies on past `__data_end__`. Only its code shows that.
+    fn copied_up_to_bss(&self) -> Option<Range<u64>> {
+        let all = self.between("__data_start__", "__bss_start__")?;
+        let (data_end, load) = (self.address_of("__data_end__")?, self.address_of("__etext")?);
+        let mut further = self.sections.iter().filter(|own| (data_end..all.end).contains(&own.addresses.start));
+        further.find(|section| section.size() > 0 && section.is_relocated())?;
+        let mentions = Mentions::find(self, [all.start, all.end, data_end, load]);
+        let is_beside_load = |address: u64| mentions.are_near(mentions::start(load), address..=address);
+        let ends_at_bss = is_beside_load(all.end) && (data_end == all.start || !is_beside_load(data_end));
+        (ends_at_bss && mentions.are_near(mentions::start(load), mentions::start(all.start))).then_some(all)
+    }
+
+    /// The rows of a table of words, each of which ends with a destination and a length in bytes.
+    fn table(&self, start: &str, end: &str, words_per_row: usize) -> Vec<Range<u64>> {
+        let words = self.between(start, end).and_then(|table| {
             let section = self.section_at(table.start)?;
             let end = table.end.min(table.start.saturating_add(self.bytes_from(section, table.start).len() as u64));
             (table.start..end).step_by(4).map(|at| self.integer_at(section, at, 4)).collect::<Option<Vec<u64>>>()
         });
-        let row_range = |row: &[u64]| {
-            let (start, length) = (row[words_per_row - 2], row[words_per_row - 1]);
-            let ends_section = |end: &u64| self.sections.iter().any(|section| section.addresses.end.abs_diff(*end) < 4);
-            [start + length * 4, start + length].into_iter().find(ends_section).map(|end| start..end)
-        };
-        words.unwrap_or_default().chunks_exact(words_per_row).filter_map(row_range).collect()
+        let range = |row: &[u64]| row[words_per_row - 2]..row[words_per_row - 2] + row[words_per_row - 1];
+        words.unwrap_or_default().chunks_exact(words_per_row).map(range).collect()
     }
 
-    /// Whether a section in RAM has markers at both ends, and the image holds the addresses that a loop over it needs.
-    fn has_own_loop(&self, section: &Section) -> bool {
-        let is_marked = |address: u64| self.symbols.at(address).any(|id| self.symbols[id].size == 0);
-        let (start, end) = (section.addresses.start, section.addresses.end);
-        let needed = match section.load {
-            Some(load) if load != start => load,
-            Some(_) => return false,
-            None => end,
+    /// Older versions of CMSIS count bytes and newer ones words, so a row counts if one of the two ends with a section.
+    fn cmsis_table(&self, start: &str, end: &str, words_per_row: usize) -> Vec<Range<u64>> {
+        let ends_section = |end: &u64| self.sections.iter().any(|section| section.addresses.end.abs_diff(*end) < 4);
+        let settle = |bytes: Range<u64>| {
+            let words_end = bytes.start + (bytes.end - bytes.start) * 4;
+            [words_end, bytes.end].into_iter().find(ends_section).map(|end| bytes.start..end)
         };
-        section.size() > 0 && is_marked(start) && is_marked(end) && self.holds_words_together(start, needed)
-    }
-
-    /// Whether two addresses stand close together, as in one literal pool or one row of a table.
-    fn holds_words_together(&self, first: u64, second: u64) -> bool {
-        const NEAR: usize = 16;
-        let word = |address: u64| {
-            if self.is_big_endian() { (address as u32).to_be_bytes() } else { (address as u32).to_le_bytes() }
-        };
-        let (first, second) = (word(first), word(second));
-        self.contents.iter().any(|bytes| {
-            let words = bytes.as_chunks::<4>().0;
-            let near = |at: usize| &words[at.saturating_sub(NEAR)..words.len().min(at + NEAR)];
-            words.iter().enumerate().any(|(at, word)| *word == first && near(at).contains(&second))
-        })
+        self.table(start, end, words_per_row).into_iter().filter_map(settle).collect()
     }
 }

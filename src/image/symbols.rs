@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::sections::SectionTable;
 use super::{Image, arch};
-use crate::model::SectionId;
+use crate::model::{Alias, SectionId};
 
 /// An entry of [`Symbols::all`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -93,6 +93,14 @@ impl<'a> Symbols<'a> {
         self.global(name).map(|id| self[id].address).or_else(|| self.values.get(name).copied())
     }
 
+    /// The symbols of no size that are no functions, with their values.
+    pub fn markers(&self) -> impl Iterator<Item = (&'a str, u64)> {
+        let globals =
+            self.all.iter().filter(|symbol| symbol.size == 0 && !symbol.is_function && symbol.group.is_none());
+        let others = self.values.iter().map(|(name, value)| (*name, *value));
+        globals.map(|symbol| (symbol.name, symbol.address)).chain(others)
+    }
+
     /// The symbols that start at an address.
     pub fn at(&self, address: u64) -> impl Iterator<Item = SymbolId> {
         let first = self.addresses.partition_point(|&start| start < address);
@@ -125,6 +133,22 @@ impl<'a> std::ops::Index<SymbolId> for Symbols<'a> {
 }
 
 impl<'a> Image<'a> {
+    /// The functions and variables that share their start with another. A marker such as `_sbss` is no alias.
+    pub fn aliases(&self) -> Vec<Alias> {
+        let mut aliases = Vec::new();
+        for together in self.symbols.all.chunk_by(|left, right| left.address == right.address) {
+            let named = together.iter().filter(|symbol| symbol.is_function || symbol.size > 0);
+            if named.clone().nth(1).is_some() {
+                aliases.extend(named.map(|symbol| Alias {
+                    name: symbol.name.into(),
+                    section: symbol.section,
+                    address: symbol.address,
+                }));
+            }
+        }
+        aliases
+    }
+
     /// The thread-local that lies this far from another in each thread's block.
     pub fn thread_local_near(&self, other: &str, distance: u64) -> Option<&Symbol<'a>> {
         let address = self.address_of(other)?.wrapping_add(distance);

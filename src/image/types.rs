@@ -28,7 +28,8 @@ impl TypeEntry {
     pub fn read(die: &Die, offset: TypeOffset, inner: Option<TypeOffset>) -> Self {
         Self {
             offset,
-            tag: die.tag(),
+            // An entry that only leads to a type unit is another name for the type there.
+            tag: if die.has_attr(gimli::DW_AT_signature) { gimli::DW_TAG_typedef } else { die.tag() },
             inner,
             size: die.attr(gimli::DW_AT_byte_size).and_then(gimli::Attribute::udata_value),
             is_aligned: die.has_attr(gimli::DW_AT_alignment),

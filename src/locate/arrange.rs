@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::Origin;
-use crate::model::{Binding, Kind, Name, Object, ObjectId, Place, Spot, Storage, UnitId};
+use crate::model::{Binding, Kind, Name, Object, ObjectId, Observation, Piece, Place, Spot, Storage, UnitId};
 use crate::support::groups::{distinct, group_by};
 
 /// An object with its place, as one unit has it.
@@ -12,6 +12,35 @@ pub struct Placed {
     pub unit: Option<UnitId>,
     /// The statements that declare or hold it, and its offset in each.
     pub spots: Vec<(Spot, u32)>,
+}
+
+/// The further code of functions. Few objects have any, so it is kept beside them.
+#[derive(Default)]
+pub struct Pieces(FxHashMap<(Option<UnitId>, u32, Name), Vec<Piece>>);
+
+impl Pieces {
+    pub fn add(&mut self, function: &Placed, pieces: Vec<Piece>) {
+        if !pieces.is_empty() {
+            self.0.entry(Self::key(function)).or_default().extend(pieces);
+        }
+    }
+
+    fn take(&mut self, placed: &Placed) -> Option<Vec<Piece>> {
+        if placed.object.kind == Kind::Function { self.0.remove(&Self::key(placed)) } else { None }
+    }
+
+    fn key(function: &Placed) -> (Option<UnitId>, u32, Name) {
+        (function.unit, function.object.line, function.object.name.clone())
+    }
+
+    /// A unit that only inlined a header's function leaves no object, so one that remains takes over its pieces.
+    fn hand_on(&mut self, copies: &[Placed], remaining: &[bool]) {
+        let Some(heir) = remaining.iter().position(|&remains| remains) else { return };
+        for (dropped, _) in copies.iter().zip(remaining).filter(|(_, remains)| !**remains) {
+            let pieces = self.take(dropped).unwrap_or_default();
+            self.add(&copies[heir], pieces);
+        }
+    }
 }
 
 impl Placed {
@@ -33,7 +62,13 @@ impl Placed {
 }
 
 /// Works in place: an image may have a great many objects, nearly all in order already.
-pub fn arrange(mut placed: Vec<Placed>, units: &[Name], origin: Origin) -> (Vec<Object>, Vec<Binding>) {
+pub fn arrange(
+    mut placed: Vec<Placed>,
+    mut unsorted: Pieces,
+    units: &[Name],
+    origin: Origin,
+    rest: Observation,
+) -> Observation {
     sort(&mut placed);
     let is_together = |Placed { object: left, .. }: &Placed, Placed { object: right, .. }: &Placed| {
         left.line > 0
@@ -44,16 +79,17 @@ pub fn arrange(mut placed: Vec<Placed>, units: &[Name], origin: Origin) -> (Vec<
     for together in placed.chunk_by_mut(is_together) {
         match together {
             [_] => is_kept.push(true),
-            _ => is_kept.extend(merge_copies(together, units)),
+            _ => is_kept.extend(merge_copies(together, units, &mut unsorted)),
         }
     }
-    let mut bindings = Vec::new();
+    let (mut bindings, mut pieces) = (Vec::new(), Vec::new());
     let (mut is_kept, mut count) = (is_kept.into_iter(), 0);
     let finish = |mut placed: Placed| {
         is_kept.next().filter(|&is_kept| is_kept)?;
         if origin == Origin::Given {
             placed.note_unit(units);
         }
+        pieces.extend(unsorted.take(&placed).map(|own| (ObjectId::new(count), own)));
         bindings.extend(placed.spots.into_iter().map(|(spot, offset)| Binding {
             spot,
             offset,
@@ -64,7 +100,7 @@ pub fn arrange(mut placed: Vec<Placed>, units: &[Name], origin: Origin) -> (Vec<
     };
     let mut objects: Vec<Object> = placed.into_iter().filter_map(finish).collect();
     number_namesakes(&mut objects);
-    (objects, bindings)
+    Observation { objects, bindings, pieces, ..rest }
 }
 
 /// Files keep their order. What has no line comes last in its file, and keeps the order of its addresses.
@@ -82,7 +118,7 @@ fn sort(placed: &mut [Placed]) {
 }
 
 /// Merges the objects of one source position that are copies of one declaration. Returns which objects remain.
-fn merge_copies(together: &mut [Placed], units: &[Name]) -> Vec<bool> {
+fn merge_copies(together: &mut [Placed], units: &[Name], pieces: &mut Pieces) -> Vec<bool> {
     let mut seen = FxHashMap::default();
     let mut order = FxHashMap::default();
     for Placed { object, unit, .. } in together.iter_mut() {
@@ -97,6 +133,7 @@ fn merge_copies(together: &mut [Placed], units: &[Name]) -> Vec<bool> {
     let mut is_kept = Vec::new();
     for copies in together.chunk_by_mut(|left, right| declaration(left) == declaration(right)) {
         let remaining = merge(copies);
+        pieces.hand_on(copies, &remaining);
         if remaining.iter().filter(|&&remains| remains).count() > 1 {
             copies.iter_mut().for_each(|copy| copy.note_unit(units));
         }

@@ -63,6 +63,8 @@ pub fn contradiction(declared: Declared, storage: &Storage) -> Option<&'static s
     let is_plain = text.specifiers().all(is_declaration_word) && !text.declarator.has_star;
     // With an attribute, it may be a weak definition that another unit overrides.
     let is_only_definition = !record.is_external || is_plain && text.has_no_attribute();
+    // Before version 8, gcc records a global as link-time optimisation left it, which may be static.
+    let shows_linkage = !declared.is_local() && declared.unit.is_none_or(|unit| !unit.is_lto);
     let length = match text.lengths().collect::<Vec<_>>()[..] {
         [length] => length,
         _ => None,
@@ -73,7 +75,7 @@ pub fn contradiction(declared: Declared, storage: &Storage) -> Option<&'static s
         Some("length")
     } else if is_only_definition && has_initial_value(declared, storage) == Some(false) {
         Some("initial value")
-    } else if is_plain && !declared.is_local() && !specifiers.is_extern && specifiers.is_static == record.is_external {
+    } else if is_plain && shows_linkage && !specifiers.is_extern && specifiers.is_static == record.is_external {
         Some("`static`")
     } else {
         None

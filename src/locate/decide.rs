@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::arrange::{Placed, arrange};
+use super::arrange::{Pieces, Placed, arrange};
 use super::declarations::{Declarations, Origin};
 use super::declared::Declared;
 use super::folded::Folded;
@@ -32,6 +32,7 @@ pub type InMemory = FxHashMap<Name, FxHashSet<Name>>;
 /// The objects of an image, each with its place, and not yet in order.
 pub struct Located {
     placed: Vec<Placed>,
+    pieces: Pieces,
     functions: Functions,
     /// All but the objects.
     rest: Observation,
@@ -134,7 +135,12 @@ impl<'a> Locator<'a> {
         let mut placed = Vec::with_capacity(self.declared.len() + unowned.len());
         let place = |index: usize| self.placed(index, self.storage(index, second), &type_ids);
         placed.par_extend((0..self.declared.len()).into_par_iter().with_min_len(4096).map(place));
-        let mut rest = Observation { types, stale: self.stale(&placed), ..Observation::default() };
+        let mut rest =
+            Observation { types, stale: self.stale(&placed), aliases: self.image.aliases(), ..Observation::default() };
+        let mut pieces = Pieces::default();
+        for (&declared, placed) in self.declared.iter().zip(&placed) {
+            pieces.add(placed, [&declared.record.pieces[..], &self.matches.pieces_of(declared)].concat());
+        }
         placed.extend(unowned.into_iter().map(Placed::undeclared));
         for file in &self.declarations.files {
             let known = (0..).zip(&file.taken).filter_map(|(branch, taken)| Some((branch, (*taken)?)));
@@ -142,7 +148,14 @@ impl<'a> Locator<'a> {
         }
         rest.branches.sort();
         let functions = Functions { hosts: facts.hosts.clone(), folded: self.folded.names() };
-        Located { placed, functions, rest, units: facts.units.iter().map(|unit| unit.file.clone()).collect(), origin }
+        Located {
+            placed,
+            pieces,
+            functions,
+            rest,
+            units: facts.units.iter().map(|unit| unit.file.clone()).collect(),
+            origin,
+        }
     }
 
     /// The types of the structs and arrays whose members a claim may name. A large image has far more.
@@ -195,7 +208,8 @@ impl<'a> Locator<'a> {
             trace: Trace { has_value: record.locations.has_value, slot: record.locations.slot },
             ..Object::default()
         };
-        Placed { object, unit: record.unit, spots: declared.tie.map(|tie| tie.spots.to_vec()).unwrap_or_default() }
+        let spots = declared.tie.map(|tie| tie.spots.to_vec()).unwrap_or_default();
+        Placed { object, unit: record.unit, spots }
     }
 
     /// The sources that no longer match the image, and the first difference in each.
@@ -221,8 +235,7 @@ impl Located {
     /// `literals` are further objects, from [`super::Strings`].
     pub fn into_observation(mut self, literals: Vec<Placed>) -> (Observation, Functions) {
         self.placed.extend(literals);
-        let (objects, bindings) = arrange(self.placed, &self.units, self.origin);
-        let mut observation = Observation { objects, bindings, ..self.rest };
+        let mut observation = arrange(self.placed, self.pieces, &self.units, self.origin, self.rest);
         observation.sort();
         (observation, self.functions)
     }

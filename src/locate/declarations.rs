@@ -67,7 +67,8 @@ impl<'a> Declarations<'a> {
             let own = by_key.get(record.file.as_str()).copied();
             let mut candidates = own.into_iter().chain(relined.iter().copied());
             ties[at] = candidates.find_map(|index| files[index].tie(record, origin)).map(Box::new);
-            if let Some(index) = own.filter(|_| ties[at].is_none() && origin == Origin::Given) {
+            let may_be_stale = ties[at].is_none() && origin == Origin::Given && !stale::may_stray(record, facts);
+            if let Some(index) = own.filter(|_| may_be_stale) {
                 let file = &mut files[index];
                 file.stale = file.stale.take().or_else(|| stale::misplaced(file.source, record));
             }
@@ -98,6 +99,9 @@ impl<'a> Declarations<'a> {
 
     /// Adds what only the sources show. What is known of their `#if` branches must have been learnt by now.
     pub fn complete(mut self) -> Self {
+        if self.origin == Origin::Given {
+            self.rule_out_branches();
+        }
         self.tie_redeclarations();
         self.add_unrecorded();
         self
@@ -293,6 +297,7 @@ impl<'a> File<'a> {
                 (found, _) => found,
             };
         }
+        tie.written.is_weak = record.is_external && says_weak(source, mention);
         // An old-style definition names each parameter twice.
         let is_same_parameter = |other: Mention| {
             record.kind == Kind::Parameter
@@ -313,6 +318,14 @@ impl<'a> File<'a> {
 
 fn at_column(source: &Source, line: u32, record: &Record) -> usize {
     source.line_span(line).start + record.column.saturating_sub(1) as usize
+}
+
+/// Whether a declaration has the attribute, or a macro such as `__WEAK`.
+fn says_weak(source: &Source, mention: Mention) -> bool {
+    let tokens = source.statements[mention.statement].tokens.clone();
+    let end = source.declarator(mention).initializer.as_ref().map_or(tokens.end, |value| value.start);
+    let is_weak = |token: usize| source.code.word(token).trim_matches('_').eq_ignore_ascii_case("weak");
+    (tokens.start..end).any(|token| token != mention.token && is_weak(token))
 }
 
 fn spot_of(source: &Source, mention: Mention) -> (Spot, u32) {

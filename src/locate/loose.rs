@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::declared::Declared;
 use super::{Origin, compare};
 use crate::image::{Facts, Loose, Owners, base_of};
-use crate::model::{Basis, Doubt, Duration, Initializer, Kind, Object, Shape, Storage};
+use crate::model::{Basis, Doubt, Duration, Initializer, Kind, Object, Piece, Shape, Storage};
 use crate::support::groups::group_by;
 
 /// Which loose symbol belongs to which declaration.
@@ -17,6 +17,8 @@ pub struct Matches<'a> {
     found: FxHashMap<usize, Match<'a>>,
     /// The symbols that no declaration may own.
     rest: Vec<&'a Loose>,
+    /// Those of `rest` that are named as clones and parts are, by their function's name.
+    pieces: FxHashMap<&'a str, Vec<&'a Loose>>,
 }
 
 pub enum Match<'a> {
@@ -55,10 +57,24 @@ impl<'a> Matches<'a> {
                 };
             }
         }
-        Self {
-            found,
-            rest: loose.iter().zip(is_given).filter(|(_, is_given)| !is_given).map(|(symbol, _)| symbol).collect(),
+        let rest: Vec<&Loose> =
+            loose.iter().zip(is_given).filter(|(_, is_given)| !is_given).map(|(symbol, _)| symbol).collect();
+        let pieces = rest.iter().filter(|symbol| symbol.is_function && is_named_as_piece(&symbol.symbol));
+        let pieces = group_by(pieces.map(|&symbol| (base_of(&symbol.symbol), symbol))).into_iter().collect();
+        Self { found, rest, pieces }
+    }
+
+    /// A function's pieces that have no debug entry, as when gcc merged one with an equal piece of another function.
+    pub fn pieces_of(&self, declared: Declared) -> Vec<Piece> {
+        if declared.record.kind != Kind::Function {
+            return Vec::new();
         }
+        let namesakes = self.pieces.get(declared.record.name.as_str()).into_iter().flatten();
+        let piece = |loose: &&Loose| {
+            let (section, addresses) = loose.storage.extent.clone()?;
+            Some(Piece { symbol: loose.symbol.clone(), is_inlined: false, section, addresses })
+        };
+        namesakes.filter(|loose| may_own(declared, loose)).filter_map(piece).collect()
     }
 
     pub fn of(&self, index: usize) -> Option<&Match<'a>> {
@@ -82,6 +98,10 @@ impl<'a> Matches<'a> {
         let sized = self.rest.iter().filter(|symbol| symbol.storage.size > Some(0));
         sized.filter_map(|symbol| unowned(symbol, facts, origin)).collect()
     }
+}
+
+fn is_named_as_piece(symbol: &str) -> bool {
+    symbol.split('.').skip(1).any(|suffix| ["part", "cold", "constprop", "isra"].contains(&suffix))
 }
 
 fn seeks_symbol(declared: Declared) -> bool {

@@ -4,6 +4,7 @@
 //! decides its place once.
 
 mod arrange;
+mod branches;
 mod compare;
 mod decide;
 mod declarations;

@@ -21,6 +21,11 @@ pub fn checksum_differs(source: &Source, facts: &Facts) -> bool {
     sums.any(|sum| !ours.contains(&sum))
 }
 
+/// Before version 8, gcc's LTO declares the locals of an inlined function anew, on a line of the caller.
+pub fn may_stray(record: &Record, facts: &Facts) -> bool {
+    record.owner != Owner::File && record.unit.is_some_and(|unit| facts.unit(unit).is_lto)
+}
+
 /// For a record whose name is not on its line. A macro may rename a declarator, so that alone proves nothing.
 pub fn misplaced(source: &Source, record: &Record) -> Option<String> {
     let on_line = &source.statements[source.statements_in(source.line_span(record.line))];

@@ -5,6 +5,7 @@
 use rustc_hash::FxHashSet;
 
 use super::declarations::{Declarations, File, Origin};
+use super::stale;
 use crate::image::{Facts, Owner, Record};
 use crate::model::{Doubt, Duration, Kind, Name, Storage, Type, UnitId};
 use crate::syntax::{Mention, Role, Source, is_declaration_word};
@@ -14,7 +15,10 @@ impl Declarations<'_> {
     pub(super) fn add_unrecorded(&mut self) {
         let (facts, origin) = (self.facts, self.origin);
         let untied = facts.records.iter().zip(&self.ties).filter(|(_, tie)| tie.is_none() && !self.files.is_empty());
-        let lines_of_others: FxHashSet<(&Name, u32)> = untied.map(|(record, _)| (&record.file, record.line)).collect();
+        let lines_of_others: FxHashSet<(&Name, u32)> =
+            untied.clone().map(|(record, _)| (&record.file, record.line)).collect();
+        let strays = untied.map(|(record, _)| record).filter(|record| stale::may_stray(record, facts));
+        let strays: FxHashSet<&str> = strays.map(|record| record.name.as_str()).collect();
         for (index, file) in self.files.iter_mut().enumerate() {
             let source = file.source;
             let claimed: FxHashSet<usize> = file.annotated.claimed_statements(None).collect();
@@ -39,6 +43,8 @@ impl Declarations<'_> {
                         Some(Doubt::OnlyDeclared)
                     } else if origin == Origin::Given && lines_of_others.contains(&(&source.key, line)) {
                         Some(Doubt::OtherNameOnLine)
+                    } else if !statement.at_file_scope() && strays.contains(source.code.word(mention.token)) {
+                        Some(Doubt::OnAnotherLine)
                     } else {
                         None
                     };

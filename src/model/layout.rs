@@ -10,7 +10,7 @@ pub use self::inputs::*;
 use crate::model::{Name, Startup, Storage};
 
 /// More than the alignment of a section leaves before it, as a rule.
-const LARGEST_PADDING: u64 = 256;
+pub const LARGEST_PADDING: u64 = 256;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Layout {
@@ -24,6 +24,8 @@ pub struct Layout {
     pub maybe_initialized: Vec<Range<u64>>,
     /// Section names in the linker script, which may have produced no section.
     pub script_sections: Vec<Name>,
+    /// The regions that the linker script declares, as against those of varplace.toml.
+    pub script_regions: Vec<Name>,
     /// An operating system loads it.
     pub is_hosted: bool,
     /// It is position-independent: the loader adds an offset to every address.
@@ -175,7 +177,7 @@ impl Layout {
             (false, true) => Ok(Startup::Cleared),
             _ if touches(&self.copied) || touches(&self.cleared) => Err("only part of it lies in a start-up range"),
             _ if touches(&self.maybe_initialized) => Err(
-                "code refers to its section's bounds by symbols that are not known; name them under [startup] in varplace.toml",
+                "code or a table may refer to the bounds of its memory, in a way that is not known; name them under [startup] in varplace.toml",
             ),
             _ if section.is_relocated() && self.copied.is_empty()
                 || section.load.is_none() && self.cleared.is_empty() =>
@@ -204,6 +206,16 @@ impl Layout {
             }
         }
         end - region.addresses.start
+    }
+
+    /// Another region of the script that starts where this one does, and may be the one that holds those bytes.
+    /// The map does not say which region the script named.
+    pub fn rival_of(&self, region: &Region) -> Option<&Region> {
+        let is_scripted = |region: &Region| self.script_regions.contains(&region.name);
+        let end = region.addresses.start.saturating_add(self.used_in(region));
+        self.regions.iter().filter(|other| is_scripted(region) && is_scripted(other)).find(|other| {
+            other.name != region.name && other.addresses.start == region.addresses.start && other.addresses.end >= end
+        })
     }
 
     pub fn column_total(&self, column: Column) -> u64 {

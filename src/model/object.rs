@@ -90,6 +90,8 @@ pub struct Written {
     /// An attribute makes the compiler emit it, used or not.
     pub is_kept: bool,
     pub is_register: bool,
+    /// It says `weak`, so that a definition in another file overrides it.
+    pub is_weak: bool,
     pub confirmed: Confirmed,
 }
 
@@ -140,6 +142,16 @@ impl Object {
 
     pub fn holds_pointers(&self) -> bool {
         matches!(self.ty.shape, Shape::Pointer | Shape::PointerArray)
+    }
+
+    /// Whether the linker made it, to reach a function that is too far for one instruction.
+    pub fn is_veneer(&self) -> bool {
+        let is_of_gnu_ld = || ["_veneer", "_from_thumb", "_from_arm"].iter().any(|end| self.name.ends_with(end));
+        let is_of_lld = || self.name.contains("Thunk_");
+        self.kind == Kind::Function
+            && self.file.is_none()
+            && self.name.starts_with("__")
+            && (is_of_gnu_ld() || is_of_lld())
     }
 
     pub fn identity(&self) -> Identity {

@@ -1,6 +1,7 @@
 //! What one build shows. Every command is a view of these.
 
 mod members;
+mod pieces;
 
 use std::cmp::Ordering;
 use std::ops::Range;
@@ -8,6 +9,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 pub use self::members::*;
+pub use self::pieces::*;
 use super::{Account, Cell, Ending, Graph, Layout, Name, Object, ObjectId, Problem, Process, Sighting};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -18,6 +20,9 @@ pub struct Observation {
     pub like_target: Option<Name>,
     pub layout: Layout,
     pub objects: Vec<Object>,
+    /// For each function that has clones, parts or inlined copies, in the order of `objects`.
+    pub pieces: Vec<(ObjectId, Vec<Piece>)>,
+    pub aliases: Vec<Alias>,
     pub types: Types,
     /// Which objects each statement declares or holds, sorted.
     pub bindings: Vec<Binding>,

@@ -59,6 +59,7 @@ pub enum Doubt {
     NamesakeSymbols(Box<[(Name, Place)]>),
     OnlyDeclared,
     OtherNameOnLine,
+    OnAnotherLine,
     StringInGivenImage,
     NoObjectCode,
     NoLabel,
@@ -217,6 +218,7 @@ impl fmt::Display for Doubt {
             }
             Self::OnlyDeclared => "it is only declared here; link in the file that defines it, with `with`",
             Self::OtherNameOnLine => "the image has another name on this line; rebuild it if the source has changed",
+            Self::OnAnotherLine => "link-time optimisation recorded a local of this name on another line",
             Self::StringInGivenImage => "an image does not show which code uses which string; only a build by varplace does",
             Self::NoLabel => "it is stored, but link-time optimisation kept no label that shows where",
             Self::NoObjectCode => "the linker kept no object code in which to follow its relocations",

@@ -41,6 +41,8 @@ pub fn survey_image(given: &GivenImage) -> Result<Survey> {
     let map = read_map(given, &image)?;
     let regions = given.memory.regions(map.as_ref().map(|map| &map.regions[..]));
     let mut survey = Survey::default();
+    let found = sources::find_relative(given, &facts);
+    let facts = facts.with_files_moved(&found);
     let (edits, named) = (Edits::new(given, &facts), Named::find(given, &mut survey));
     let moved = named.moved(&facts);
     let facts = facts.with_files_moved(&moved).with_level(given.level);
@@ -81,15 +83,15 @@ pub fn survey_image(given: &GivenImage) -> Result<Survey> {
 
 fn facts_of(image: &Image) -> Result<Facts> {
     if let Some(why) = image.missing_debug_information() {
-        bail!(why);
+        bail!(image.foreign_debug_information().unwrap_or(why));
     }
     let facts = image.facts(&Scope::Everything)?;
     // A C library that was built with -g brings debug information into any image.
     let has_main = facts.records.iter().any(|record| record.kind == Kind::Function && record.name == "main");
-    ensure!(
-        !facts.records.is_empty() && (has_main || !image.defines("main")),
-        "it has no debug information for its own code; build it with -g"
-    );
+    if facts.records.is_empty() || !has_main && image.defines("main") {
+        let why = "it has no debug information for its own code; build it with -g";
+        bail!(image.foreign_debug_information().unwrap_or(why));
+    }
     let mut variables = facts.records.iter().filter(|record| record.kind == Kind::Variable).peekable();
     ensure!(
         variables.peek().is_none() || variables.any(|record| record.ty.shape != Shape::Unknown),

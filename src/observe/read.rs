@@ -3,11 +3,14 @@
 use std::sync::Arc;
 
 use super::again::OwnBuild;
-use crate::claim::{Referent, Term};
+use crate::claim::{Referent, Term, root_of};
 use crate::config::Memory;
 use crate::image::{Facts, Functions, Image, LinkMap, Provenance, References};
 use crate::locate::{Declarations, Locator, Occurrence, Origin, Placed, StaticPointers, Strings, encoding_of};
-use crate::model::{Doubt, Graph, Inputs, Layout, Name, Observation, Problem, Region, Storage};
+use crate::model::{
+    Doubt, Duration, Graph, Inputs, Kind, Layout, Name, Object, Observation, Pointee, Problem, Region, Sighting,
+    Storage,
+};
 use crate::support::groups::distinct;
 use crate::syntax::{Annotated, Encoding, Preprocessed, Source};
 
@@ -68,14 +71,15 @@ impl<'a> Reader<'a> {
         let follows_references = wants_references && !machine_code.is_empty();
         let references = follows_references.then(|| image.references(&machine_code)).transpose()?;
         let encoding = encoding_of(image, objects.map_or(&[], |objects| &objects.build.flags));
-        let literals = self.literals(&with_strings, references.as_ref(), preprocessed, encoding)?;
+        let mut literals = self.literals(&with_strings, references.as_ref(), preprocessed, encoding)?;
+        literals.extend(self.switch_tables());
 
         let (mut observation, functions) = located.into_observation(literals);
         let no_references = References::default();
         let known = references.as_ref().unwrap_or(&no_references);
         let pointees =
             StaticPointers::new(image, &observation, known, encoding).read(self.files, with_pointers.into_iter());
-        observation.sightings = pointees.sightings;
+        observation.sightings = self.without_ambiguous(pointees.sightings, &observation);
         observation.sort();
         if self.wants_account {
             let is_users = |file: &str| match objects {
@@ -113,6 +117,35 @@ impl<'a> Reader<'a> {
         Ok(Occurrence::place_all(&all, storages, Some(build.level)))
     }
 
+    /// Makes unknown what a static pointer points at, where its value may mean several things.
+    fn without_ambiguous(&self, mut sightings: Vec<Sighting>, observation: &Observation) -> Vec<Sighting> {
+        if sightings.is_empty() || !self.image.has_shared_addresses() {
+            return sightings;
+        }
+        for sighting in sightings.iter_mut().filter(|sighting| !sighting.pointees.contains(&Pointee::NotAPointer)) {
+            let path = &sighting.pointer;
+            let doubt =
+                observation.at(&sighting.spot).filter(|object| object.name == root_of(path)).find_map(|object| {
+                    let member = observation.member(object, path).ok().map(|member| member.storage_in(object));
+                    self.image.doubt_on_pointers(member.as_ref().unwrap_or(&object.storage))
+                });
+            if let Some(doubt) = doubt {
+                (sighting.pointees, sighting.offsets) = (vec![Pointee::Unknown(doubt.into())], Vec::new());
+            }
+        }
+        sightings
+    }
+
+    /// Those that only the map of the user's image shows.
+    fn switch_tables(&self) -> Vec<Placed> {
+        let Some(map) = self.map.filter(|_| self.build.is_none()) else { return Vec::new() };
+        let table = |(name, storage)| {
+            let (kind, duration) = (Kind::Anonymous, Some(Duration::Static));
+            Placed::undeclared(Object { name, kind, duration, storage, ..Object::default() })
+        };
+        self.image.switch_tables_by_map(map).into_iter().map(table).collect()
+    }
+
     fn graph(&self, observation: &Observation) -> Result<Option<Graph>, Problem> {
         let mut claims = self.files.iter().flat_map(|file| &file.marks).filter_map(|mark| mark.claim());
         if !self.wants_graph && !claims.any(|claim| claim.terms().any(Term::needs_graph)) {
@@ -142,6 +175,7 @@ impl<'a> Reader<'a> {
     fn layout(self, machine_code: &[Vec<u8>]) -> Result<Layout, Problem> {
         let mut layout = self.image.layout(self.regions, &self.memory.boundaries);
         layout.script_sections = self.map.iter().flat_map(|map| &map.sections).map(|own| own.name.clone()).collect();
+        layout.script_regions = self.map.iter().flat_map(|map| &map.regions).map(|own| own.name.clone()).collect();
         layout.inputs = match self.map {
             Some(map) => self.image.inputs_by_map(map),
             None if machine_code.is_empty() => Inputs::default(),

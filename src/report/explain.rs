@@ -12,7 +12,7 @@ use super::table::code_span;
 use super::{Format, Out, Problems, Table, to_bytes, to_stdout};
 use crate::analysis::explain::{Entry, Facts, Variant, by_file};
 use crate::claim::describe_cells;
-use crate::model::{Basis, Cell, Kind, Level, Name, Observation, Process, Startup, short_target_name};
+use crate::model::{Basis, Cell, Kind, Layout, Level, Name, Observation, Piece, Process, Startup, short_target_name};
 use crate::observe::Survey;
 use crate::support::files::shown;
 use crate::support::groups::{distinct, group_by};
@@ -153,6 +153,28 @@ struct Row<'a> {
     permissions: Option<&'a str>,
     reason: Option<Cow<'a, str>>,
     basis: Option<&'a str>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pieces: Vec<PieceRow<'a>>,
+}
+
+#[derive(serde::Serialize)]
+struct PieceRow<'a> {
+    symbol: &'a str,
+    inlined: bool,
+    place: &'a str,
+    size: Option<u64>,
+    region: Option<Name>,
+}
+
+fn piece_row<'a>(piece: &'a Piece, layout: &'a Layout) -> PieceRow<'a> {
+    let storage = piece.storage(layout);
+    PieceRow {
+        symbol: &piece.symbol,
+        inlined: piece.is_inlined,
+        place: &layout.sections[piece.section].name,
+        size: storage.size,
+        region: layout.run_region(&storage),
+    }
 }
 
 fn rows(observation: &Observation) -> impl Iterator<Item = Row<'_>> {
@@ -178,6 +200,11 @@ fn rows(observation: &Observation) -> impl Iterator<Item = Row<'_>> {
                 permissions: Some(permissions).filter(|letters| !letters.is_empty()),
                 reason: Some(why).filter(|why| !why.is_empty()),
                 basis: basis.map(Basis::key),
+                pieces: observation
+                    .pieces_of(object)
+                    .iter()
+                    .map(|piece| piece_row(piece, &observation.layout))
+                    .collect(),
             }
         })
     })

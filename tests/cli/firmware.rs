@@ -1,6 +1,9 @@
 //! Images that the user built, regions, rules, and the bugs that section names alone do not show.
 
+mod functions;
+mod memories;
 mod sources;
+mod startup;
 
 use crate::project::{Project, select, values, verdicts};
 
@@ -23,6 +26,18 @@ fn built(source: &str) -> Project {
     project
 }
 
+const ARM_GCC: &str = "arm-none-eabi-gcc -mcpu=cortex-m4 -mthumb";
+const ARM_CLANG: &str = "clang --target=thumbv7em-none-eabi";
+
+/// Compiles `a.c` with any compiler for ARM or RISC-V, and links it with GNU ld and the script `a.ld`.
+fn scripted(source: &str, script: &str, compiler: &str) -> Project {
+    let project = Project::with_source(source).file("a.ld", script);
+    let linker = if compiler.starts_with("riscv") { compiler } else { ARM_GCC };
+    project.shell(&format!("{compiler} -g -c a.c -o a.o"));
+    project.shell(&format!("{linker} -nostdlib -T a.ld -Wl,-Map=link.map a.o -o a.elf"));
+    project
+}
+
 const VERIFY: &str = "verify --elf a.elf --map link.map";
 
 #[test]
@@ -39,7 +54,7 @@ fn noinit_swallowed_by_bss() {
     let project = built(
         "__attribute__((section(\".bss.noinit\"))) unsigned resets; /* in RAM, untouched */\nint main(void) { KEEP(&resets); return 0; }",
     );
-    project.run(VERIFY).exits(1).says("found: cleared");
+    project.run(VERIFY).exits(1).says("found: cleared").says("`*(.bss*)` took its input section .bss.noinit");
     project.edit("a.c", ".bss.noinit", ".noinit");
     link(&project, "");
     project.run(VERIFY).exits(0).never_says("warning");
@@ -109,7 +124,8 @@ fn rules_select_by_name_file_and_kind_and_must_match() {
         project.write("varplace.toml", format!("[[rule]]\n{rule}"));
         project.run(VERIFY)
     };
-    with_rule("name = 'uart_*'\nclaim = 'in RAM'").exits(0).says("2 held");
+    with_rule("name = 'uart_*'\nkind = 'variable'\nclaim = 'in RAM'").exits(0).says("2 held");
+    with_rule("name = 'uart_*'\nclaim = 'in RAM'").exits(1).says("uart_start").says("2 held");
     with_rule("name = 'uart_*'\nkind = 'any'\nclaim = 'in RAM'").exits(1).says("uart_start");
     with_rule("name = 'uart_start'\nclaim = 'in FLASH'").exits(0);
     with_rule("name = 'uart_*'\nfile = 'drivers/**'\nclaim = 'in RAM'").exits(1).says("matches nothing");
@@ -229,8 +245,8 @@ fn a_comment_about_a_region_is_never_passed_over_in_silence() {
     project.run("verify --elf a.elf").says("no regions are known").says("a.c:3: not in CCM");
     built("int x, *p = &x; /* p: -> .bss, not in CCM */\nint main(void) { return *p; }")
         .run(VERIFY)
-        .exits(2)
-        .says("about the pointer itself");
+        .exits(0)
+        .says("2 held");
 }
 
 #[test]
@@ -387,6 +403,7 @@ fn an_image_that_cannot_be_used_says_why() {
         ("gcc a.c -o bad", "build it with -g"),
         ("arm-none-eabi-gcc --specs=nosys.specs a.c -o bad", "build it with -g"),
         ("gcc -g1 a.c -o bad", "not -g1"),
+        ("arm-none-eabi-objcopy --strip-debug --add-section .stab=a.c a.elf bad", "build it with -gdwarf-4"),
         ("gcc -g -c a.c -o bad", "an object file"),
         ("gcc -g -gsplit-dwarf a.c -o bad", "-gsplit-dwarf"),
         ("arm-none-eabi-objcopy -O ihex a.elf bad", "not an ELF file"),

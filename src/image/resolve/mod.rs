@@ -1,6 +1,7 @@
 //! Debug entries and symbols, together, to a record for each declaration.
 
 mod automatics;
+mod functions;
 mod loose;
 mod statics;
 mod takers;
@@ -16,10 +17,11 @@ use self::takers::Takers;
 use crate::image::entries::{self, Entry, UnitEntries};
 use crate::image::frames::Frames;
 use crate::image::lines::FileKeys;
-use crate::image::symbols::{Symbol, SymbolId, base_of};
+use crate::image::symbols::{Symbol, SymbolId};
+use crate::image::type_units::TypeUnits;
 use crate::image::types::{self, LONGEST_CHAIN, TypeEntry};
 use crate::image::{Facts, Image, Owner, Reader, Record, Unit};
-use crate::model::{Doubt, Duration, Kind, Level, Name, Storage, Type, UnitId};
+use crate::model::{Duration, Kind, Level, Name, Storage, Type, UnitId};
 use crate::support::files::base_name;
 use crate::support::memo::Memo;
 
@@ -60,14 +62,17 @@ impl Image<'_> {
         let (dwarf, keys) = (self.dwarf(), FileKeys::default());
         let damaged = "its debug information cannot be read";
         let mut headers: Vec<_> = dwarf.units().collect::<Result<_, _>>().context(damaged)?;
+        let type_units = TypeUnits::take(&dwarf, &mut headers).context(damaged)?;
         if let Scope::Compiled(..) = scope {
             // A unit that cannot be read stays, for its error.
             headers.retain(|header| dwarf.unit(*header).map_or(true, |unit| scope.takes(unit.unit_ref(&dwarf))));
         }
-        let read = |(index, header): (usize, &gimli::UnitHeader<_>)| {
+        let read_at = |header: &gimli::UnitHeader<_>, position: (UnitId, usize)| {
             let unit = dwarf.unit(*header)?;
-            entries::read(unit.unit_ref(&dwarf), UnitId::new(index), &keys, self.arch().stack_pointer)
+            entries::read(unit.unit_ref(&dwarf), position, &keys, &type_units, self.arch().stack_pointer)
         };
+        let read =
+            |(index, header): (usize, &gimli::UnitHeader<_>)| read_at(header, (UnitId::new(index), header.offset().0));
         // A snippet's cells already fill the threads.
         let units: Result<Vec<_>> = match scope {
             Scope::Everything => headers.par_iter().enumerate().map(read).collect(),
@@ -77,7 +82,10 @@ impl Image<'_> {
         if let Scope::Compiled(_, level) = scope {
             units.iter_mut().for_each(|found| found.unit.level = Some(*level));
         }
-        let facts = Resolver::new(self, &units, scope).run();
+        let types =
+            type_units.headers.iter().map(|(header, base)| Ok(read_at(header, (UnitId::default(), *base))?.types));
+        let types: Vec<Vec<TypeEntry>> = types.collect::<Result<_>>().context(damaged)?;
+        let facts = Resolver::new(self, &units, &types, scope).run();
         units.into_par_iter().with_min_len(64).for_each(drop);
         Ok(facts)
     }
@@ -108,15 +116,23 @@ struct Resolver<'a> {
 }
 
 impl<'a> Resolver<'a> {
-    fn new(image: &'a Image<'a>, units: &'a [UnitEntries<'a>], scope: &Scope) -> Self {
+    fn new(
+        image: &'a Image<'a>,
+        units: &'a [UnitEntries<'a>],
+        more_types: &'a [Vec<TypeEntry>],
+        scope: &Scope,
+    ) -> Self {
         let symbols = &image.symbols.all;
         let mut entries = Vec::with_capacity(units.iter().map(|found| found.entries.len()).sum());
         entries.extend(units.iter().flat_map(|found| &found.entries));
+        let types = units.iter().map(|found| &found.types).chain(more_types);
+        let mut types: Vec<&[TypeEntry]> = types.filter(|types| !types.is_empty()).map(Vec::as_slice).collect();
+        types.sort_by_key(|types| types[0].offset);
         Self {
             image,
             units: units.iter().map(|found| &found.unit).collect(),
             entries,
-            types: units.iter().map(|found| &found.types[..]).filter(|types| !types.is_empty()).collect(),
+            types,
             frames: OnceLock::new(),
             rooms: Memo::default(),
             fixed_slots: Memo::default(),
@@ -148,7 +164,9 @@ impl<'a> Resolver<'a> {
         let mut declared_variables = Vec::new();
         let finish = |(record, group): (Option<Record>, &Instances<'a>)| {
             let record = record?;
-            let has_address = |entry: &Entry| !entry.location.addresses.is_empty() || !entry.code_starts.is_empty();
+            let has_address = |entry: &Entry| {
+                !entry.location.addresses.is_empty() || !entry.is_inlined && !entry.code_starts.is_empty()
+            };
             if group[0].0.is_declaration && !group.iter().any(|(_, entry)| has_address(entry)) {
                 declared_variables.extend((record.kind == Kind::Variable).then_some(record.name));
                 return None;
@@ -172,7 +190,8 @@ impl<'a> Resolver<'a> {
         let (root, instances) = (group[0].0, group.iter().map(|&(_, entry)| entry));
         if root.kind == Kind::Function {
             record.locations.is_in_live_code = self.hosts.contains_key(&root.offset);
-            record.storage = self.code_of(&record, root, instances);
+            record.storage = self.body_of(&record, root, instances.clone());
+            record.pieces = self.pieces_of(&record, root, instances).into();
         } else {
             self.follow_variable(&mut record, root, instances);
         }
@@ -258,44 +277,8 @@ impl<'a> Resolver<'a> {
         own.reduce(|best, other| if rank(other) < rank(best) { other } else { best })
     }
 
-    /// Notes whether one instance of a function has code in the image, and where.
-    fn find_code(&mut self, root: &'a Entry<'a>, function: &'a Entry<'a>) {
-        if let Some(&first) = function.code_starts.first() {
-            let name = self.link_name(function);
-            let is_own = |symbol: &Symbol| symbol.name == name || base_of(symbol.name) == base_of(name);
-            let own = |&start: &u64| self.own_symbol(start, function.unit, is_own);
-            let symbols: Vec<SymbolId> = function.code_starts.iter().filter_map(own).collect();
-            symbols.iter().for_each(|&symbol| self.takers.take(symbol, function.unit));
-            if !symbols.is_empty() || self.lost_its_symbol(first) {
-                self.live.insert(function.offset, symbols);
-                self.hosts.entry(root.offset).or_default().push(function.offset);
-            }
-        } else if function.is_inlined {
-            self.hosts.entry(root.offset).or_default().extend(function.host);
-        }
-    }
-
     fn lost_its_symbol(&self, address: u64) -> bool {
         !self.has_local_symbols && address != 0 && self.image.section_at(address).is_some()
-    }
-
-    /// A function's own code, without the parts that the compiler split off unless it has no other.
-    fn code_of(
-        &self,
-        record: &Record,
-        root: &'a Entry<'a>,
-        instances: impl Iterator<Item = &'a Entry<'a>>,
-    ) -> Option<Storage> {
-        let table = &self.image.symbols;
-        let live: Vec<&Vec<SymbolId>> = instances.filter_map(|entry| self.live.get(&entry.offset)).collect();
-        let is_part = |&id: &SymbolId| table[id].name.split('.').any(|suffix| suffix == "cold" || suffix == "part");
-        let (parts, mut whole): (Vec<_>, Vec<_>) = live.iter().copied().flatten().copied().partition(is_part);
-        if whole.is_empty() {
-            whole = self.global_symbol(record, root).map_or(parts, |symbol| vec![symbol]);
-        }
-        let symbols_were_discarded = live.iter().any(|symbols| symbols.is_empty());
-        Storage::of_pieces(whole.iter().map(|&id| self.image.storage_of(&table[id])))
-            .or_else(|| symbols_were_discarded.then(|| Storage::unknown(Doubt::NoLocalSymbols)))
     }
 
     fn global_symbol(&self, record: &Record, root: &'a Entry<'a>) -> Option<SymbolId> {

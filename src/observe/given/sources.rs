@@ -33,8 +33,41 @@ impl Named {
     /// Where each of the image's files is now.
     pub fn moved(&self, facts: &Facts) -> FxHashMap<Name, Name> {
         let recorded = distinct(facts.files().map(Name::as_str));
-        files::pair_paths(&recorded, &self.0.iter().map(|(_, key)| key.as_str()).collect::<Vec<_>>())
+        let named: Vec<&str> = self.0.iter().map(|(_, key)| key.as_str()).collect();
+        let (of_windows, of_unix): (Vec<&str>, Vec<&str>) =
+            recorded.into_iter().partition(|path| path.get(1..3) == Some(":/"));
+        let mut moved = files::pair_paths(&of_unix, &named);
+        if !of_windows.is_empty() {
+            moved.extend(pair_in_any_case(&of_windows, &named));
+        }
+        moved
     }
+}
+
+/// On Windows, `Core/Inc/Main.h` and `core/inc/main.h` are one file, and an image may name it both ways.
+fn pair_in_any_case(recorded: &[&str], named: &[&str]) -> Vec<(Name, Name)> {
+    let lower = |paths: &[&str]| paths.iter().map(|path| path.to_lowercase()).collect::<Vec<_>>();
+    let (old, new) = (lower(recorded), lower(named));
+    let pairs = files::pair_paths(&distinct(old.iter().map(String::as_str)), &distinct(new.iter().map(String::as_str)));
+    let spelling: FxHashMap<&str, &str> = new.iter().map(String::as_str).zip(named.iter().copied()).collect();
+    let pair =
+        |(path, old): (&&str, &String)| Some(((*path).into(), spelling[pairs.get(old.as_str())?.as_str()].into()));
+    recorded.iter().zip(&old).filter_map(pair).collect()
+}
+
+/// Where the files are that a prefix map such as `-ffile-prefix-map=$PWD=.` left with relative paths.
+/// They are looked for from the image's folder up to the working folder, unless the user named the sources.
+pub fn find_relative(given: &GivenImage, facts: &Facts) -> FxHashMap<Name, Name> {
+    let image = files::absolute(given.path);
+    let above = image.ancestors().skip(2).take_while(|folder| folder.starts_with(&*files::WORKING_FOLDER));
+    let folders: Vec<&Path> =
+        image.parent().into_iter().chain(above).chain([files::WORKING_FOLDER.as_path()]).collect();
+    let find = |file: &Name| {
+        let path = folders.iter().map(|folder| folder.join(file.as_str())).find(|path| path.is_file())?;
+        Some((file.clone(), files::key(&path)))
+    };
+    let relative = facts.files().filter(|file| given.sources.is_empty() && !file.starts_with('/'));
+    distinct(relative).into_iter().filter_map(find).collect()
 }
 
 /// Adds each source to `survey.files`, or says why not.

@@ -45,3 +45,43 @@ fn a_header_that_was_saved_after_the_build_counts_as_an_edit() {
         .says("1 held")
         .says("1 unknown");
 }
+
+#[test]
+fn a_source_is_found_however_the_compiler_spelt_its_path() {
+    let source = "#include \"h.h\"\n#if 1\nstatic volatile int hidden = 1; /* .bss */\n#endif
+int main(void) {\n    static volatile int calls; /* .bss */\n    return calls + hidden + shared;\n}";
+    let project = Project::new()
+        .file("src/a.c", source)
+        .file("inc/h.h", "static volatile int shared; /* .bss */")
+        .file("build/keep", "");
+    let root = project.path("src").parent().unwrap().canonicalize().unwrap().display().to_string();
+    let builds = [
+        ("-flto -I.//inc .//src/a.c".into(), ""),
+        ("-Ibuild/../inc build/../src/a.c".into(), ""),
+        (format!("-Iinc src/a.c -ffile-prefix-map={root}=."), ""),
+        (format!("-I{root}/inc {root}/src/a.c -ffile-prefix-map={root}=/elsewhere"), "."),
+        (
+            format!(
+                "-I{root}/inc {root}/src/a.c -ffile-prefix-map={root}=C:/Work -ffile-prefix-map={root}/inc/h=c:/work/INC/H"
+            ),
+            ".",
+        ),
+    ];
+    for (flags, sources) in builds {
+        project.shell(&format!("gcc -g -O1 {flags} -o build/a.elf"));
+        let run = project.run(&format!("verify --elf build/a.elf {sources}"));
+        assert!(run.output().contains("2 held, 0 elided, 1 failed, 0 unknown"), "{flags}: {}", run.output());
+    }
+}
+
+#[test]
+fn the_image_shows_a_branch_not_to_be_built() {
+    let source = "#ifdef BIG\nstatic int ring[64]; /* .bss */\n#else\nstatic int ring[4]; /* .bss */\n#endif
+#ifdef LOG\nint level; /* .bss */\nstatic int lines; /* .bss */\n#endif\nint main(int n, char **v) { return ring[n]++; }";
+    let project = Project::with_source(source);
+    for compiler in ["gcc", "clang"] {
+        project.shell(&format!("{compiler} -g -O2 a.c -o a.elf"));
+        let report = project.json("verify --elf a.elf");
+        assert_eq!(values(&report, "not_built", &[("reason", "no build took its `#if` branch")], "line"), "2 7 8");
+    }
+}

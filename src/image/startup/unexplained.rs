@@ -1,0 +1,113 @@
+//! Memory outside the known ranges whose bounds the image refers to, so that start-up code may well fill it.
+
+use std::ops::Range;
+
+use super::mentions::{self, Mentions};
+use crate::image::Image;
+use crate::model::{LARGEST_PADDING, Layout, Section, covers, overlaps};
+
+/// With more markers than this in one run of sections, it is not worth trying each pair.
+const MOST_MARKERS: usize = 256;
+
+/// A symbol of no size, as a linker script defines.
+struct Marker<'a> {
+    name: &'a str,
+    address: u64,
+}
+
+impl Image<'_> {
+    pub(super) fn unexplained_ranges(&self, layout: &Layout) -> Vec<Range<u64>> {
+        let known: Vec<&Range<u64>> = layout.copied.iter().chain(&layout.cleared).collect();
+        let in_ram = |section: &&Section| {
+            section.size() > 0 && section.takes_addresses() && (section.load.is_none() || section.is_relocated())
+        };
+        let is_open = |section: &&Section| !known.iter().any(|range| covers(range, &section.addresses));
+        let open: Vec<&Section> = self.sections.iter().filter(in_ram).filter(is_open).collect();
+        if open.is_empty() {
+            return Vec::new();
+        }
+        let mut runs = runs_of(self.sections.iter().filter(in_ram));
+        runs.retain(|run| open.iter().any(|section| overlaps(run, &section.addresses)));
+        let markers = self.symbols.markers().map(|(name, address)| Marker { name, address });
+        let markers: Vec<Marker> = markers.collect();
+        let is_marked = |address: u64| markers.iter().any(|marker| marker.address == address);
+        // The markers that may bound a loop of the user's own.
+        let bounds_in = |run: &Range<u64>| {
+            let inside = markers.iter().filter(|marker| (run.start..=run.end).contains(&marker.address));
+            let mut bounds: Vec<u64> = inside.filter(|marker| marker.may_bound_loop()).map(|own| own.address).collect();
+            bounds.sort_unstable();
+            bounds.dedup();
+            bounds
+        };
+        let bounds: Vec<Vec<u64>> = runs.iter().map(bounds_in).collect();
+        let of_sections = open.iter().flat_map(|section| {
+            [section.addresses.start, section.addresses.end, section.size(), section.size() / 4]
+                .into_iter()
+                .chain(section.load)
+        });
+        let mentions = Mentions::find(self, of_sections.chain(bounds.iter().flatten().copied()));
+        let reads_code = mentions::reads_code_of(self.architecture());
+
+        let mut ranges = Vec::new();
+        for section in open {
+            let (Range { start, end }, size) = (section.addresses.clone(), section.size());
+            let is_beside_start = |values| mentions.are_near(mentions::start(start), values);
+            let is_in_table = [size, size / 4].into_iter().any(|length| mentions.are_adjacent(start, length));
+            let is_referred_to = section.load.is_some_and(|load| is_beside_start(mentions::start(load)))
+                || is_marked(start) && is_marked(end) && is_beside_start(mentions::end(end))
+                || is_marked(start) && is_marked(size) && mentions.has(start..=start)
+                || is_in_table;
+            if is_referred_to {
+                ranges.push(start..end);
+            }
+        }
+        // A loop may also cover a part of a section, or several sections.
+        let is_known_bound = |address: u64| known.iter().any(|range| range.start == address || range.end == address);
+        for (run, bounds) in runs.into_iter().zip(&bounds) {
+            if bounds.len() > MOST_MARKERS {
+                ranges.push(run);
+                continue;
+            }
+            for (index, &start) in bounds.iter().enumerate() {
+                for &end in bounds[index + 1..].iter().filter(|&&end| !is_known_bound(start) || !is_known_bound(end)) {
+                    if !reads_code || mentions.are_near(mentions::start(start), mentions::end(end)) {
+                        ranges.push(start..end);
+                    }
+                }
+            }
+        }
+        if !reads_code {
+            // Without the code, the script's own word is the best evidence.
+            let said = markers.iter().filter(|marker| marker.says_no_init());
+            let kept: Vec<u64> = said.map(|marker| marker.address).collect();
+            ranges.retain(|range| !kept.contains(&range.end));
+        }
+        ranges
+    }
+}
+
+impl Marker<'_> {
+    /// The bounds of the stack and the heap stand in all start-up code, beside those of the loops.
+    fn may_bound_loop(&self) -> bool {
+        let name = self.name.trim_matches('_').to_ascii_lowercase();
+        !matches!(name.as_str(), "end" | "global_pointer$" | "sp") && !name.contains("stack") && !name.contains("heap")
+    }
+
+    fn says_no_init(&self) -> bool {
+        self.name.to_ascii_lowercase().replace('_', "").contains("noinit")
+    }
+}
+
+/// The addresses of sections that follow one another with no more than padding between them.
+fn runs_of<'a>(sections: impl Iterator<Item = &'a Section>) -> Vec<Range<u64>> {
+    let mut runs: Vec<Range<u64>> = sections.map(|section| section.addresses.clone()).collect();
+    runs.sort_by_key(|run| run.start);
+    runs.dedup_by(|next, run| {
+        let follows = next.start.saturating_sub(run.end) <= LARGEST_PADDING;
+        if follows {
+            run.end = run.end.max(next.end);
+        }
+        follows
+    });
+    runs
+}
