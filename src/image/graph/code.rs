@@ -2,20 +2,24 @@
 
 use std::collections::BTreeMap;
 
+use anyhow::Result;
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::Program;
 use super::decoder::Decoder;
 use super::effects::Use;
-use super::memory::{Location, location_of, starting_at};
+use super::memory::{Extent, Location, location_of, starting_at};
 use super::sources::{Identity, Instance};
-use super::walk::walk;
+use super::walk::{Walked, walk};
 use crate::image::base_of;
 use crate::model::{Edge, EdgeKind, Function, Gap, GapKind, InlinedCopy, Name, Node, NodeId, NodeKind, SectionId};
 
-/// Real code takes fewer than 5 steps for each byte.
-const STEPS_FOR_EACH_BYTE: u64 = 100;
-const LEAST_STEPS: u64 = 4_000_000;
+/// Code is walked once for each entry point, and real code has few. Past this many times its size, it is not.
+const MOST_WALKS: u64 = 8;
+const LEAST_BYTES_WALKED: u64 = 1 << 20;
+/// Each thread decodes anew what another has, so it needs this many functions to be worth it.
+const LEAST_FOR_A_THREAD: usize = 200;
 
 pub struct Code<'a> {
     program: &'a Program<'a>,
@@ -35,18 +39,35 @@ fn is_veneer(name: &str) -> bool {
 }
 
 impl<'a> Code<'a> {
-    pub fn read(program: &'a Program<'a>, mut decoder: Decoder) -> Self {
+    pub fn read(program: &'a Program<'a>) -> Result<Self> {
         let (entries, helpers, outside) = Default::default();
         let mut code = Self { program, nodes: vec![], entries, uses: vec![], helpers, outside, pending: vec![] };
         for symbol in &program.memory.functions {
             code.entry(location_of(symbol));
         }
         let bytes: usize = program.memory.image.contents.iter().map(|bytes| bytes.len()).sum();
-        let mut budget = LEAST_STEPS + STEPS_FOR_EACH_BYTE * bytes as u64;
-        while let Some(entry) = code.pending.pop() {
-            code.walk(entry, &mut decoder, &mut budget);
+        let mut budget = LEAST_BYTES_WALKED + MOST_WALKS * bytes as u64;
+        while !code.pending.is_empty() {
+            let mut entries = Vec::new();
+            for entry in std::mem::take(&mut code.pending) {
+                let extent = program.memory.extent(entry);
+                budget = budget.saturating_sub(extent.addresses.end.saturating_sub(extent.addresses.start));
+                match budget {
+                    0 => code.add(entry, Walked::only(entry.1, GapKind::TooIntricate)),
+                    _ => entries.push((entry, extent)),
+                }
+            }
+            let share = entries.len().div_ceil(rayon::current_num_threads()).max(LEAST_FOR_A_THREAD);
+            let walk_all = |entries: &[(Location, Extent)]| -> Result<Vec<Walked>> {
+                let mut decoder = Decoder::new(program.set)?;
+                Ok(entries.iter().map(|(entry, extent)| walk(program, &mut decoder, *entry, extent)).collect())
+            };
+            let walked: Vec<Vec<Walked>> = entries.par_chunks(share).map(walk_all).collect::<Result<_>>()?;
+            for ((entry, _), walked) in entries.iter().zip(walked.into_iter().flatten()) {
+                code.add(*entry, walked);
+            }
         }
-        code
+        Ok(code)
     }
 
     fn push(&mut self, node: Node) -> NodeId {
@@ -108,9 +129,8 @@ impl<'a> Code<'a> {
         }
     }
 
-    fn walk(&mut self, entry: Location, decoder: &mut Decoder, budget: &mut u64) {
-        let (id, extent) = (self.entries[&entry], self.program.memory.extent(entry));
-        let mut walked = walk(self.program, decoder, entry, &extent, budget);
+    fn add(&mut self, entry: Location, mut walked: Walked) {
+        let id = self.entries[&entry];
         let mut edges = Vec::new();
         for transfer in walked.transfers {
             match self.callee(transfer.target, entry.0) {

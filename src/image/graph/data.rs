@@ -250,53 +250,73 @@ impl<'a> Data<'a> {
         let is_whole = extent.start == node.addresses.start;
         let bases: FxHashSet<u64> =
             uses.iter().filter(|used| used.manner == Manner::Base).map(|used| used.address.number).collect();
+        let mut made: Vec<(RelocationId, u64, u64)> = Vec::new();
+        for used in uses.iter().filter(|used| used.manner == Manner::Made) {
+            made.extend(used.address.origin.map(|origin| (origin, used.at, used.address.number)));
+        }
+        made.sort_unstable();
         let mut seen: FxHashSet<RelocationId> = FxHashSet::default();
         for used in uses {
-            let (at, address) = (used.at, used.address.number);
-            let is_sure = used.address.precision != Precision::Doubtful;
+            let (address, is_sure) = (used.address.number, used.address.precision != Precision::Doubtful);
             let Some(origin) = used.address.origin else {
                 self.add_plain_access(user, section, used);
                 continue;
             };
-            match relocations[origin].target {
-                Target::Within(own) if own == section && extent.contains(&address) => {}
-                Target::Within(own) if used.manner == Manner::Accessed => self.add_access(user, own, used),
-                Target::Within(_) if used.manner == Manner::Base => {}
-                Target::Within(own) => {
-                    let is_meant = is_sure && (used.manner == Manner::Published || !bases.contains(&address));
-                    self.add_address(user, (own, address), if is_meant { EdgeKind::Data } else { EdgeKind::Maybe }, at);
+            match (relocations[origin].target, used.manner) {
+                (Target::Within(own), _) if own == section && extent.contains(&address) => {}
+                (Target::Within(_), Manner::Made) => continue,
+                (Target::Within(_), Manner::Base) => {}
+                (Target::Within(own), Manner::Accessed) => self.add_access(user, own, used),
+                (Target::Within(own), manner) => {
+                    // An anchor that is left in a register at a call is as a rule no argument.
+                    let may_be_anchor = manner == Manner::Left
+                        && bases.contains(&address)
+                        && holder(&self.program.memory.variables, (own, address)).is_some();
+                    // The line that means an address is the one that made it, and not that of the next call.
+                    let maker = made[..made.partition_point(|maker| (maker.0, maker.1) <= (origin, used.at))].last();
+                    let at =
+                        maker.filter(|maker| (maker.0, maker.2) == (origin, address)).map_or(used.at, |maker| maker.1);
+                    self.add_address(
+                        user,
+                        (own, address),
+                        if is_sure && !may_be_anchor { EdgeKind::Data } else { EdgeKind::Maybe },
+                        at,
+                    );
                 }
-                Target::Function if used.manner == Manner::Accessed && is_sure => {
-                    self.add_plain_access(user, section, used)
-                }
-                _ if !is_sure => continue,
-                target => {
+                (Target::Function, Manner::Accessed) if is_sure => self.add_plain_access(user, section, used),
+                (target, Manner::Made | Manner::Accessed | Manner::Published) if is_sure => {
                     if let Some((to, kind)) = self.named(target) {
-                        self.link(user, to, kind, at);
+                        self.link(user, to, kind, used.at);
                     }
                 }
+                _ => continue,
             }
             seen.insert(origin);
         }
+        let first_made = |id| made.get(made.partition_point(|maker| maker.0 < id)).filter(|maker| maker.0 == id);
+        let mut rest: Vec<(RelocationId, u64, Option<u64>)> =
+            made.iter().map(|&(id, at, value)| (id, at, Some(value))).collect();
         if is_whole {
-            self.add_unseen(user, relocations.within(section, &extent), &seen, &extent);
+            let unmade = relocations.within(section, &extent).filter(|&id| first_made(id).is_none());
+            rest.extend(unmade.map(|id| (id, relocations[id].at.1, relocations[id].value)));
         }
+        self.add_unseen(user, rest, &seen, &extent);
     }
 
     /// Whatever the instructions were taken to do, a function uses every section that its relocations name.
+    /// `own` has each relocation, the instruction or word that makes its address, and that address.
     fn add_unseen(
         &mut self,
         user: NodeId,
-        own: Range<RelocationId>,
+        own: Vec<(RelocationId, u64, Option<u64>)>,
         seen: &FxHashSet<RelocationId>,
         extent: &Range<u64>,
     ) {
         let edges = self.nodes[user.index()].edges.iter().filter(|edge| edge.kind == EdgeKind::Data);
         let reached: FxHashSet<SectionId> = edges.filter_map(|edge| self.nodes[edge.to.index()].section).collect();
-        for id in own {
+        for (id, at, value) in own {
             let relocation = &self.program.relocations[id];
-            let at = relocation.at.1;
-            match (relocation.target, relocation.value) {
+            match (relocation.target, value) {
                 (Target::Function, _) => {}
                 (Target::Within(section), _) if seen.contains(&id) && reached.contains(&section) => {}
                 (Target::Within(section), Some(address))
@@ -304,7 +324,7 @@ impl<'a> Data<'a> {
                 (Target::Within(section), Some(address)) => {
                     self.add_address(user, (section, address), EdgeKind::Data, at)
                 }
-                (Target::Within(section), None) if seen.contains(&id) && section == relocation.at.0 => {}
+
                 (Target::Within(_), None) => self.add_gap(user, at),
                 _ if seen.contains(&id) => {}
                 (target, _) => {
@@ -337,11 +357,14 @@ impl<'a> Data<'a> {
             self.link(user, to, if sections.len() == 1 { kind } else { EdgeKind::Maybe }, used.at);
         }
         if sections.is_empty() {
-            let name = || format!("the address {address:#x}").into();
-            let to =
-                self.node(Key::Outside(address), |_, _| Node::new(name(), NodeKind::Unnamed, None, address..address));
+            let to = self.outside(address);
             self.link(user, to, kind, used.at);
         }
+    }
+
+    fn outside(&mut self, address: u64) -> NodeId {
+        let name = || format!("the address {address:#x}").into();
+        self.node(Key::Outside(address), |_, _| Node::new(name(), NodeKind::Unnamed, None, address..address))
     }
 
     /// The variables around an address, of which it may mean any.
@@ -458,7 +481,7 @@ impl<'a> Data<'a> {
             }
             (Target::Function, Some(address)) => {
                 match self.program.memory.sections_at(address & !1, relocation.at.0)[..] {
-                    [] => None,
+                    [] => Some((self.outside(address & !1), EdgeKind::Data)),
                     [section] => function(self, section, address),
                     _ => {
                         self.add_gap(holder, relocation.at.1);

@@ -22,6 +22,8 @@ pub struct Use {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Manner {
+    /// It makes the address, or loads it from a literal pool.
+    Made,
     /// It loads or stores there.
     Accessed,
     /// It stores the address itself, outside the frame.
@@ -39,6 +41,17 @@ pub struct Notes {
     pub deepest: i64,
     /// The first instruction that gives the stack pointer an unknown value.
     pub unbounded_at: Option<u64>,
+    /// The first instruction that makes another address than its relocation says.
+    pub disagreement_at: Option<u64>,
+}
+
+impl Notes {
+    pub fn append(&mut self, other: Self) {
+        self.uses.extend(other.uses);
+        self.deepest = self.deepest.max(other.deepest);
+        self.unbounded_at = self.unbounded_at.or(other.unbounded_at);
+        self.disagreement_at = self.disagreement_at.or(other.disagreement_at);
+    }
 }
 
 /// Runs the instructions of one function.
@@ -58,7 +71,10 @@ impl<'a> Machine<'a> {
 
     pub fn value(&self, state: &State, operand: Operand, at: u64) -> Value {
         let number = match operand {
-            Operand::Register(register) => return state[register],
+            Operand::Register(register) => match self.program.global_pointer {
+                Some((own, address)) if own == register => address,
+                _ => return state[register],
+            },
             Operand::Number(number) => number as u64,
             Operand::Here(offset) => at.wrapping_add_signed(offset),
             Operand::AlignedHere(offset) => (at & !3).wrapping_add_signed(offset),
@@ -91,16 +107,34 @@ impl<'a> Machine<'a> {
             match *effect {
                 Effect::Compute { to, operation, left, right } => {
                     let result = self.compute(state, at, operation, left, right);
-                    state[to] = self.relocated(result, relocation);
+                    state[to] = self.relocated(at, result, relocation);
+                    if relocation.is_some() {
+                        self.note(at, state[to], Manner::Made);
+                    } else if let (Value::Constant(address), Some((register, _))) =
+                        (result, self.program.global_pointer)
+                        && left == Operand::Register(register)
+                        && to != register
+                    {
+                        // Some linkers drop the relocation when they make an address relative to the global pointer.
+                        self.notes.uses.push(Use { at, address, manner: Manner::Accessed });
+                    }
                 }
                 Effect::Load { to, from, is_signed } => {
                     let address = self.access(state, at, from, relocation);
                     if let Some(to) = to {
                         state[to] = self.load(state, address, from, is_signed);
+                        if matches!(from.base, Operand::AlignedHere(_)) {
+                            self.note(at, state[to], Manner::Made);
+                        }
                     }
                 }
                 Effect::Store { from, to } => {
                     let address = self.access(state, at, to, relocation);
+                    if let Value::Stack { depth, .. } = address
+                        && to.base == Operand::Register(stack_pointer)
+                    {
+                        self.notes.deepest = self.notes.deepest.max(depth);
+                    }
                     self.store(state, at, address, to.size, from.map_or(Value::Unknown, |from| state[from]));
                 }
                 Effect::Compare(registers) => {
@@ -147,9 +181,13 @@ impl<'a> Machine<'a> {
     }
 
     /// The result of an instruction that has a relocation is an address.
-    fn relocated(&self, result: Value, relocation: Option<RelocationId>) -> Value {
+    fn relocated(&mut self, at: u64, result: Value, relocation: Option<RelocationId>) -> Value {
         let Some(id) = relocation else { return result };
         let (number, precision) = match (self.program.relocations[id].value, result.exact()) {
+            (Some(value), Some(number)) if value != number => {
+                self.notes.disagreement_at.get_or_insert(at);
+                return result;
+            }
             (_, Some(result)) => (result, Precision::Exact),
             (Some(value), None) => (value, Precision::Indexed),
             (None, None) => return Value::Unknown,
@@ -168,7 +206,7 @@ impl<'a> Machine<'a> {
             }
             _ => Value::Unknown,
         };
-        let address = self.relocated(address, relocation);
+        let address = self.relocated(at, address, relocation);
         if let Value::Constant(address) = address
             && (address.origin.is_some() || address.number >= LOWEST_PLAIN_ADDRESS)
             && !self.addresses.contains(&address.number)
@@ -209,7 +247,6 @@ impl<'a> Machine<'a> {
     fn store(&mut self, state: &mut State, at: u64, address: Value, size: u8, value: Value) {
         match address {
             Value::Stack { depth, is_exact } => {
-                self.notes.deepest = self.notes.deepest.max(depth);
                 self.release(state, at, value, Manner::Left);
                 if is_exact { state.store(depth, size, self.word(), value) } else { state.doubt_slots() }
             }

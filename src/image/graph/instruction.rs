@@ -106,6 +106,8 @@ pub enum Flow {
     },
     /// `svc` or `ecall`.
     SystemCall,
+    /// `bkpt` or `ebreak`. A debugger may resume it, and `__builtin_trap` counts on none doing so.
+    Breakpoint,
     /// A trap, or a return from an interrupt.
     Stop,
     Undecodable,

@@ -21,13 +21,15 @@ mod walk;
 use anyhow::{Context, Result};
 use rustc_hash::FxHashSet;
 
-use self::decoder::{Decoder, InstructionSet};
+use self::decoder::InstructionSet;
+use self::instruction::Register;
 use self::memory::{Extent, Memory, starting_at};
 use self::relocations::Relocations;
-use self::state::{State, Value};
 use self::unwind::Unwinding;
 use super::{Image, Scope, Symbol};
 use crate::model::{Graph, Kind, Line, Object, SectionId};
+
+const DAMAGED: &str = "its debug information is damaged";
 
 /// What is read from the image before any code is followed.
 struct Program<'a> {
@@ -35,7 +37,8 @@ struct Program<'a> {
     memory: Memory<'a>,
     relocations: Relocations<'a>,
     unwinding: Unwinding,
-    global_pointer: Option<u64>,
+    /// The register that holds `__global_pointer$`, and that address.
+    global_pointer: Option<(Register, u64)>,
     has_outlined_code: bool,
     /// Where the functions start that were compiled from a source, and not written in assembly.
     compiled: FxHashSet<u64>,
@@ -45,52 +48,49 @@ impl Image<'_> {
     /// `None` for an architecture whose instructions are not decoded. `objects` say which variables are `const`.
     pub fn graph(&self, objects: &[Object]) -> Result<Option<Graph>> {
         let Some(set) = InstructionSet::of(self.architecture()) else { return Ok(None) };
-        const DAMAGED: &str = "its debug information is damaged";
-        let (lines, instances) =
-            (self.line_table(&Scope::Everything).context(DAMAGED)?, sources::instances(self).context(DAMAGED)?);
-        let memory = Memory::new(self)?;
-        // An assembler writes debug information too, but gives no line for a function.
-        let compiled = instances.iter().filter(|instance| instance.host.is_none() && instance.function.2 > 0);
-        let program = Program {
-            set,
-            relocations: Relocations::read(&memory, set),
-            unwinding: Unwinding::read(self),
-            global_pointer: self.address_of("__global_pointer$"),
-            has_outlined_code: memory.functions.iter().any(|symbol| symbol.name.starts_with("OUTLINED_FUNCTION")),
-            compiled: compiled.flat_map(|instance| &instance.code).map(|code| code.start).collect(),
-            memory,
-        };
-        let mut code = code::Code::read(&program, Decoder::new(set)?);
-        let functions = code.functions(instances);
-        let variables = objects.iter().filter(|object| object.kind == Kind::Variable);
-        let mut nodes = data::add(&program, code, variables);
-
+        let (graph, lines) =
+            rayon::join(|| self.graph_without_lines(set, objects), || self.line_table(&Scope::Everything));
+        let (mut graph, lines) = (graph?, lines.context(DAMAGED)?);
         let mut files = indexmap::IndexSet::new();
         let mut line_at = |at: u64| {
             let (file, number) = lines.at(at).filter(|(_, number)| *number > 0)?;
             Some(Line { file: files.insert_full(file).0 as u32, number })
         };
-        for node in nodes.iter_mut().filter(|node| node.kind.is_code()) {
+        for node in graph.nodes.iter_mut().filter(|node| node.kind.is_code()) {
             node.edges.sort_by_key(|edge| (edge.at, edge.to, edge.kind));
             node.edges.dedup_by_key(|edge| (edge.at, edge.to));
             node.edges.iter_mut().for_each(|edge| edge.line = line_at(edge.at));
             node.gaps.sort_by_key(|gap| gap.at);
             node.gaps.iter_mut().for_each(|gap| gap.line = line_at(gap.at));
         }
-        Ok(Some(Graph::new(nodes, functions, files.into_iter().cloned().collect(), program.relocations.are_kept)))
+        graph.files = files.into_iter().cloned().collect();
+        Ok(Some(graph))
+    }
+
+    fn graph_without_lines(&self, set: InstructionSet, objects: &[Object]) -> Result<Graph> {
+        let memory = Memory::new(self)?;
+        let (instances, (relocations, unwinding)) =
+            rayon::join(|| sources::instances(self), || (Relocations::read(&memory, set), Unwinding::read(self)));
+        let instances = instances.context(DAMAGED)?;
+        // An assembler writes debug information too, but gives no line for a function.
+        let compiled = instances.iter().filter(|instance| instance.host.is_none() && instance.function.2 > 0);
+        let program = Program {
+            set,
+            relocations,
+            unwinding,
+            global_pointer: set.convention().global_pointer.zip(self.address_of("__global_pointer$")),
+            has_outlined_code: memory.functions.iter().any(|symbol| symbol.name.starts_with("OUTLINED_FUNCTION")),
+            compiled: compiled.flat_map(|instance| &instance.code).map(|code| code.start).collect(),
+            memory,
+        };
+        let mut code = code::Code::read(&program)?;
+        let functions = code.functions(instances);
+        let variables = objects.iter().filter(|object| object.kind == Kind::Variable);
+        Ok(Graph::new(data::add(&program, code, variables), functions, program.relocations.are_kept))
     }
 }
 
 impl<'a> Program<'a> {
-    fn state_on_entry(&self) -> State {
-        let convention = self.set.convention();
-        let mut state = State::on_entry(convention);
-        if let Some((register, address)) = convention.global_pointer.zip(self.global_pointer) {
-            state[register] = Value::number(address);
-        }
-        state
-    }
-
     /// The function that starts at an address, as code in the section `user` sees it.
     fn function_at(&self, address: u64, user: SectionId) -> Option<&'a Symbol<'a>> {
         let section = *self.memory.sections_at(address, user).first()?;

@@ -65,7 +65,7 @@ pub fn describe(mnemonic: &str, detail: &RiscVInsnDetail) -> Option<Instruction>
     let effect = match name {
         "nop" => return Some(Instruction::default()),
         "unimp" | "mret" | "sret" | "uret" | "dret" => return Some(Instruction::of(Flow::Stop)),
-        "ebreak" => return Some(Instruction::default()),
+        "ebreak" => return Some(Instruction::of(Flow::Breakpoint)),
         "ecall" => return Some(Instruction::of(Flow::SystemCall)),
         "j" => return Some(transfer(Here(number?), ZERO)),
         "jal" => return Some(transfer(Here(number?), first.unwrap_or(RA))),

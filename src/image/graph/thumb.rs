@@ -35,13 +35,15 @@ struct Describer<'a> {
 pub fn describe(decoded: &Insn, detail: &ArmInsnDetail) -> Option<Instruction> {
     use ArmInsn::*;
     let operands: SmallVec<[ArmOperand; 4]> = detail.operands().collect();
-    let mut it = Describer { operands: &operands, writes_back: detail.writeback(), described: Instruction::default() };
+    let writes_back = detail.writeback() || decoded.op_str()?.contains('!');
+    let mut it = Describer { operands: &operands, writes_back, described: Instruction::default() };
     let name = ArmInsn::from(decoded.id().0);
     match name {
         ARM_INS_NOP | ARM_INS_HINT | ARM_INS_PLD | ARM_INS_PLI | ARM_INS_PLDW => {}
         // `it` guards one instruction, and `itte` three.
         ARM_INS_IT => it.described.guards = decoded.mnemonic()?.len() as u8 - 1,
         ARM_INS_UDF | ARM_INS_TRAP => it.described.flow = Flow::Stop,
+        ARM_INS_BKPT => it.described.flow = Flow::Breakpoint,
         ARM_INS_SVC => it.described.flow = Flow::SystemCall,
         ARM_INS_B if detail.cc() == ArmCC::ARM_CC_AL => it.described.flow = Flow::Jump(Here(it.number(0)?)),
         ARM_INS_B => it.described.flow = Flow::Branch(it.number(0)?),

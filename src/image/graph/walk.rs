@@ -3,10 +3,11 @@
 mod helpers;
 mod switches;
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
 use super::Program;
-use super::decoder::{Decoder, Placed};
+use super::decoder::{Decoder, InstructionSet, Placed};
 use super::effects::{Machine, Manner, Notes, Use};
 use super::instruction::{Flow, Operand, Register, members};
 use super::memory::{Extent, Location};
@@ -16,6 +17,11 @@ use crate::model::{EdgeKind, GapKind};
 
 /// A block that is reached deeper this often lies in a loop that grows the stack.
 const MOST_DEEPENINGS: u8 = 8;
+/// Library code takes about 3.
+const STEPS_FOR_EACH_INSTRUCTION: u64 = 200;
+const LEAST_STEPS: u64 = 10_000;
+/// On Cortex-M, a jump to an address from here on returns from an exception.
+const EXCEPTION_RETURN: u64 = 0xffff_ff00;
 
 /// A call or a jump that leaves the function.
 pub struct Transfer {
@@ -43,6 +49,8 @@ struct Block {
     is_reached: bool,
     deepenings: u8,
     state: Option<Box<State>>,
+    /// What its latest run showed. Earlier runs had not seen every path to it.
+    found: Option<Box<Walked>>,
 }
 
 struct Walker<'a> {
@@ -54,10 +62,10 @@ struct Walker<'a> {
     /// One for each instruction.
     blocks: Vec<Block>,
     pending: BTreeSet<usize>,
-    /// The instructions that the whole image may still take, so that no input takes long.
-    budget: &'a mut u64,
-    /// The states have settled, and this is the pass whose findings count.
-    is_settled: bool,
+    /// The steps that it may still take, so that no input takes long.
+    budget: u64,
+    /// The addresses that the function names. One table ends where the next starts.
+    table_starts: OnceCell<Vec<u64>>,
     has_local_calls: bool,
     /// The state at the deepest call or `switch`, for code that no known path reaches.
     deepest_state: Option<State>,
@@ -66,12 +74,22 @@ struct Walker<'a> {
     walked: Walked,
 }
 
-pub fn walk(program: &Program, decoder: &mut Decoder, entry: Location, extent: &Extent, budget: &mut u64) -> Walked {
-    let only = |gap| Walked { gaps: vec![(entry.1, gap, 0)], ..Walked::default() };
-    let Some(rest) = budget.checked_sub(extent.addresses.end.saturating_sub(extent.addresses.start)) else {
-        return only(GapKind::TooIntricate);
-    };
-    *budget = rest;
+impl Walked {
+    /// For code that is not followed at all.
+    pub fn only(at: u64, gap: GapKind) -> Self {
+        Self { gaps: vec![(at, gap, 0)], ..Self::default() }
+    }
+
+    fn append(&mut self, other: Self) {
+        self.transfers.extend(other.transfers);
+        self.helpers.extend(other.helpers);
+        self.gaps.extend(other.gaps);
+        self.notes.append(other.notes);
+    }
+}
+
+pub fn walk(program: &Program, decoder: &mut Decoder, entry: Location, extent: &Extent) -> Walked {
+    let only = |gap| Walked::only(entry.1, gap);
     let code = decoder.list(&program.memory, entry.0, extent.addresses.clone());
     let Ok(first) = code.binary_search_by_key(&entry.1, |placed| placed.at) else { return only(GapKind::Undecodable) };
     let mut walker = Walker {
@@ -82,25 +100,28 @@ pub fn walk(program: &Program, decoder: &mut Decoder, entry: Location, extent: &
         code: &code,
         blocks: code.iter().map(|_| Block::default()).collect(),
         pending: BTreeSet::new(),
-        budget,
-        is_settled: false,
+        budget: LEAST_STEPS + STEPS_FOR_EACH_INSTRUCTION * code.len() as u64,
+        table_starts: OnceCell::new(),
         has_local_calls: false,
         deepest_state: None,
         lost: Vec::new(),
         walked: Walked::default(),
     };
     walker.mark_branch_targets();
-    walker.go_to(first, &program.state_on_entry(), entry.1);
+    walker.go_to(first, &State::on_entry(program.set.convention()), entry.1);
     walker.settle();
     let is_whole = entry.1 == extent.addresses.start;
     if is_whole && walker.rows.is_some() {
         walker.enter_unreached_code();
     }
+    if walker.budget == 0 {
+        return only(GapKind::TooIntricate);
+    }
     let mut walked = walker.conclude();
     if is_whole && let Some(rows) = program.unwinding.of(&extent.addresses) {
         walked.notes.deepest = walked.notes.deepest.max(rows.deepest());
     }
-    if *budget == 0 { only(GapKind::TooIntricate) } else { walked }
+    walked
 }
 
 impl Walker<'_> {
@@ -127,19 +148,21 @@ impl Walker<'_> {
     }
 
     fn settle(&mut self) {
-        while let Some(start) = self.pending.pop_first().filter(|_| *self.budget > 0) {
+        while let Some(start) = self.pending.pop_first().filter(|_| self.budget > 0) {
             self.run_block(start);
-            (self.walked, self.machine.notes) = Default::default();
+            let found = Walked { notes: std::mem::take(&mut self.machine.notes), ..std::mem::take(&mut self.walked) };
+            self.blocks[start].found = Some(Box::new(found));
         }
     }
 
     /// A compiler leaves no dead code. What seems so is entered some other way, as a C++ `catch` is.
     fn enter_unreached_code(&mut self) {
         for (index, placed) in self.code.iter().enumerate() {
-            if self.blocks[index].is_reached || placed.instruction.is_padding() || *self.budget == 0 {
+            if self.blocks[index].is_reached || placed.instruction.is_padding() || self.budget == 0 {
                 continue;
             }
-            let mut state = self.deepest_state.clone().unwrap_or_else(|| self.machine.program.state_on_entry());
+            let mut state =
+                self.deepest_state.clone().unwrap_or_else(|| State::on_entry(self.machine.program.set.convention()));
             state.forget_constants();
             if let Some(depth) = self.rows.and_then(|rows| rows.depth_at(placed.at)) {
                 let is_exact = state[self.stack_pointer()] == Value::Stack { depth, is_exact: true };
@@ -150,23 +173,20 @@ impl Walker<'_> {
         }
     }
 
-    fn conclude(mut self) -> Walked {
-        self.is_settled = true;
-        for start in 0..self.code.len() {
-            self.run_block(start);
+    fn conclude(self) -> Walked {
+        let mut walked = Walked::default();
+        for found in self.blocks.into_iter().filter_map(|block| block.found) {
+            walked.append(*found);
         }
-        let mut notes = self.machine.notes;
-        notes.uses.append(&mut self.lost);
-        self.walked.gaps.extend(notes.unbounded_at.map(|at| (at, GapKind::UnboundedStack, 0)));
-        Walked { notes, ..self.walked }
+        walked.notes.uses.extend(self.lost);
+        walked.gaps.extend(walked.notes.unbounded_at.map(|at| (at, GapKind::UnboundedStack, 0)));
+        walked.gaps.extend(walked.notes.disagreement_at.map(|at| (at, GapKind::Relocation, 0)));
+        walked
     }
 
     /// Adds a path from the instruction at `from` to the one with this index.
     fn go_to(&mut self, index: usize, state: &State, from: u64) {
-        if self.is_settled {
-            return;
-        }
-        *self.budget = self.budget.saturating_sub(1);
+        self.budget = self.budget.saturating_sub(1);
         // The block that ran through here must now stop here, and hand on its state.
         if !self.blocks[index].is_start && self.blocks[index].is_reached {
             self.pending.extend(self.blocks[..index].iter().rposition(|block| block.state.is_some()));
@@ -202,11 +222,15 @@ impl Walker<'_> {
             self.machine.notes.unbounded_at.get_or_insert(self.code[start].at);
         }
         for index in start.. {
-            *self.budget = self.budget.saturating_sub(1);
+            self.budget = self.budget.saturating_sub(1);
             self.blocks[index].is_reached = true;
             let placed = &self.code[index];
             let skipped = placed.is_conditional.then(|| state.clone());
+            let before = state[self.stack_pointer()];
             self.machine.run(&mut state, placed);
+            if self.undoes_realignment(before, &state, index) {
+                self.machine.notes.unbounded_at = None;
+            }
             let goes_on = self.follow(&mut state, placed);
             match skipped {
                 Some(skipped) if goes_on => {
@@ -227,15 +251,30 @@ impl Walker<'_> {
         }
     }
 
+    /// A handler with gcc's `interrupt` attribute pops the stack pointer that it had before aligning it, and returns.
+    fn undoes_realignment(&self, before: Value, state: &State, index: usize) -> bool {
+        let returns = Flow::Jump(Operand::Register(self.machine.program.set.convention().link));
+        matches!(before, Value::Stack { is_exact: false, .. })
+            && !state[self.stack_pointer()].is_stack()
+            && self.machine.notes.unbounded_at == Some(self.code[index].at)
+            && self.code.get(index + 1).is_some_and(|next| next.instruction.flow == returns)
+    }
+
     /// The next bytes are data, or another function.
     fn run_off_end(&mut self, state: &mut State, last: usize) {
         let (at, end) = (self.code[last].at, self.code[last].end());
         let last_real = self.code[..=last].iter().rev().find(|placed| !placed.instruction.is_padding());
-        let follows_call = last_real
-            .is_some_and(|placed| matches!(placed.instruction.flow, Flow::Call { .. }) && !placed.is_conditional);
-        // Compiled code ends so after a call that does not return, or at `__builtin_unreachable()`.
-        let is_compiled = self.extent.is_sized && (follows_call || self.machine.program.is_compiled(self.extent));
-        if end >= self.extent.addresses.end && !is_compiled {
+        let may_not_return = |placed: &Placed| {
+            matches!(placed.instruction.flow, Flow::Call { .. } | Flow::SystemCall | Flow::Breakpoint)
+                && !placed.is_conditional
+        };
+        let has_stopped = last_real.is_some_and(may_not_return);
+        // Compiled code also ends so at `__builtin_unreachable()`.
+        let is_complete = self.extent.is_sized && has_stopped || self.machine.program.is_compiled(self.extent);
+        if end < self.extent.addresses.end && !has_stopped {
+            // An instruction that was written as `.word`.
+            self.gap(state, end, GapKind::Undecodable);
+        } else if end >= self.extent.addresses.end && !is_complete {
             self.leave(state, at, end, EdgeKind::Jump);
         }
     }
@@ -245,6 +284,7 @@ impl Walker<'_> {
         let (at, convention) = (placed.at, self.machine.program.set.convention());
         match placed.instruction.flow {
             Flow::Next => return true,
+            Flow::Breakpoint => return self.agrees_with_unwinding(at, placed.end()),
             Flow::Branch(offset) => {
                 self.jump(state, at, at.wrapping_add_signed(offset) & self.machine.program.set.mask());
                 return true;
@@ -290,6 +330,7 @@ impl Walker<'_> {
     fn jump(&mut self, state: &mut State, at: u64, target: u64) {
         match self.index_of(target) {
             Some(index) => self.go_to(index, state, at),
+            None if target >= EXCEPTION_RETURN && self.machine.program.set == InstructionSet::Thumb => {}
             None if self.extent.addresses.contains(&target) => self.gap(state, at, GapKind::Undecodable),
             // A branch to `__builtin_unreachable()` may lead to the function's end.
             None if target == self.extent.addresses.end && self.is_unreachable_end(target) => {}
@@ -381,7 +422,8 @@ impl Walker<'_> {
         for register in members(convention.scratch) {
             let is_result = (convention.results | 1 << convention.link) & 1 << register != 0;
             let is_function = |address: u64| program.function_at(address & !1, section).is_some() && address != 0;
-            if is_result || !state[register].exact().is_some_and(is_function) {
+            let is_kept = state[register] == Value::ReturnAddress || state[register].exact().is_some_and(is_function);
+            if is_result || !is_kept {
                 state.is_frame_shared |= state[register].is_stack();
                 state[register] = state[register].blurred(Precision::Doubtful);
             }

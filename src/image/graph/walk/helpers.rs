@@ -4,7 +4,7 @@
 
 use super::Walker;
 use crate::image::graph::decoder::Placed;
-use crate::image::graph::effects::{Machine, Use};
+use crate::image::graph::effects::Machine;
 use crate::image::graph::instruction::{Flow, Register};
 use crate::image::graph::state::{State, Value};
 use crate::model::{EdgeKind, GapKind};
@@ -30,8 +30,8 @@ impl Walker<'_> {
             let [section] = program.memory.sections_at(target, self.machine.section)[..] else { break };
             self.walked.helpers.push((call.at, (section, target)));
             let addresses = target..program.memory.extent((section, target)).addresses.end;
-            *self.budget = self.budget.saturating_sub(addresses.end.saturating_sub(target));
-            if *self.budget == 0 {
+            self.budget = self.budget.saturating_sub(addresses.end.saturating_sub(target));
+            if self.budget == 0 {
                 break;
             }
             let code = self.decoder.list(&program.memory, section, addresses.clone());
@@ -54,10 +54,8 @@ impl Walker<'_> {
                     break;
                 }
             }
-            let notes = &mut self.machine.notes;
-            notes.uses.extend(machine.notes.uses.iter().map(|used| Use { at: call.at, ..*used }));
-            notes.deepest = notes.deepest.max(machine.notes.deepest);
-            notes.unbounded_at = notes.unbounded_at.or(machine.notes.unbounded_at.map(|_| call.at));
+            machine.notes.uses.iter_mut().for_each(|used| used.at = call.at);
+            self.machine.notes.append(machine.notes);
             let Some(next) = next else { break };
             match next.exact().map(|next| next & !1) {
                 Some(next) if next == call.end() => return true,

@@ -2,8 +2,9 @@
 
 use super::Walker;
 use crate::image::graph::decoder::Placed;
-use crate::image::graph::instruction::{Flow, Operand};
+use crate::image::graph::instruction::{Access, Effect, Flow, Operand};
 use crate::image::graph::memory::Content;
+use crate::image::graph::relocations::Role;
 use crate::image::graph::state::{Constant, Entry, Precision, Value};
 
 /// libgcc's helpers for ARMv6-M, with the size and the sign of the entries that follow a call of each.
@@ -38,10 +39,12 @@ impl Walker<'_> {
             _ if is_inline || entry.size < 4 => return None,
             _ => program.memory.addresses(section).end,
         };
+        let starts = self.table_starts();
+        let end = starts.get(starts.partition_point(|start| *start <= entry.table)).map_or(end, |next| end.min(*next));
         let base = entry.base.map_or(0, |offset| entry.table.wrapping_add_signed(offset.into()));
         let (mut targets, mut is_switch) = (Vec::new(), false);
         for address in (entry.table..end).step_by(entry.size.into()) {
-            *self.budget = self.budget.checked_sub(1)?;
+            self.budget = self.budget.checked_sub(1)?;
             let Some(value) = program.memory.integer((section, address), entry.size, entry.is_signed) else { break };
             let target = base.wrapping_add(value << entry.shift) & program.set.mask() & !1;
             // A table of function pointers may hold this function, or the next one.
@@ -58,6 +61,27 @@ impl Walker<'_> {
         targets.sort_unstable();
         targets.dedup();
         is_switch.then_some(targets)
+    }
+
+    /// The words of the function's literal pools, and the addresses that its relocations make.
+    fn table_starts(&self) -> &[u64] {
+        self.table_starts.get_or_init(|| {
+            let (program, section) = (self.machine.program, self.machine.section);
+            let relocations =
+                program.relocations.within(section, &self.extent.addresses).map(|id| &program.relocations[id]);
+            let made = relocations.filter(|relocation| relocation.role == Role::Instruction);
+            let pooled = self.code.iter().filter_map(|placed| match placed.instruction.effects[..] {
+                [Effect::Load { from: Access { base: Operand::AlignedHere(ahead), offset, size: 4 }, .. }] => {
+                    program.memory.integer((section, (placed.at & !3).wrapping_add_signed(ahead + offset)), 4, false)
+                }
+                _ => None,
+            });
+            // With flash at address 0, a plain number may look like the address of an inline table's entry.
+            let starts = made.filter_map(|relocation| relocation.value).chain(pooled);
+            let mut starts: Vec<u64> = starts.filter(|start| !self.extent.addresses.contains(start)).collect();
+            starts.sort_unstable();
+            starts
+        })
     }
 
     /// A jump to an address in this function plus something unknown.
