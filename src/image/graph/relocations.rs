@@ -55,6 +55,8 @@ pub enum Target<'a> {
 enum Kind {
     Absolute(u8),
     Low,
+    /// GNU ld may have taken the global pointer off the addend, so only the instruction gives the address.
+    FromGlobalPointer,
     /// RISC-V's `auipc`, and the instructions that name its label and add the rest.
     HighFromHere,
     LowFromHere,
@@ -77,7 +79,8 @@ fn kind_of(set: InstructionSet, kind: RelocationType) -> Option<Kind> {
     match kind {
         elf::R_RISCV_32 | elf::R_RISCV_ADD32 | elf::R_RISCV_32_PCREL => Some(Kind::Absolute(4)),
         elf::R_RISCV_64 | elf::R_RISCV_ADD64 => Some(Kind::Absolute(8)),
-        elf::R_RISCV_LO12_I | elf::R_RISCV_LO12_S | elf::R_RISCV_GPREL_I | elf::R_RISCV_GPREL_S => Some(Kind::Low),
+        elf::R_RISCV_LO12_I | elf::R_RISCV_LO12_S => Some(Kind::Low),
+        elf::R_RISCV_GPREL_I | elf::R_RISCV_GPREL_S => Some(Kind::FromGlobalPointer),
         elf::R_RISCV_PCREL_HI20 => Some(Kind::HighFromHere),
         elf::R_RISCV_PCREL_LO12_I | elf::R_RISCV_PCREL_LO12_S => Some(Kind::LowFromHere),
         elf::R_RISCV_NONE | elf::R_RISCV_RELAX | elf::R_RISCV_ALIGN | elf::R_RISCV_HI20 | elf::R_RISCV_RVC_LUI => None,
@@ -132,6 +135,7 @@ impl<'a> Relocations<'a> {
             let (role, value) = match kind {
                 Kind::Absolute(size) => (Role::Word, sum.or_else(|| memory.integer(at, size, false))),
                 Kind::Low => (Role::Instruction, sum),
+                Kind::FromGlobalPointer => (Role::Instruction, None),
                 Kind::Other => (Role::Other, None),
                 Kind::HighFromHere => {
                     high_parts.insert(address, (target, sum));
