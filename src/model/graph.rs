@@ -211,8 +211,8 @@ impl Function {
 }
 
 impl Graph {
-    pub fn new(nodes: Vec<Node>, functions: Vec<Function>, has_relocations: bool) -> Self {
-        Self { nodes, functions, files: Vec::new(), has_relocations, answers: Answers::default() }
+    pub fn new(nodes: Vec<Node>, functions: Vec<Function>, files: Vec<Name>, has_relocations: bool) -> Self {
+        Self { nodes, functions, files, has_relocations, answers: Answers::default() }
     }
 
     pub fn ids(&self) -> impl Iterator<Item = NodeId> + use<> {

@@ -47,8 +47,8 @@ impl Build {
             flags,
             // clang's needs lld, and old versions of that cannot link RISC-V's libgcc.
             is_lto: random.one_in(3) && (is_arm || !is_clang),
-            has_rodata_in_ram: random.one_in(2),
-            has_libraries_in_ram: random.one_in(2),
+            has_rodata_in_ram: !random.one_in(3),
+            has_libraries_in_ram: !random.one_in(3),
             has_one_ram_section: random.one_in(3),
         }
     }

@@ -71,7 +71,7 @@ impl Generator<'_> {
     }
 
     fn table(&mut self) -> String {
-        let is_in_flash = self.random.one_in(4);
+        let is_in_flash = self.random.one_in(3);
         let name = format!("t{}", self.random.below(TABLES / 2) * 2 + usize::from(is_in_flash));
         self.flash_tables.extend(is_in_flash.then(|| name.clone()));
         name
@@ -104,7 +104,7 @@ impl Generator<'_> {
                 _ if self.flash_tables.is_empty() => None,
                 0 => None,
                 1 => Some(other),
-                _ => self.flash_tables.pop(),
+                _ => self.flash_tables.last().cloned(),
             };
             let clause = except.as_ref().map(|table| format!(" except {table}")).unwrap_or_default();
             self.firmware.entries.push(Entry { name: name.into(), except });
@@ -115,7 +115,9 @@ impl Generator<'_> {
         if !self.targets.is_empty() {
             writeln!(self.firmware.calls, "{name} = {:?}", self.targets).unwrap();
         }
-        if self.cost <= COSTLIEST_CALLEE {
+        // If all could be called, nearly every function would reach flash.
+        let is_in_flash = place.is_empty() || !self.flash_tables.is_empty();
+        if self.cost <= COSTLIEST_CALLEE && (!is_in_flash || self.random.one_in(4)) {
             self.callees.push((name.into(), self.cost));
         }
     }

@@ -40,7 +40,7 @@ pub fn of(entries: &[Entry], build: &Build, project: &Project) -> Vec<Truth> {
 fn by_running(spared: &[Range<u64>], project: &Project) -> Vec<Truth> {
     let words = spared.iter().flat_map(|range| [range.start as u32, range.end as u32]);
     project.write("spared.bin", words.flat_map(u32::to_le_bytes).collect::<Vec<u8>>());
-    let mut qemu = varplace::toolchain::qemu().expect("`cargo xtask test --setup` installs qemu");
+    let mut qemu = varplace::internal::qemu().expect("`cargo xtask test --setup` installs qemu");
     let options = "-machine mps2-an386 -display none -monitor none -serial none -kernel a.elf \
                    -device loader,file=spared.bin,addr=0x20300000 -chardev file,id=out,path=run.txt \
                    -semihosting-config enable=on,target=native,chardev=out";

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::Program;
 use super::decoder::Decoder;
 use super::effects::Use;
-use super::memory::{Extent, Location, location_of, starting_at};
+use super::memory::{Extent, Location, is_veneer, location_of, starting_at};
 use super::sources::{Identity, Instance};
 use super::walk::{Walked, walk};
 use crate::image::base_of;
@@ -31,11 +31,6 @@ pub struct Code<'a> {
     helpers: FxHashMap<Location, NodeId>,
     outside: FxHashMap<u64, NodeId>,
     pending: Vec<Location>,
-}
-
-/// GNU ld writes `__f_veneer`, and lld `__Thumbv7ABSLongThunk_f`.
-fn is_veneer(name: &str) -> bool {
-    name.starts_with("__") && (name.ends_with("_veneer") || name.starts_with("__Thumb") && name.contains("Thunk_"))
 }
 
 impl<'a> Code<'a> {

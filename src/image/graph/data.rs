@@ -2,7 +2,8 @@
 //!
 //! A relocation names a global variable, but for a static one it gives only a section and an address. That may be an
 //! anchor from which several variables are reached, or lie outside its array, as for `table[i - 1]`. Where the
-//! instructions do not settle which variable is meant, `Maybe` edges lead to the others.
+//! instructions do not settle which variable is meant, `Maybe` edges lead to the others. A variable that the source
+//! names there is always among those.
 
 use std::ops::Range;
 
@@ -11,11 +12,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Program;
 use super::code::Code;
 use super::effects::{Manner, Use};
-use super::memory::{Content, Location, addresses_of, holder, location_of, split, starting_at};
+use super::memory::{Content, Location, addresses_of, holder, is_veneer, location_of, source_name, split, starting_at};
 use super::relocations::{RelocationId, Role, Target};
 use super::state::Precision;
-use crate::image::symbols::static_local;
-use crate::image::{Symbol, base_of};
+use super::text::Text;
+use crate::image::Symbol;
 use crate::model::{Edge, EdgeKind, Gap, GapKind, Name, Node, NodeId, NodeKind, Object, SectionId};
 
 /// A smaller number that is added to a pointer, or that a linker script defines, may well be a size.
@@ -49,10 +50,19 @@ struct Data<'a> {
     pending: Vec<(NodeId, EdgeKind)>,
     /// The variables that have an edge to their neighbours.
     blurred: FxHashSet<NodeId>,
+    /// GNU ld marks a section as read-only when it adds a veneer to it, even if that is `.data`.
+    with_veneers: FxHashSet<SectionId>,
+    /// The variables that the source of the current function names, sorted.
+    named: Vec<usize>,
 }
 
 /// Adds the data to the nodes of the code.
-pub fn add<'a>(program: &'a Program<'a>, code: Code, variables: impl Iterator<Item = &'a Object>) -> Vec<Node> {
+pub fn add<'a>(
+    program: &'a Program<'a>,
+    code: Code,
+    variables: impl Iterator<Item = &'a Object>,
+    text: &Text,
+) -> Vec<Node> {
     let is_const = variables.filter_map(|variable| {
         let (section, addresses) = variable.storage.extent.as_ref()?;
         Some(((*section, addresses.start), variable.ty.is_const))
@@ -75,9 +85,23 @@ pub fn add<'a>(program: &'a Program<'a>, code: Code, variables: impl Iterator<It
         neighbours: neighbours(&program.memory.variables),
         pending: Vec::new(),
         blurred: FxHashSet::default(),
+        with_veneers: program
+            .memory
+            .functions
+            .iter()
+            .filter(|symbol| is_veneer(symbol.name))
+            .map(|symbol| symbol.section)
+            .collect(),
+        named: Vec::new(),
     };
     if relocations.are_kept {
         for (user, uses) in &code.uses {
+            let is_inexact = |used: &&Use| {
+                let is_unnamed =
+                    used.address.origin.is_some_and(|origin| matches!(relocations[origin].target, Target::Within(_)));
+                is_unnamed && (used.manner != Manner::Accessed || used.address.precision != Precision::Exact)
+            };
+            data.named = text.variables_named(uses.iter().filter(is_inexact).map(|used| used.at));
             data.add_uses(*user, uses);
         }
         data.follow_pointers();
@@ -114,11 +138,6 @@ fn neighbours(variables: &[&Symbol]) -> Vec<Range<usize>> {
         .collect()
 }
 
-/// What the source calls a variable: `n` for gcc's `n.0` and for clang's `f.n`.
-fn source_name(symbol: &str) -> &str {
-    static_local(symbol).map_or(base_of(symbol), |(_, name)| name)
-}
-
 impl<'a> Data<'a> {
     fn node(&mut self, key: Key<'a>, make: impl FnOnce(&mut Self, NodeId) -> Node) -> NodeId {
         if let Some(&known) = self.known.get(&key) {
@@ -140,22 +159,35 @@ impl<'a> Data<'a> {
         self.node(Key::Piece(at), |data, id| {
             let aliases = starting_at(&data.program.memory.variables, at);
             let symbol = aliases.last().copied().unwrap_or(symbol);
-            // A constant may be put in a writable section, as when it is copied to RAM.
             let is_table = symbol.name.starts_with("CSWTCH.");
-            match data.is_const.get(&at) {
-                _ if data.program.memory.image.section(at.0).is_read_only() || is_table => {
-                    data.pending.push((id, EdgeKind::Data))
-                }
-                Some(true) => data.pending.push((id, EdgeKind::Data)),
-                Some(false) => {}
-                None => data.pending.push((id, EdgeKind::Maybe)),
-            }
+            let constancy = if is_table { Some(EdgeKind::Data) } else { data.constancy(at) };
+            data.pending.extend(constancy.map(|kind| (id, kind)));
             let name = if is_table { symbol.name } else { source_name(symbol.name) };
             let names =
                 aliases.iter().flat_map(|alias| [alias.name, source_name(alias.name)]).map(Name::from).collect();
             let name = if name.is_empty() { symbol.name } else { name };
             Node { names, ..Node::new(name.into(), NodeKind::Variable, Some(at.0), addresses_of(symbol)) }
         })
+    }
+
+    /// Whether a section is read-only, if that is known.
+    fn is_read_only(&self, id: SectionId) -> Option<bool> {
+        let section = self.program.memory.image.section(id);
+        match section.is_read_only() && self.with_veneers.contains(&id) {
+            false => Some(section.is_read_only()),
+            true if section.name.starts_with(".text") => Some(true),
+            true if section.name.starts_with(".data") => Some(false),
+            true => None,
+        }
+    }
+
+    /// How surely a variable keeps its initial value. A `const` one may be in a writable section, to be copied to RAM.
+    fn constancy(&self, at: Location) -> Option<EdgeKind> {
+        match (self.is_read_only(at.0), self.is_const.get(&at)) {
+            (Some(true), _) | (_, Some(true)) => Some(EdgeKind::Data),
+            (Some(false), Some(false)) => None,
+            _ => Some(EdgeKind::Maybe),
+        }
     }
 
     /// Where the bytes without a symbol that start here end.
@@ -410,34 +442,49 @@ impl<'a> Data<'a> {
             // Padding before an array is shorter than a word.
             None => is_in_section && self.end_of_gap(at) - at.1 >= 4,
         };
-        match self.neighbours_at(at).filter(|_| !is_plain) {
-            Some(members) => {
-                let (group, likely) = (self.group(Key::AnyOf(members.clone()), &members), self.piece(at));
-                self.link(user, group, kind, used.at);
-                self.link(user, likely, EdgeKind::Maybe, used.at);
-            }
-            None => self.add_address(user, at, kind, used.at),
+        self.add_inexact(user, at, kind, used.at, is_plain);
+    }
+
+    fn add_address(&mut self, user: NodeId, target: Location, kind: EdgeKind, at: u64) {
+        // To hold a function's address is not to run it.
+        if !self.is_code((target.0, target.1 & !1)) {
+            self.add_inexact(user, target, kind, at, true);
         }
     }
 
-    /// An address from which an unknown distance may be gone, in either direction.
-    fn add_address(&mut self, user: NodeId, target: Location, kind: EdgeKind, at: u64) {
-        // To hold a function's address is not to run it.
-        if self.is_code((target.0, target.1 & !1)) {
+    /// An address from which an unknown distance may be gone, in either direction. If it `is_plain`, it most likely
+    /// means what lies there.
+    fn add_inexact(&mut self, user: NodeId, target: Location, kind: EdgeKind, at: u64, is_plain: bool) {
+        let (likely, variables) = (self.piece(target), &self.program.memory.variables);
+        let Some(members) = self.neighbours_at(target) else { return self.link(user, likely, kind, at) };
+        let before = |end: usize| self.named.partition_point(|index| *index < end);
+        let indices = self.named[before(members.start)..before(members.end)].to_vec();
+        let named: Vec<NodeId> = indices.into_iter().map(|index| self.variable(variables[index])).collect();
+        let is_variable = self.nodes[likely.index()].kind == NodeKind::Variable;
+        for &other in &named {
+            self.link(user, other, EdgeKind::Maybe, at);
+        }
+        let is_confirmed = named.contains(&likely);
+        let is_meant =
+            if is_variable && !named.is_empty() { is_confirmed && (is_plain || named.len() == 1) } else { is_plain };
+        if !is_meant && kind == EdgeKind::Data {
+            let any = self.group(Key::AnyOf(members.clone()), &members);
+            self.link(user, any, kind, at);
+            return self.link(user, likely, EdgeKind::Maybe, at);
+        }
+        self.link(user, likely, kind, at);
+        if is_confirmed || self.nodes[likely.index()].kind == NodeKind::String {
             return;
         }
-        let to = self.piece(target);
-        self.link(user, to, kind, at);
-        let Some(members) = self.neighbours_at(target).filter(|_| self.nodes[to.index()].kind != NodeKind::String)
-        else {
-            return;
-        };
         let unused = self.group(Key::UnusedOf(members.clone()), &members);
         self.link(user, unused, EdgeKind::Maybe, at);
-        let is_constant = self.program.memory.image.section(target.0).is_read_only();
-        if is_constant && self.nodes[to.index()].kind == NodeKind::Variable && self.blurred.insert(to) {
+        if is_variable
+            && kind == EdgeKind::Data
+            && self.constancy((target.0, self.nodes[likely.index()].addresses.start)) == Some(EdgeKind::Data)
+            && self.blurred.insert(likely)
+        {
             let any = self.group(Key::AnyOf(members.clone()), &members);
-            self.link(to, any, EdgeKind::Maybe, target.1);
+            self.link(likely, any, EdgeKind::Maybe, target.1);
         }
     }
 

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use object::{Object as _, ObjectSymbol};
 
-use crate::image::symbols::is_mapping_symbol;
-use crate::image::{Image, Symbol};
+use crate::image::symbols::{is_mapping_symbol, static_local};
+use crate::image::{Image, Symbol, base_of};
 use crate::model::SectionId;
 
 /// Assembly often has entry points inside a function. This many are looked past for the function around them.
@@ -51,6 +51,16 @@ pub fn location_of(symbol: &Symbol) -> Location {
 
 pub fn addresses_of(symbol: &Symbol) -> Range<u64> {
     symbol.address..symbol.address.saturating_add(symbol.size)
+}
+
+/// What the source calls a variable: `n` for gcc's `n.0` and for clang's `f.n`.
+pub fn source_name(symbol: &str) -> &str {
+    static_local(symbol).map_or(base_of(symbol), |(_, name)| name)
+}
+
+/// GNU ld writes `__f_veneer`, and lld `__Thumbv7ABSLongThunk_f`.
+pub fn is_veneer(name: &str) -> bool {
+    name.starts_with("__") && (name.ends_with("_veneer") || name.starts_with("__Thumb") && name.contains("Thunk_"))
 }
 
 /// clang joins variables under such a symbol, to reach them from one address.

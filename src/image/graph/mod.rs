@@ -14,6 +14,7 @@ mod relocations;
 mod riscv;
 mod sources;
 mod state;
+mod text;
 mod thumb;
 mod unwind;
 mod walk;
@@ -25,9 +26,10 @@ use self::decoder::InstructionSet;
 use self::instruction::Register;
 use self::memory::{Extent, Memory, starting_at};
 use self::relocations::Relocations;
+use self::text::Text;
 use self::unwind::Unwinding;
 use super::{Image, Scope, Symbol};
-use crate::model::{Graph, Kind, Line, Object, SectionId};
+use crate::model::{Graph, Kind, Name, Object, SectionId};
 
 const DAMAGED: &str = "its debug information is damaged";
 
@@ -44,30 +46,13 @@ struct Program<'a> {
     compiled: FxHashSet<u64>,
 }
 
+/// The text of a line of a source file, if that file was read.
+pub type SourceLines<'a> = &'a dyn Fn(&Name, u32) -> Option<&'a [u8]>;
+
 impl Image<'_> {
     /// `None` for an architecture whose instructions are not decoded. `objects` say which variables are `const`.
-    pub fn graph(&self, objects: &[Object]) -> Result<Option<Graph>> {
+    pub fn reference_graph(&self, objects: &[Object], source: SourceLines) -> Result<Option<Graph>> {
         let Some(set) = InstructionSet::of(self.architecture()) else { return Ok(None) };
-        let (graph, lines) =
-            rayon::join(|| self.graph_without_lines(set, objects), || self.line_table(&Scope::Everything));
-        let (mut graph, lines) = (graph?, lines.context(DAMAGED)?);
-        let mut files = indexmap::IndexSet::new();
-        let mut line_at = |at: u64| {
-            let (file, number) = lines.at(at).filter(|(_, number)| *number > 0)?;
-            Some(Line { file: files.insert_full(file).0 as u32, number })
-        };
-        for node in graph.nodes.iter_mut().filter(|node| node.kind.is_code()) {
-            node.edges.sort_by_key(|edge| (edge.at, edge.to, edge.kind));
-            node.edges.dedup_by_key(|edge| (edge.at, edge.to));
-            node.edges.iter_mut().for_each(|edge| edge.line = line_at(edge.at));
-            node.gaps.sort_by_key(|gap| gap.at);
-            node.gaps.iter_mut().for_each(|gap| gap.line = line_at(gap.at));
-        }
-        graph.files = files.into_iter().cloned().collect();
-        Ok(Some(graph))
-    }
-
-    fn graph_without_lines(&self, set: InstructionSet, objects: &[Object]) -> Result<Graph> {
         let memory = Memory::new(self)?;
         let (instances, (relocations, unwinding)) =
             rayon::join(|| sources::instances(self), || (Relocations::read(&memory, set), Unwinding::read(self)));
@@ -83,10 +68,19 @@ impl Image<'_> {
             compiled: compiled.flat_map(|instance| &instance.code).map(|code| code.start).collect(),
             memory,
         };
-        let mut code = code::Code::read(&program)?;
+        let (code, lines) = rayon::join(|| code::Code::read(&program), || self.line_table(&Scope::Everything));
+        let (mut code, lines) = (code?, lines.context(DAMAGED)?);
+        let source = |file: &Name, line| source(file, line);
+        let text = Text::new(&program.memory, &lines, &source);
         let functions = code.functions(instances);
         let variables = objects.iter().filter(|object| object.kind == Kind::Variable);
-        Ok(Graph::new(data::add(&program, code, variables), functions, program.relocations.are_kept))
+        let mut nodes = data::add(&program, code, variables, &text);
+        let files = text.add_lines(&mut nodes);
+        Ok(Some(Graph::new(nodes, functions, files, program.relocations.are_kept)))
+    }
+
+    pub fn graph(&self, objects: &[Object]) -> Result<Option<Graph>> {
+        self.reference_graph(objects, &|_, _| None)
     }
 }
 

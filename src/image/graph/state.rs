@@ -106,7 +106,9 @@ impl Value {
             if mask == u64::MAX { (number as i64).clamp(-DEEPEST, DEEPEST) } else { (number as i32).into() }
         };
         match (operation, left, plain(right)) {
-            (Operation::Add, _, Some(0)) | (Operation::AddWords, Self::Entry(_), Some(0)) => left,
+            (Operation::Add, _, Some(0)) => left,
+            // Widening an entry, or setting its Thumb bit, leaves its target as it was.
+            (Operation::AddWords, Self::Entry(_), Some(0)) | (Operation::Or, Self::Entry(_), Some(1)) => left,
             (Operation::Add, Self::Stack { depth, is_exact }, Some(bytes)) => {
                 Self::stack(depth - signed(bytes), is_exact)
             }

@@ -1,0 +1,69 @@
+//! The source lines of instructions, and the names that those lines hold.
+
+use rustc_hash::FxHashMap;
+
+use super::SourceLines;
+use super::memory::{Memory, source_name};
+use crate::image::LineTable;
+use crate::model::{Line, Name, Node};
+
+pub struct Text<'a> {
+    lines: &'a LineTable,
+    source: SourceLines<'a>,
+    /// The indices into [`Memory::variables`] of each name.
+    variables: FxHashMap<&'a [u8], Vec<usize>>,
+}
+
+/// The function that the source would name for this one, if the compiler also calls it unasked.
+fn builtin(node: &Node) -> Option<&'static str> {
+    let names = [("memcpy", "memcpy"), ("memmove", "memmove"), ("memset", "memset"), ("memclr", "memset")];
+    names.into_iter().find(|(part, _)| node.name.contains(part)).map(|(_, written)| written)
+}
+
+impl<'a> Text<'a> {
+    pub fn new(memory: &Memory<'a>, lines: &'a LineTable, source: SourceLines<'a>) -> Self {
+        let mut variables: FxHashMap<&[u8], Vec<usize>> = FxHashMap::default();
+        for (index, symbol) in memory.variables.iter().enumerate() {
+            variables.entry(source_name(symbol.name).as_bytes()).or_default().push(index);
+        }
+        Self { lines, source, variables }
+    }
+
+    /// The variables whose names stand on the lines of these instructions, sorted.
+    pub fn variables_named(&self, instructions: impl Iterator<Item = u64>) -> Vec<usize> {
+        let mut lines: Vec<(u32, &Name)> =
+            instructions.filter_map(|at| self.lines.at(at)).map(|(file, line)| (line, file)).collect();
+        lines.sort_unstable();
+        lines.dedup();
+        let texts = lines.into_iter().filter_map(|(line, file)| (self.source)(file, line));
+        let words = texts.flat_map(|text| text.split(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_'));
+        let mut named: Vec<usize> = words.filter_map(|word| self.variables.get(word)).flatten().copied().collect();
+        named.sort_unstable();
+        named.dedup();
+        named
+    }
+
+    /// Sorts the edges and gaps of the code, and gives each its line. Returns the files of those lines.
+    pub fn add_lines(&self, nodes: &mut [Node]) -> Vec<Name> {
+        let builtins: Vec<Option<&str>> = nodes.iter().map(builtin).collect();
+        let mut files = indexmap::IndexSet::<&Name, rustc_hash::FxBuildHasher>::default();
+        let mut line_at = |at: u64| {
+            let (file, number) = self.lines.at(at).filter(|(_, number)| *number > 0)?;
+            Some(Line { file: files.insert_full(file).0 as u32, number })
+        };
+        for node in nodes.iter_mut().filter(|node| node.kind.is_code()) {
+            node.edges.sort_by_key(|edge| (edge.at, edge.to, edge.kind));
+            node.edges.dedup_by_key(|edge| (edge.at, edge.to));
+            for edge in &mut node.edges {
+                edge.line = line_at(edge.at);
+                if let Some(name) = builtins[edge.to.index()].filter(|_| edge.runs()) {
+                    let text = self.lines.at(edge.at).and_then(|(file, line)| (self.source)(file, line));
+                    edge.is_unwritten = text.is_some_and(|text| memchr::memmem::find(text, name.as_bytes()).is_none());
+                }
+            }
+            node.gaps.sort_by_key(|gap| gap.at);
+            node.gaps.iter_mut().for_each(|gap| gap.line = line_at(gap.at));
+        }
+        files.into_iter().cloned().collect()
+    }
+}
