@@ -78,16 +78,16 @@ pub fn root_of(name: &str) -> &str {
 }
 
 impl Term {
-    /// A term that is false wherever this one is true. For the last few kinds, wherever it says much.
+    /// A term that is false wherever this one is true. For a bound, it is the tightest one, which next to nothing meets.
     pub fn opposite(&self) -> Self {
         match self.clone() {
             Self::Place(of, places) => Self::Place(of, Places { negated: !places.negated, ..places }),
             Self::Size(bytes) => Self::Size(bytes.wrapping_add(1)),
             Self::Region { of, negated, any_of } => Self::Region { of, negated: !negated, any_of },
-            Self::SizeAtMost(bytes) => Self::Size(bytes.wrapping_add(1)),
-            Self::SizeMultipleOf(bytes) => Self::Size(bytes.wrapping_add(1)),
+            Self::SizeAtMost(_) => Self::SizeAtMost(0),
+            Self::SizeMultipleOf(_) => Self::SizeMultipleOf(u64::MAX),
             Self::Address(address) => Self::Address(address ^ 4),
-            Self::Aligned(_) => Self::Address(1),
+            Self::Aligned(_) => Self::Aligned(1 << 63),
             Self::Reach { .. } => Self::Reach { places: vec!["FLASH".into(), "RAM".into()], except: Vec::new() },
             Self::StackDepth(_) => Self::StackDepth(0),
             Self::Load(name) => Self::Load(if name == "RAM" { "FLASH" } else { "RAM" }.into()),

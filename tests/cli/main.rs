@@ -1,5 +1,6 @@
 //! The real binary, on real compilers.
 
+mod addresses;
 mod annotate;
 mod automatics;
 mod book;
