@@ -232,6 +232,9 @@ impl<'a> Locator<'a> {
 }
 
 impl Located {
+    pub fn placed(&self) -> &[Placed] {
+        &self.placed
+    }
     /// `literals` are further objects, from [`super::Strings`].
     pub fn into_observation(mut self, literals: Vec<Placed>) -> (Observation, Functions) {
         self.placed.extend(literals);

@@ -25,7 +25,7 @@ pub use decide::{InMemory, Locator};
 pub use declarations::{Declarations, Origin};
 pub use pointees::{Clues, StaticPointers, Target, encoding_of, target_of};
 pub use second_build::SecondBuild;
-pub use strings::{Occurrence, Rebuild, Strings};
+pub use strings::{Occurrence, Rebuild, Strings, stored_in_given};
 
 use crate::image::{Image, Scope};
 use crate::model::Observation;

@@ -275,20 +275,6 @@ impl Graph {
         literals.dedup();
         literals.into_iter().map(|literal| &self[literal]).collect()
     }
-
-    /// Marks the calls of `memcpy` and its like that the source does not show.
-    /// `names` says whether a line of a file has a word, or gives `None` if the file was not read.
-    pub fn mark_unwritten_calls(&mut self, names: impl Fn(&Name, u32, &str) -> Option<bool>) {
-        let builtin =
-            |node: &Node| ["memcpy", "memmove", "memset", "memclr"].into_iter().find(|name| node.name.contains(name));
-        let builtins: Vec<Option<&str>> = self.nodes.iter().map(builtin).collect();
-        for edge in self.nodes.iter_mut().flat_map(|node| &mut node.edges).filter(|edge| edge.runs()) {
-            if let Some((line, name)) = edge.line.zip(builtins[edge.to.index()]) {
-                let name = if name == "memclr" { "memset" } else { name };
-                edge.is_unwritten = names(&self.files[line.file as usize], line.number, name) == Some(false);
-            }
-        }
-    }
 }
 
 impl std::ops::Index<NodeId> for Graph {

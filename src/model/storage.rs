@@ -219,7 +219,7 @@ impl fmt::Display for Doubt {
             Self::OnlyDeclared => "it is only declared here; link in the file that defines it, with `with`",
             Self::OtherNameOnLine => "the image has another name on this line; rebuild it if the source has changed",
             Self::OnAnotherLine => "link-time optimisation recorded a local of this name on another line",
-            Self::StringInGivenImage => "an image does not show which code uses which string; only a build by varplace does",
+            Self::StringInGivenImage => "nothing from its statement is seen to refer to its text; in code, that takes Cortex-M or RISC-V and -Wl,--emit-relocs",
             Self::NoLabel => "it is stored, but link-time optimisation kept no label that shows where",
             Self::NoObjectCode => "the linker kept no object code in which to follow its relocations",
             Self::EqualLiteral => "an equal literal is stored, and the code does not show whether this one shares it",

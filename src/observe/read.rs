@@ -2,11 +2,15 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use super::again::OwnBuild;
 use crate::claim::{Referent, Term, root_of};
 use crate::config::Memory;
 use crate::image::{Facts, Functions, Image, LinkMap, Provenance, References};
-use crate::locate::{Declarations, Locator, Occurrence, Origin, Placed, StaticPointers, Strings, encoding_of};
+use crate::locate::{
+    Declarations, Locator, Occurrence, Origin, Placed, StaticPointers, Strings, encoding_of, stored_in_given,
+};
 use crate::model::{
     Doubt, Duration, Graph, Inputs, Kind, Layout, Name, Object, Observation, Pointee, Problem, Region, Sighting,
     Storage,
@@ -71,7 +75,10 @@ impl<'a> Reader<'a> {
         let follows_references = wants_references && !machine_code.is_empty();
         let references = follows_references.then(|| image.references(&machine_code)).transpose()?;
         let encoding = encoding_of(image, objects.map_or(&[], |objects| &objects.build.flags));
-        let mut literals = self.literals(&with_strings, references.as_ref(), preprocessed, encoding)?;
+        let mut literals = match self.build {
+            Some(own) => self.literals(own, &with_strings, references.as_ref(), preprocessed, encoding)?,
+            None => self.given_literals(&with_strings, located.placed(), encoding)?,
+        };
         literals.extend(self.switch_tables());
 
         let (mut observation, functions) = located.into_observation(literals);
@@ -93,17 +100,31 @@ impl<'a> Reader<'a> {
         Ok(Read { observation, functions, references, points_at_undefined: pointees.points_at_undefined })
     }
 
+    fn given_literals(
+        &self,
+        statements: &[(&'a Source, usize)],
+        objects: &[Placed],
+        encoding: Encoding,
+    ) -> Result<Vec<Placed>, Problem> {
+        let all = Occurrence::all_in(statements);
+        if all.is_empty() {
+            return Ok(Vec::new());
+        }
+        let graph = self.read_graph(&[])?;
+        Ok(Occurrence::place_all(&all, stored_in_given(&all, self.image, graph.as_ref(), objects, encoding), None))
+    }
+
     fn literals(
         &self,
+        own: OwnBuild<'a>,
         statements: &[(&'a Source, usize)],
         references: Option<&References>,
         mut preprocessed: Option<Preprocessed>,
         encoding: Encoding,
     ) -> Result<Vec<Placed>, Problem> {
         let all = Occurrence::all_in(statements);
-        let (Some(own), Some(references), false) = (self.build, references, all.is_empty()) else {
-            let doubt = if self.build.is_some() { Doubt::NoObjectCode } else { Doubt::StringInGivenImage };
-            return Ok(Occurrence::place_all(&all, std::iter::repeat(Storage::unknown(doubt)), None));
+        let Some(references) = references.filter(|_| !all.is_empty()) else {
+            return Ok(Occurrence::place_all(&all, std::iter::repeat(Storage::unknown(Doubt::NoObjectCode)), None));
         };
         let (build, scope) = (&own.objects.build, own.objects.scope());
         let strings = Strings::new(&references.strings, self.image, &scope, self.files, encoding);
@@ -151,13 +172,18 @@ impl<'a> Reader<'a> {
         if !self.wants_graph && !claims.any(|claim| claim.terms().any(Term::needs_graph)) {
             return Ok(None);
         }
-        let Some(mut graph) = self.image.graph(&observation.objects)? else { return Ok(None) };
-        graph.mark_unwritten_calls(|file, line, word| {
-            let source = &self.files.iter().find(|own| own.source.key == *file)?.source;
-            let is_in_file = !source.has_line_marks() && line <= source.line_of(source.code.text.len());
-            is_in_file.then(|| source.decode(source.line_span(line)).contains(word))
-        });
-        Ok(Some(graph))
+        self.read_graph(&observation.objects)
+    }
+
+    fn read_graph(&self, objects: &[Object]) -> Result<Option<Graph>, Problem> {
+        // After `#line`, the image counts lines in another way.
+        let sources = self.files.iter().map(|file| &file.source).filter(|source| !source.has_line_marks());
+        let sources: FxHashMap<&Name, &Source> = sources.map(|source| (&source.key, source)).collect();
+        let text = |file: &Name, line| {
+            let source = sources.get(file)?;
+            Some(&source.code.text[source.line_span(line)]).filter(|text| !text.is_empty())
+        };
+        Ok(self.image.reference_graph(objects, &text)?)
     }
 
     /// The compiled statements whose strings or pointees are wanted.

@@ -78,10 +78,6 @@ impl Image<'_> {
         let files = text.add_lines(&mut nodes);
         Ok(Some(Graph::new(nodes, functions, files, program.relocations.are_kept)))
     }
-
-    pub fn graph(&self, objects: &[Object]) -> Result<Option<Graph>> {
-        self.reference_graph(objects, &|_, _| None)
-    }
 }
 
 impl<'a> Program<'a> {

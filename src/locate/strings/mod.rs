@@ -4,6 +4,7 @@
 //! nothing else can spell that text, if code from the literal's line uses it, or if the literal is still stored
 //! when the program is built again with a text that only this literal has.
 
+mod given;
 mod lines;
 mod respell;
 
@@ -12,6 +13,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use self::given::stored_in_given;
 use self::lines::{Line, Lines};
 use self::respell::Respeller;
 use super::arrange::Placed;
