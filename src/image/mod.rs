@@ -75,8 +75,9 @@ impl<'a> Image<'a> {
             elf.symbol_table().is_some(),
             "it is stripped: it has no symbol table; pass the image from before `strip`"
         );
-        let table = sections::read(&elf)?;
+        let mut table = sections::read(&elf)?;
         let symbols = symbols::Symbols::read(&elf, &table)?;
+        sections::restore_writability(&mut table.sections, &symbols.all);
         let mut budget = LARGEST_DEBUG_DATA_MIB << 20;
         let debug = gimli::DwarfSections::load(|id| debug_section(&elf, id.name(), &mut budget))?;
         Ok(Self {

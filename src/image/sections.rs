@@ -4,6 +4,7 @@ use anyhow::{Context, Result, bail};
 use object::elf;
 use object::read::elf::{ElfFile, FileHeader, ProgramHeader, SectionHeader};
 
+use super::Symbol;
 use crate::model::{Section, SectionId, covers};
 
 #[derive(Default)]
@@ -23,6 +24,21 @@ pub fn read<'a>(file: &object::File<'a>) -> Result<SectionTable<'a>> {
         _ => bail!("it is not an ELF file"),
     };
     table.context("its section headers are truncated or damaged")
+}
+
+/// GNU ld for ARM marks a section read-only when it adds a veneer to it, even `.data` with a function in it.
+pub fn restore_writability(sections: &mut [Section], symbols: &[Symbol]) {
+    for (id, section) in SectionId::all().zip(sections) {
+        let own = || symbols.iter().filter(|symbol| symbol.section == id);
+        if !section.is_writable
+            && section.is_code
+            && section.is_relocated()
+            && own().any(|symbol| symbol.is_function && symbol.name.ends_with("_veneer"))
+            && own().any(|symbol| !symbol.is_function && symbol.size > 0)
+        {
+            (section.is_writable, section.permissions) = (true, "rwx".into());
+        }
+    }
 }
 
 fn read_from<'a, Elf: FileHeader>(file: &ElfFile<'a, Elf>) -> Result<SectionTable<'a>> {

@@ -27,9 +27,11 @@ pub fn end(address: u64) -> RangeInclusive<u64> {
     address.saturating_sub(SLACK - 1)..=address.saturating_add(SLACK - 1)
 }
 
-/// Whether [`Mentions`] knows how code for this architecture holds an address. Xtensa's loads them as words.
-pub fn reads_code_of(architecture: Architecture) -> bool {
-    matches!(architecture, Architecture::Arm | Architecture::Riscv32 | Architecture::Riscv64 | Architecture::Xtensa)
+/// Whether [`Mentions`] knows how this image's code holds an address. Xtensa's loads them as words.
+pub fn reads_code_of(image: &Image) -> bool {
+    use Architecture::{Arm, Riscv32, Riscv64, Xtensa};
+    matches!(image.architecture(), Arm | Riscv32 | Riscv64 | Xtensa)
+        && image.sections.iter().all(|section| u32::try_from(section.addresses.end).is_ok())
 }
 
 impl Mentions {
@@ -53,7 +55,10 @@ impl Mentions {
                 note(value, padding + index * 4);
             }
             match image.architecture() {
-                Architecture::Arm if section.is_code => in_arm(bytes, note),
+                Architecture::Arm if section.is_code => {
+                    in_arm(bytes, &mut note);
+                    in_pure_thumb1(bytes, note);
+                }
                 Architecture::Riscv32 | Architecture::Riscv64 if section.is_code => {
                     in_riscv(bytes, base as u32, image.address_of("__global_pointer$"), note)
                 }
@@ -117,6 +122,23 @@ fn in_arm(code: &[u8], mut note: impl FnMut(u32, usize)) {
             note(half << 16 | lower[register as usize], at);
         } else {
             lower[register as usize] = half;
+        }
+    }
+}
+
+/// With `-mpure-code`, Cortex-M0 builds an address a byte at a time: `movs`, then three times `lsls #8` and `adds`.
+fn in_pure_thumb1(code: &[u8], mut note: impl FnMut(u32, usize)) {
+    let mut values = [0u32; 8];
+    for (index, &half) in code.as_chunks().0.iter().enumerate() {
+        let half = u16::from_le_bytes(half);
+        let (register, byte) = (usize::from(half >> 8 & 7), u32::from(half & 0xff));
+        if half & 0xf800 == 0x2000 {
+            values[register] = byte; // movs
+        } else if half & 0xffc0 == 0x0200 {
+            values[usize::from(half & 7)] = values[usize::from(half >> 3 & 7)] << 8; // lsls
+        } else if half & 0xf800 == 0x3000 {
+            values[register] = values[register].wrapping_add(byte); // adds
+            note(values[register], index * 2);
         }
     }
 }

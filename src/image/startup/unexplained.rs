@@ -46,7 +46,7 @@ impl Image<'_> {
                 .chain(section.load)
         });
         let mentions = Mentions::find(self, of_sections.chain(bounds.iter().flatten().copied()));
-        let reads_code = mentions::reads_code_of(self.architecture());
+        let reads_code = mentions::reads_code_of(self);
 
         let mut ranges = Vec::new();
         for section in open {

@@ -1,6 +1,6 @@
 //! Memories that are unusual, share addresses, or hold no initial values.
 
-use super::{ARM_GCC, VERIFY, built, scripted};
+use super::{ARM_GCC, VERIFY, built, link, scripted};
 use crate::project::{Project, values, verdicts};
 
 #[test]
@@ -67,6 +67,13 @@ fn a_shared_library_is_no_firmware() {
     let project = Project::with_source("int d = 1; /* .data, copied */");
     project.shell("gcc -g -shared -fPIC a.c -o a.so");
     project.run("verify --elf a.so").says("an operating system loads this image").never_says("warning");
+}
+
+#[test]
+fn a_rust_image_is_refused_as_such() {
+    let project = built("void rust_begin_unwind(void) {}\nint main(void) { return 0; }");
+    link(&project, "-g0");
+    project.run(VERIFY).exits(2).says("does not read Rust").never_says("-g");
 }
 
 #[test]
@@ -140,4 +147,13 @@ void poll(void) { recalc(); }
 void poll2(void) { head++; recalc(); }
 int main(void) { for (;;) { poll(); poll2(); } }"#;
     for_avr(source, "-gdwarf-4 -flto").run(VERIFY).exits(0).says("1 held");
+}
+
+#[test]
+fn a_veneer_does_not_make_data_read_only() {
+    let source = "int gain = 3;\n__attribute__((noipa)) int slow(void) { return gain; }
+__attribute__((section(\".ramfunc\"), noipa)) int fast(void) { return slow() + 1; }\nint main(void) { return fast(); }";
+    let project = built(source);
+    assert!(project.shell("nm a.elf").contains("__slow_veneer"));
+    assert_eq!(values(&project.json("explain --elf a.elf"), "objects", &[("name", "gain")], "permissions"), "rwx");
 }

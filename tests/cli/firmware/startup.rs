@@ -27,7 +27,8 @@ SECTIONS { .text : { *(.text*) } > FLASH
 #[test]
 fn a_loop_of_ones_own_is_seen_however_it_holds_its_bounds() {
     let riscv = ["-Os", "-O2 -mcmodel=medany"].map(|flags| format!("{RISCV_GCC} {flags}"));
-    for compiler in arm_compilers().iter().chain(&riscv) {
+    let bytewise = "arm-none-eabi-gcc -mcpu=cortex-m0 -mthumb -Os -mpure-code".to_string();
+    for compiler in arm_compilers().iter().chain(&riscv).chain([&bytewise]) {
         let startup = |source: &str| {
             verdicts(&scripted(source, OWN_SCRIPT, compiler).json(VERIFY), "keep", &[("aspect", "startup")])
         };
