@@ -23,6 +23,8 @@ pub struct References {
     pub undefined: FxHashMap<u64, Name>,
     /// By address, the section of the image into which a pointer's relocation leads.
     pub target_sections: FxHashMap<u64, SectionId>,
+    /// By address, the start of the symbol that a pointer's relocation names. A `static` mostly has only its section named.
+    pub target_symbols: FxHashMap<u64, (SectionId, u64)>,
 }
 
 /// A constant with no name that survived linking.
@@ -122,6 +124,13 @@ impl Image<'_> {
                 let Some(survivor) = linked(user.name, &|_| true) else { continue };
                 let address = survivor.address + (offset - user.offset);
                 let target = file.symbol_by_index(target)?;
+                let name = target.name()?;
+                let is_object =
+                    target.kind() != SymbolKind::Section && (!name.starts_with(".L") || is_data_label(name));
+                if is_object && !survivor.is_function {
+                    let named = linked(name, &|_| true);
+                    references.target_symbols.extend(named.map(|symbol| (address, (symbol.section, symbol.address))));
+                }
                 let Some(target_section) = target.section_index() else {
                     references.imports.push(Import { name: target.name()?.into(), address });
                     continue;
