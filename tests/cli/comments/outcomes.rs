@@ -220,6 +220,7 @@ Write `int k; /* .bss */`, as at https://example.org/.bss
         (19, "`ignore`"),
         (22, "indented"),
         (25, "no code block"),
+        (34, "inline code"),
     ];
     lists(&report, "skipped", &expected);
     lists(&report, "unread", &[(29, "not in the form")]);
