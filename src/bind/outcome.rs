@@ -150,15 +150,7 @@ impl<'a> Reader<'a> {
             return Outcome::WithoutBuild;
         }
         if !is_compiled {
-            // A compiled declaration leaves an entry in the debug information, and any other statement need not.
-            let would_show = statements.iter().any(|statement| {
-                let defines = !statement.is_prototype() && !statement.specifiers.is_extern || statement.is_function();
-                defines && (statement.at_file_scope() || !statement.declarators.is_empty())
-            });
-            return match self.is_given() && would_show {
-                true => Outcome::NotBuilt("it lies under an `#if`, and the image has no record of what it declares"),
-                false => Outcome::Unread(Reason::BranchUnknown),
-            };
+            return Outcome::Unread(Reason::BranchUnknown);
         }
         if source.is_dropped(source.comments[mark.comment].span.start) {
             let problem =

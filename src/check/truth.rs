@@ -293,7 +293,19 @@ fn observed(aspect: Aspect, build: &[Evidence]) -> Vec<Term> {
     if aspect == Aspect::Input {
         return memories.filter_map(|memory| input_of(memory, &build[0]).ok()).map(Term::Input).collect();
     }
-    let storages = memories.map(|memory| &*memory.storage);
+    // A function lies wherever its pieces do, but one with only inlined copies is still `optimized-out`.
+    let mut all_code = Vec::new();
+    for memory in memories {
+        all_code.push(memory.storage.clone().into_owned());
+        let is_about_pieces = match aspect {
+            Aspect::Place(Referent::Object) => !memory.storage.is_gone(),
+            _ => matches!(aspect, Aspect::Region(Referent::Object) | Aspect::Load | Aspect::Startup),
+        };
+        if let Some(object) = memory.object.filter(|_| is_about_pieces) {
+            all_code.extend(build[0].observation.pieces_of(object).iter().map(|piece| piece.storage(layout)));
+        }
+    }
+    let storages = all_code.iter();
     let Aspect::Place(referent) = aspect else {
         let term = |storage| match aspect {
             Aspect::Region(of) => {

@@ -9,12 +9,14 @@ use varplace::internal::setup;
 use crate::{debian, project_root, step};
 
 /// What the tests need beyond the built-in targets and a browser. libFuzzer is compiled with g++.
-const PACKAGES: [&str; 9] = [
+const PACKAGES: [&str; 11] = [
     "binutils",
     "clang",
     "lld",
     "gcc-riscv64-unknown-elf",
     "picolibc-riscv64-unknown-elf",
+    "gcc-avr",
+    "avr-libc",
     "ccache",
     "cppcheck",
     "shellcheck",

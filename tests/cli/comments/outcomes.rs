@@ -134,7 +134,7 @@ int b = 1; /* .bss */
     let project = Project::with_source(source);
     project.shell("gcc -g a.c -o a.elf");
     let report = project.json("verify --elf a.elf");
-    lists(&report, "not_built", &[(10, "no record")]);
+    lists(&report, "not_built", &[(10, "no build took")]);
     lists(&report, "unread", &[(4, "whether its `#if` branch"), (6, "with --elf")]);
 }
 

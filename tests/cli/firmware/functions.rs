@@ -118,3 +118,9 @@ fn a_weak_definition_says_who_overrides_it() {
     link(&project, "lib.c");
     project.run(VERIFY).exits(1).says("the one in a.c overrides it").never_says("optimiser").never_says("warning");
 }
+
+#[test]
+fn a_correction_names_every_section_that_has_a_functions_code() {
+    let source = "volatile int x;\n__attribute__((section(\".fast\"))) void f(void) /* .data */\n{ x = 1; }\nint main(void) { f(); }";
+    Project::with_source(source).run("verify a.c --target m64 --level O2").exits(1).says(".fast or .text");
+}

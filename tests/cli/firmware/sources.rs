@@ -85,3 +85,12 @@ fn the_image_shows_a_branch_not_to_be_built() {
         assert_eq!(values(&report, "not_built", &[("reason", "no build took its `#if` branch")], "line"), "2 7 8");
     }
 }
+
+#[test]
+fn a_static_that_the_compiler_dropped_does_not_look_unbuilt() {
+    let source = "int x; /* .bss */\n#if 1\nstatic int unused[4]; /* .data */\n#endif\nint main(void) { return x; }";
+    let project = Project::with_source(source);
+    project.shell("clang -g -O2 a.c -o a.elf");
+    let report = project.json("verify --elf a.elf");
+    assert_eq!(["unread", "not_built"].map(|list| values(&report, list, &[], "line")), ["3", ""]);
+}
