@@ -191,6 +191,7 @@ fn is_everyday_use(source: &Source, mark: &Mark, body: &str) -> bool {
             .any(|statement| !statement.declarators.is_empty() || !statement.assignments(&source.code).is_empty());
     match &mark.meaning {
         _ if mark.is_explicit() => false,
+        Comment::Claim { claim, .. } if claim.terms().any(Term::needs_graph) => false,
         // A Markdown heading starts the lesson of an example.
         _ if body.starts_with("# ") && source.stands_alone(mark.comment) => true,
         Comment::Claim { claim, .. } if is_only_mapping(claim) && !is_unmistakable(body) => {

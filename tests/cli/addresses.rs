@@ -100,3 +100,12 @@ fn alone_they_are_remarks_and_a_loader_chooses_the_addresses_of_a_pie() {
         ["held", "unknown"]
     );
 }
+
+#[test]
+fn a_bound_on_the_stack_is_a_claim_by_itself_on_a_function_or_its_prototype() {
+    let project = board("main", "at most 4096 bytes of stack");
+    project.write("b.c", "int deep(int); /* at most 8 bytes of stack */\nint deep(int i) { volatile char b[64]; return b[i]; }\nint main(void) { return 0; }");
+    project.run("verify a.c").exits(0).says("1 held");
+    project.run("verify --elf a.elf").exits(0).says("1 held");
+    project.run("verify b.c").exits(1).says("1 failed");
+}
