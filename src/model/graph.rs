@@ -109,6 +109,8 @@ pub struct Gap {
     pub depth: i64,
     /// The function of the source that it is in, which may have been inlined.
     pub function: Name,
+    /// What a pointer call may call besides the targets in `[calls]`: the optimiser merges long calls with it.
+    pub also: Vec<NodeId>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

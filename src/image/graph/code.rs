@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::Program;
 use super::decoder::Decoder;
-use super::effects::Use;
+use super::effects::{Manner, Use};
 use super::memory::{Extent, Location, is_veneer, location_of, starting_at};
 use super::sources::{Identity, Instance};
 use super::walk::{Walked, walk};
@@ -108,7 +108,14 @@ impl<'a> Code<'a> {
         }
         let name = Name::from(format!("the code at {address:#x}"));
         let mut node = Node::new(name.clone(), NodeKind::Function, None, address..address);
-        node.gaps.push(Gap { kind: GapKind::NotInImage, at: address, depth: 0, function: name, line: None });
+        node.gaps.push(Gap {
+            kind: GapKind::NotInImage,
+            at: address,
+            depth: 0,
+            function: name,
+            line: None,
+            also: Vec::new(),
+        });
         let id = self.push(node);
         self.outside.insert(address, id);
         id
@@ -137,9 +144,16 @@ impl<'a> Code<'a> {
         for (at, helper) in walked.helpers {
             edges.push(Edge::new(self.helper(helper), EdgeKind::Call, at));
         }
+        let mut held = Vec::new();
+        for used in walked.notes.uses.iter().filter(|used| used.manner == Manner::Made && used.address.is_function) {
+            if !walked.merged_calls.is_empty() {
+                held.extend(self.callee(used.address.number & !1, entry.0).ok().flatten());
+            }
+        }
+        let also = |at| if walked.merged_calls.contains(&at) { held.clone() } else { Vec::new() };
         let node = &mut self.nodes[id.index()];
         let function = Name::from(base_of(&node.name));
-        let gap = |(at, kind, depth)| Gap { kind, at, depth, function: function.clone(), line: None };
+        let gap = |(at, kind, depth)| Gap { kind, at, depth, function: function.clone(), line: None, also: also(at) };
         (node.edges, node.gaps) = (edges, walked.gaps.into_iter().map(gap).collect());
         node.gaps.sort_by_key(|gap| gap.at);
         node.frame = walked.notes.deepest.max(0) as u64;

@@ -291,7 +291,9 @@ impl<'a> Data<'a> {
         for used in uses {
             let (address, is_sure) = (used.address.number, used.address.precision != Precision::Doubtful);
             let Some(origin) = used.address.origin else {
-                self.add_plain_access(user, section, used);
+                if used.manner == Manner::Accessed {
+                    self.add_plain_access(user, section, used);
+                }
                 continue;
             };
             match (relocations[origin].target, used.manner) {
@@ -373,7 +375,14 @@ impl<'a> Data<'a> {
 
     fn add_gap(&mut self, user: NodeId, at: u64) {
         let node = &mut self.nodes[user.index()];
-        node.gaps.push(Gap { kind: GapKind::Relocation, at, depth: 0, function: node.name.clone(), line: None });
+        node.gaps.push(Gap {
+            kind: GapKind::Relocation,
+            at,
+            depth: 0,
+            function: node.name.clone(),
+            line: None,
+            also: Vec::new(),
+        });
     }
 
     /// A load or a store at a number, as of a peripheral, or by way of RISC-V's global pointer.

@@ -86,6 +86,15 @@ impl<'a> Machine<'a> {
         self.notes.uses.extend(value.address().map(|address| Use { at, address, manner }));
     }
 
+    fn note_made(&mut self, at: u64, value: &mut Value) {
+        if let Value::Constant(constant) = value {
+            // Only Thumb code is called through a register when its source has no pointer, and its addresses are odd.
+            constant.is_function =
+                constant.number & 1 == 1 && self.program.function_at(constant.number & !1, self.section).is_some();
+        }
+        self.note(at, *value, Manner::Made);
+    }
+
     /// A value goes where it is not followed.
     fn release(&mut self, state: &mut State, at: u64, value: Value, manner: Manner) {
         state.is_frame_shared |= value.is_stack();
@@ -108,8 +117,8 @@ impl<'a> Machine<'a> {
                 Effect::Compute { to, operation, left, right } => {
                     let result = self.compute(state, at, operation, left, right);
                     state[to] = self.relocated(at, result, relocation);
-                    if relocation.is_some() {
-                        self.note(at, state[to], Manner::Made);
+                    if relocation.is_some() || operation == Operation::SetUpperHalf {
+                        self.note_made(at, &mut state[to]);
                     } else if let (Value::Constant(address), Some((register, _))) =
                         (result, self.program.global_pointer)
                         && left == Operand::Register(register)
@@ -124,7 +133,7 @@ impl<'a> Machine<'a> {
                     if let Some(to) = to {
                         state[to] = self.load(state, address, from, is_signed);
                         if matches!(from.base, Operand::AlignedHere(_)) {
-                            self.note(at, state[to], Manner::Made);
+                            self.note_made(at, &mut state[to]);
                         }
                     }
                 }
@@ -192,7 +201,7 @@ impl<'a> Machine<'a> {
             (Some(value), None) => (value, Precision::Indexed),
             (None, None) => return Value::Unknown,
         };
-        Value::Constant(Constant { number, origin: relocation, precision })
+        Value::Constant(Constant { number, origin: relocation, is_function: false, precision })
     }
 
     /// The address that a load or a store goes to.
@@ -234,7 +243,7 @@ impl<'a> Machine<'a> {
                 let origin = relocations.find(among, at).filter(|&id| relocations[id].role == Role::Word);
                 self.program.memory.integer(at, from.size, is_signed).map_or(Value::Unknown, |number| {
                     let number = number & self.program.set.mask();
-                    Value::Constant(Constant { number, origin, precision: Precision::Exact })
+                    Value::Constant(Constant { number, origin, is_function: false, precision: Precision::Exact })
                 })
             }
             Value::Constant(Constant { number: table, precision: Precision::Exact | Precision::Indexed, .. }) => {

@@ -31,6 +31,8 @@ pub struct Constant {
     pub number: u64,
     /// The relocation that it stems from, which makes it an address.
     pub origin: Option<RelocationId>,
+    /// It was made as the address of a function, as `-mlong-calls` does for each call.
+    pub is_function: bool,
     pub precision: Precision,
 }
 
@@ -65,7 +67,7 @@ pub struct State {
 
 impl Value {
     pub fn number(number: u64) -> Self {
-        Self::Constant(Constant { number, origin: None, precision: Precision::Exact })
+        Self::Constant(Constant { number, origin: None, is_function: false, precision: Precision::Exact })
     }
 
     pub fn exact(self) -> Option<u64> {
@@ -75,10 +77,10 @@ impl Value {
         }
     }
 
-    /// It, if a relocation says that it is an address.
+    /// It, if it is known to be an address.
     pub fn address(self) -> Option<Constant> {
         match self {
-            Self::Constant(constant) if constant.origin.is_some() => Some(constant),
+            Self::Constant(constant) if constant.origin.is_some() || constant.is_function => Some(constant),
             _ => None,
         }
     }
@@ -169,7 +171,12 @@ impl Value {
     fn join(self, other: Self) -> Self {
         match (self.address(), other.address()) {
             _ if self == other => self,
-            (Some(own), Some(new)) if own.precision == Precision::Doubtful && new.precision != Precision::Doubtful => {
+            (Some(own), Some(new)) if new.is_function && !own.is_function => other.blurred(Precision::Indexed),
+            (Some(own), Some(new))
+                if own.is_function == new.is_function
+                    && own.precision == Precision::Doubtful
+                    && new.precision != Precision::Doubtful =>
+            {
                 other.blurred(Precision::Indexed)
             }
             (Some(_), _) => self.blurred(Precision::Indexed),

@@ -39,6 +39,8 @@ pub struct Walked {
     pub helpers: Vec<(u64, Location)>,
     /// Each with its instruction and the depth there.
     pub gaps: Vec<(u64, GapKind, i64)>,
+    /// The calls through a register that holds, on some path, an address that the function made itself.
+    pub merged_calls: Vec<u64>,
     pub notes: Notes,
 }
 
@@ -84,6 +86,7 @@ impl Walked {
         self.transfers.extend(other.transfers);
         self.helpers.extend(other.helpers);
         self.gaps.extend(other.gaps);
+        self.merged_calls.extend(other.merged_calls);
         self.notes.append(other.notes);
     }
 }
@@ -352,7 +355,7 @@ impl Walker<'_> {
         }
         match self.switch_targets(value, at) {
             Some(targets) => self.switch(state, at, targets),
-            None => self.call_through_pointer(state, at),
+            None => self.call_through_pointer(state, at, value),
         }
     }
 
@@ -374,7 +377,8 @@ impl Walker<'_> {
         self.walked.transfers.push(Transfer { at, target, kind, depth: self.depth(state) });
     }
 
-    fn call_through_pointer(&mut self, state: &mut State, at: u64) {
+    fn call_through_pointer(&mut self, state: &mut State, at: u64, pointer: Value) {
+        self.walked.merged_calls.extend(pointer.address().filter(|address| address.is_function).map(|_| at));
         self.machine.release_all(state, at, self.machine.program.set.convention().arguments);
         self.gap(state, at, GapKind::PointerCall);
     }
@@ -408,7 +412,7 @@ impl Walker<'_> {
                     return false;
                 }
             }
-            None => self.call_through_pointer(state, at),
+            None => self.call_through_pointer(state, at, target),
         }
         self.return_from_call(state);
         self.remember_if_deepest(state);

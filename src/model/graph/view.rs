@@ -120,12 +120,14 @@ impl Graph {
                 continue;
             };
             let kind = if gap.kind == GapKind::PointerCall { EdgeKind::Call } else { EdgeKind::Data };
+            let edge = |to| Edge { line: gap.line, depth: gap.depth, ..Edge::new(to, kind, gap.at) };
+            changed.edges.extend(gap.also.iter().copied().map(edge));
             for target in targets {
                 let entries = self.entries_named(target);
                 if entries.is_empty() {
                     changed.gaps.push(Gap { kind: GapKind::MissingTarget(target.clone()), ..gap.clone() });
                 }
-                let edge = |to| Edge { line: gap.line, depth: gap.depth, ..Edge::new(to, kind, gap.at) };
+
                 changed.edges.extend(entries.into_iter().map(edge));
             }
         }

@@ -2,6 +2,7 @@
 
 mod generate;
 mod measure;
+mod reach;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -26,11 +27,12 @@ config.suffixes = ['.c']
 
 type Benchmark = fn(&mut Bench) -> Result<()>;
 
-const BENCHMARKS: [(&str, Benchmark); 6] = [
+const BENCHMARKS: [(&str, Benchmark); 7] = [
     ("small", |bench| bench.against_lit(20, 3)),
     ("large", |bench| bench.against_lit(200, 1)),
     ("claims", Bench::many_claims),
     ("image", Bench::large_image),
+    ("reach", Bench::reach),
     ("commands", Bench::other_commands),
     ("memory", Bench::many_files),
 ];

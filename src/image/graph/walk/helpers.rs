@@ -76,7 +76,7 @@ impl Walker<'_> {
     fn call_from_helper(&mut self, state: &mut State, at: u64, target: Value) {
         match target.exact() {
             Some(target) => self.leave(state, at, target & !1, EdgeKind::Call),
-            None => self.call_through_pointer(state, at),
+            None => self.call_through_pointer(state, at, target),
         }
         self.return_from_call(state);
     }

@@ -21,7 +21,7 @@ impl Walker<'_> {
     pub(super) fn switch_targets(&mut self, value: Value, at: u64) -> Option<Vec<usize>> {
         match value {
             Value::Entry(entry) => self.table_targets(entry, at),
-            Value::Constant(Constant { number, precision: Precision::Indexed, origin: None }) => {
+            Value::Constant(Constant { number, precision: Precision::Indexed, origin: None, is_function: false }) => {
                 self.computed_targets(number & !1)
             }
             _ => None,
