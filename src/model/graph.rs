@@ -62,6 +62,8 @@ pub enum NodeKind {
     SwitchTable,
     /// Other data without a symbol.
     Unnamed,
+    /// An address that is given as a number, such as that of a peripheral.
+    Number,
     /// A symbol without a size, such as `_sidata`.
     Marker,
     /// One of several variables, to each of which it has a `Maybe` edge.
@@ -111,6 +113,9 @@ pub struct Gap {
     pub function: Name,
     /// What a pointer call may call besides the targets in `[calls]`: the optimiser merges long calls with it.
     pub also: Vec<NodeId>,
+    /// The optimiser may have merged the pointer calls of several inlined functions into this one. These are the
+    /// last instructions of the paths that bring its pointer, each with its function of the source.
+    pub sharers: Vec<(u64, Name)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -188,6 +193,7 @@ impl NodeKind {
             Self::Variable | Self::Group => "variable",
             Self::String => "string",
             Self::SwitchTable | Self::Unnamed => "anonymous",
+            Self::Number => "address",
             Self::Marker => "symbol",
         }
     }

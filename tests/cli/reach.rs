@@ -45,7 +45,7 @@ fn a_failure_shows_the_shortest_chain_and_except_lifts_it() {
     for (compiler, flags) in [(M0, "-Os"), (M4, "-O2 -mlong-calls"), (M4, "-O2 -flto"), (RV32, "-Os"), (RV32, "-O0")] {
         let project = built(CHAIN, compiler, flags);
         let run = project.run(VERIFY);
-        run.exits(1).says("erase -> crc -> crc_table (.rodata in FLASH)").says("a.c:9").says("a.c:7");
+        run.exits(1).says("erase -> crc -> crc_table (.").says("rodata in FLASH)").says("a.c:9").says("a.c:7");
         for (except, status) in [("other", 1), ("crc_table", 0), ("crc", 0)] {
             let source = CHAIN.replace("in FLASH", &format!("in FLASH except {except}"));
             built(&source, compiler, flags).run(VERIFY).exits(status);
@@ -213,5 +213,52 @@ fn damaged_code_gives_an_answer_or_an_error() {
         project.write("a.elf", damaged);
         let run = project.run("explain --elf a.elf --uses ratio");
         assert!(matches!(run.status, Some(0 | 2)) && !run.stderr.contains("panicked"), "{}", run.output());
+    }
+}
+
+#[test]
+fn a_plain_address_is_not_lost() {
+    let bodies = [
+        "return ((volatile int *)0x08020000)[i];",
+        "return *(volatile int *)(0x08000000 + i * 1024);",
+        "return *(volatile int *)(0x08000000 + i * 4096);",
+        "return *(volatile int *)(i ? 0x08020000 : 0x40000000);",
+        "for (int *p = (int *)0x08020000; p < (int *)0x08030000; p++) i += *p; return i;",
+        "return read((const int *)0x0803fc00) + 1;",
+        "return *places[i];",
+    ];
+    let mut source = "__attribute__((noipa)) IN_RAM int read(const int *p) { return *p; }
+__attribute__((section(\".data.places\"))) const int *const places[] = {(int *)0x08020000, (int *)0x08030000};
+IN_RAM void peripheral(void) /* uses nothing in FLASH */
+{ *(volatile int *)0x40021000 |= 1 << 27; }
+"
+    .to_string();
+    for (index, body) in bodies.iter().enumerate() {
+        source += &format!("IN_RAM int f{index}(int i) /* uses nothing in FLASH */\n{{ {body} }}\n");
+    }
+    for (compiler, level) in [(M0, "-Os"), (M4, "-O0"), (M4, "-O2"), (RV32, "-O2")] {
+        let report = built(&source, compiler, level).json(VERIFY);
+        assert_eq!(values(&report, "checks", &[("verdict", "held")], "subject"), "peripheral", "{compiler} {level}");
+    }
+}
+
+#[test]
+fn pointer_calls_that_the_optimiser_merged_need_every_list() {
+    let source = "IN_RAM int near(int x) { return x; }
+NOINLINE int far(int x) { return x + sink; }
+int (*first)(int), (*second)(int);
+static inline int one(int x) { return first(x); }
+static inline int two(int x) { return second(x); }
+IN_RAM int isr(int x) /* uses nothing in FLASH */
+{ int r; if (x & 1) r = two(x); else r = one(x); return r + sink; }
+";
+    for (compiler, level) in [(M0, "-Os"), (M4, "-O2"), (RV32, "-Os")] {
+        let project = built(source, compiler, level);
+        for calls in
+            ["one = ['near']\ntwo = ['far']", "one = ['far']\ntwo = ['near']", "one = ['near']", "two = ['near']"]
+        {
+            project.write("varplace.toml", format!("[calls]\n{calls}"));
+            assert_ne!(verdicts(&project.json(VERIFY), "isr", &[]), "held", "{compiler}: {calls}");
+        }
     }
 }

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::Program;
 use super::decoder::Decoder;
 use super::effects::{Manner, Use};
-use super::memory::{Extent, Location, is_veneer, location_of, starting_at};
+use super::memory::{Content, Extent, Location, is_veneer, location_of, starting_at};
 use super::sources::{Identity, Instance};
 use super::walk::{Walked, walk};
 use crate::image::base_of;
@@ -39,6 +39,15 @@ impl<'a> Code<'a> {
         let mut code = Self { program, nodes: vec![], entries, uses: vec![], helpers, outside, pending: vec![] };
         for symbol in &program.memory.functions {
             code.entry(location_of(symbol));
+        }
+        // Assembly often leaves out the `.type` that makes a label a function.
+        for label in program.memory.labels.iter().filter(|label| label.group.is_none()) {
+            let at = location_of(label);
+            let is_code =
+                program.memory.run_at(at.0, at.1).0 == Content::Code && program.memory.addresses(at.0).contains(&at.1);
+            if is_code && !program.memory.extent(at).is_sized {
+                code.entry(at);
+            }
         }
         let bytes: usize = program.memory.image.contents.iter().map(|bytes| bytes.len()).sum();
         let mut budget = LEAST_BYTES_WALKED + MOST_WALKS * bytes as u64;
@@ -115,6 +124,7 @@ impl<'a> Code<'a> {
             function: name,
             line: None,
             also: Vec::new(),
+            sharers: Vec::new(),
         });
         let id = self.push(node);
         self.outside.insert(address, id);
@@ -153,7 +163,23 @@ impl<'a> Code<'a> {
         let also = |at| if walked.merged_calls.contains(&at) { held.clone() } else { Vec::new() };
         let node = &mut self.nodes[id.index()];
         let function = Name::from(base_of(&node.name));
-        let gap = |(at, kind, depth)| Gap { kind, at, depth, function: function.clone(), line: None, also: also(at) };
+        let sharers = |at| {
+            let first = walked.sharers.partition_point(|(call, _)| *call < at);
+            walked.sharers[first..]
+                .iter()
+                .take_while(|(call, _)| *call == at)
+                .map(|(_, from)| (*from, function.clone()))
+                .collect()
+        };
+        let gap = |(at, kind, depth)| Gap {
+            kind,
+            at,
+            depth,
+            function: function.clone(),
+            line: None,
+            also: also(at),
+            sharers: sharers(at),
+        };
         (node.edges, node.gaps) = (edges, walked.gaps.into_iter().map(gap).collect());
         node.gaps.sort_by_key(|gap| gap.at);
         node.frame = walked.notes.deepest.max(0) as u64;
@@ -192,6 +218,11 @@ impl<'a> Code<'a> {
                 let first = gaps.partition_point(|gap| gap.at < addresses.start);
                 for gap in gaps[first..].iter_mut().take_while(|gap| gap.at < addresses.end) {
                     gap.function = function.0.clone();
+                }
+                for (_, sharer) in
+                    gaps.iter_mut().flat_map(|gap| &mut gap.sharers).filter(|(at, _)| addresses.contains(at))
+                {
+                    *sharer = function.0.clone();
                 }
                 functions.entry(function.clone()).or_default().1.push(InlinedCopy { host, addresses });
             }

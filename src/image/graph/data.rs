@@ -14,21 +14,18 @@ use super::code::Code;
 use super::effects::{Manner, Use};
 use super::memory::{Content, Location, addresses_of, holder, is_veneer, location_of, source_name, split, starting_at};
 use super::relocations::{RelocationId, Role, Target};
-use super::state::Precision;
+use super::state::{LOWEST_LIKELY_ADDRESS, Precision};
 use super::text::Text;
 use crate::image::Symbol;
 use crate::model::{Edge, EdgeKind, Gap, GapKind, Name, Node, NodeId, NodeKind, Object, SectionId};
 
-/// A smaller number that is added to a pointer, or that a linker script defines, may well be a size.
-const LOWEST_SURE_ADDRESS: u64 = 0x1_0000;
 const LONGEST_QUOTE: usize = 24;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Key<'a> {
     Piece(Location),
     Marker(&'a str, u64),
-    /// An address outside every section.
-    Outside(u64),
+    Number(Option<SectionId>, u64),
     /// Any of these entries of [`super::memory::Memory::variables`].
     AnyOf(Range<usize>),
     /// Those of them that no code is seen to use. Since they exist, some inexact address must mean them.
@@ -40,8 +37,8 @@ struct Data<'a> {
     nodes: Vec<Node>,
     entries: FxHashMap<Location, NodeId>,
     known: FxHashMap<Key<'a>, NodeId>,
-    /// Whether each variable with debug information is `const`.
-    is_const: FxHashMap<Location, bool>,
+    /// The variables with debug information.
+    declared: FxHashMap<Location, &'a Object>,
     /// Every address that something refers to, sorted. Data without a symbol is cut there.
     cuts: Vec<Location>,
     /// For each variable, those that may come from the same object file.
@@ -63,9 +60,9 @@ pub fn add<'a>(
     variables: impl Iterator<Item = &'a Object>,
     text: &Text,
 ) -> Vec<Node> {
-    let is_const = variables.filter_map(|variable| {
+    let declared = variables.filter_map(|variable| {
         let (section, addresses) = variable.storage.extent.as_ref()?;
-        Some(((*section, addresses.start), variable.ty.is_const))
+        Some(((*section, addresses.start), variable))
     });
     let relocations = &program.relocations;
     let used = code.uses.iter().flat_map(|(_, uses)| uses).filter(|used| used.manner != Manner::Accessed);
@@ -80,7 +77,7 @@ pub fn add<'a>(
         nodes: code.nodes,
         entries: code.entries,
         known: FxHashMap::default(),
-        is_const: is_const.collect(),
+        declared: declared.collect(),
         cuts,
         neighbours: neighbours(&program.memory.variables),
         pending: Vec::new(),
@@ -183,7 +180,7 @@ impl<'a> Data<'a> {
 
     /// How surely a variable keeps its initial value. A `const` one may be in a writable section, to be copied to RAM.
     fn constancy(&self, at: Location) -> Option<EdgeKind> {
-        match (self.is_read_only(at.0), self.is_const.get(&at)) {
+        match (self.is_read_only(at.0), self.declared.get(&at).map(|variable| variable.ty.is_const)) {
             (Some(true), _) | (_, Some(true)) => Some(EdgeKind::Data),
             (Some(false), Some(false)) => None,
             _ => Some(EdgeKind::Maybe),
@@ -268,7 +265,7 @@ impl<'a> Data<'a> {
             Target::Variable(at) => Some((self.piece(at), EdgeKind::Data)),
             Target::Marker { name, section, address } => {
                 let kind =
-                    if section.is_none() && address < LOWEST_SURE_ADDRESS { EdgeKind::Maybe } else { EdgeKind::Data };
+                    if section.is_none() && address < LOWEST_LIKELY_ADDRESS { EdgeKind::Maybe } else { EdgeKind::Data };
                 Some((self.marker(name, section, address), kind))
             }
             Target::Function | Target::Within(_) => None,
@@ -291,7 +288,7 @@ impl<'a> Data<'a> {
         for used in uses {
             let (address, is_sure) = (used.address.number, used.address.precision != Precision::Doubtful);
             let Some(origin) = used.address.origin else {
-                if used.manner == Manner::Accessed {
+                if used.manner == Manner::Accessed || used.address.is_plain() {
                     self.add_plain_access(user, section, used);
                 }
                 continue;
@@ -382,30 +379,37 @@ impl<'a> Data<'a> {
             function: node.name.clone(),
             line: None,
             also: Vec::new(),
+            sharers: Vec::new(),
         });
     }
 
-    /// A load or a store at a number, as of a peripheral, or by way of RISC-V's global pointer.
+    /// A load or a store at a number, as of a peripheral, or by way of RISC-V's global pointer. A large
+    /// number that is indexed or handed on may be an address.
     fn add_plain_access(&mut self, user: NodeId, section: SectionId, used: &Use) {
-        let (address, is_exact) = (used.address.number, used.address.precision == Precision::Exact);
-        if !is_exact && address < LOWEST_SURE_ADDRESS {
+        let (address, is_exact) =
+            (used.address.number, used.address.precision == Precision::Exact && used.manner == Manner::Accessed);
+        if !is_exact && address < LOWEST_LIKELY_ADDRESS {
             return;
         }
         let kind = if is_exact { EdgeKind::Data } else { EdgeKind::Maybe };
         let sections = self.program.memory.sections_at(address, section);
         for &section in &sections {
-            let to = self.piece((section, address));
+            let to = match is_exact {
+                true => self.piece((section, address)),
+                false => self.number(Some(section), address),
+            };
             self.link(user, to, if sections.len() == 1 { kind } else { EdgeKind::Maybe }, used.at);
         }
         if sections.is_empty() {
-            let to = self.outside(address);
+            let to = self.number(None, address);
             self.link(user, to, kind, used.at);
         }
     }
 
-    fn outside(&mut self, address: u64) -> NodeId {
+    /// What lies at an address that is given as a number.
+    fn number(&mut self, section: Option<SectionId>, address: u64) -> NodeId {
         let name = || format!("the address {address:#x}").into();
-        self.node(Key::Outside(address), |_, _| Node::new(name(), NodeKind::Unnamed, None, address..address))
+        self.node(Key::Number(section, address), |_, _| Node::new(name(), NodeKind::Number, section, address..address))
     }
 
     /// The variables around an address, of which it may mean any.
@@ -507,12 +511,28 @@ impl<'a> Data<'a> {
                     self.link(id, to, kind.max(certainty), self.program.relocations[pointer].at.1);
                 }
             }
+            if self.declared.get(&(section, addresses.start)).is_some_and(|variable| variable.holds_pointers()) {
+                self.add_plain_pointers(id, section, addresses.clone(), certainty);
+            }
             // A constant without a symbol may go on past an address that other code refers to.
             if kind == NodeKind::Unnamed
                 && self.holds_pointers(section, addresses.end..self.end_of_gap((section, addresses.start)))
             {
                 let next = self.unnamed((section, addresses.end));
                 self.link(id, next, EdgeKind::Maybe, addresses.end);
+            }
+        }
+    }
+
+    /// Pointers whose initial value is a number, as in `(int *)0x08020000`.
+    fn add_plain_pointers(&mut self, holder: NodeId, section: SectionId, addresses: Range<u64>, kind: EdgeKind) {
+        let (memory, relocations) = (&self.program.memory, &self.program.relocations);
+        let (size, among) = (memory.image.pointer_size() as u8, relocations.within(section, &addresses));
+        for at in addresses.step_by(size.into()) {
+            let Some(address) = memory.integer((section, at), size, false) else { break };
+            if address != 0 && relocations.find(&among, (section, at)).is_none() {
+                let to = self.number(memory.sections_at(address, section).first().copied(), address);
+                self.link(holder, to, kind, at);
             }
         }
     }
@@ -537,7 +557,7 @@ impl<'a> Data<'a> {
             }
             (Target::Function, Some(address)) => {
                 match self.program.memory.sections_at(address & !1, relocation.at.0)[..] {
-                    [] => Some((self.outside(address & !1), EdgeKind::Data)),
+                    [] => Some((self.number(None, address & !1), EdgeKind::Data)),
                     [section] => function(self, section, address),
                     _ => {
                         self.add_gap(holder, relocation.at.1);

@@ -83,7 +83,8 @@ impl<'a> Machine<'a> {
     }
 
     fn note(&mut self, at: u64, value: Value, manner: Manner) {
-        self.notes.uses.extend(value.address().map(|address| Use { at, address, manner }));
+        let matters = |address: &Constant| !address.is_plain() || manner == Manner::Left;
+        self.notes.uses.extend(value.address().filter(matters).map(|address| Use { at, address, manner }));
     }
 
     fn note_made(&mut self, at: u64, value: &mut Value) {
@@ -99,6 +100,13 @@ impl<'a> Machine<'a> {
     fn release(&mut self, state: &mut State, at: u64, value: Value, manner: Manner) {
         state.is_frame_shared |= value.is_stack();
         self.note(at, value, manner);
+    }
+
+    /// A value goes into arithmetic that is not followed. A plain number is then a factor or a mask.
+    fn consume(&mut self, state: &mut State, at: u64, value: Value) {
+        if !value.address().is_some_and(Constant::is_plain) {
+            self.release(state, at, value, Manner::Left);
+        }
     }
 
     pub fn release_all(&mut self, state: &mut State, at: u64, registers: Registers) {
@@ -150,7 +158,7 @@ impl<'a> Machine<'a> {
                     members(registers).for_each(|register| self.note(at, state[register], Manner::Base));
                 }
                 Effect::Other { reads, writes } => {
-                    self.release_all(state, at, reads);
+                    members(reads).for_each(|register| self.consume(state, at, state[register]));
                     members(writes).for_each(|register| state[register] = Value::Unknown);
                 }
             }
@@ -176,15 +184,17 @@ impl<'a> Machine<'a> {
                 let base = here.exact().and_then(|here| i32::try_from(here.wrapping_sub(entry.table) as i64).ok());
                 base.filter(|_| entry.base.is_none()).map_or(Value::Unknown, |_| Value::Entry(Entry { base, ..entry }))
             }
-            (Operation::Add | Operation::Subtract, [_, Operand::Number(_)], [Value::Unknown | Value::Entry(_), _]) => {
-                Value::Unknown
-            }
+            (
+                Operation::Add | Operation::Subtract,
+                [_, Operand::Number(-0x100..=0x100)],
+                [Value::Unknown | Value::Entry(_), _],
+            ) => Value::Unknown,
             _ => Value::compute(operation, values[0], values[1], self.program.set.mask()),
         };
         for value in values {
-            state.is_frame_shared |= value.is_stack() && !result.is_stack();
-            let is_carried = value.address().map(|own| own.origin) == result.address().map(|new| new.origin);
-            self.note(at, value, if is_carried { Manner::Base } else { Manner::Left });
+            let is_carried = value.is_stack() && result.is_stack()
+                || value.address().zip(result.address()).is_some_and(|(own, new)| own.origin == new.origin);
+            if is_carried { self.note(at, value, Manner::Base) } else { self.consume(state, at, value) }
         }
         result
     }

@@ -69,6 +69,9 @@ fn kind_of(set: InstructionSet, kind: RelocationType) -> Option<Kind> {
         return match kind {
             elf::R_ARM_ABS32 | elf::R_ARM_TARGET1 => Some(Kind::Absolute(4)),
             elf::R_ARM_THM_MOVT_ABS => Some(Kind::Low),
+            // R_ARM_THM_ALU_ABS_G0_NC to G3: `-mpure-code` on ARMv6-M builds an address byte by byte, the lowest last.
+            RelocationType(132) => Some(Kind::Low),
+            RelocationType(133..=135) => None,
             elf::R_ARM_NONE | elf::R_ARM_V4BX | elf::R_ARM_PREL31 | elf::R_ARM_THM_MOVW_ABS_NC => None,
             elf::R_ARM_THM_PC22 | elf::R_ARM_THM_JUMP24 | elf::R_ARM_THM_JUMP19 | elf::R_ARM_THM_JUMP6 => None,
             elf::R_ARM_THM_PC11 | elf::R_ARM_THM_PC9 | elf::R_ARM_CALL | elf::R_ARM_JUMP24 => None,

@@ -5,6 +5,8 @@ use super::relocations::RelocationId;
 
 /// Enough for the spills of a large function. What does not fit is unknown.
 const MOST_SLOTS: usize = 48;
+/// Without a relocation, a number this near to zero is taken for a count or an offset.
+pub const LOWEST_LIKELY_ADDRESS: u64 = 0x1_0000;
 /// No frame is this deep, so a depth beyond it comes from arithmetic that is not about the stack.
 const DEEPEST: i64 = 1 << 31;
 
@@ -65,6 +67,25 @@ pub struct State {
     pub is_frame_shared: bool,
 }
 
+impl Constant {
+    /// How surely it is an address. 0 is not at all.
+    fn rank(self) -> u8 {
+        let is_large = (self.number as i32).unsigned_abs() >= LOWEST_LIKELY_ADDRESS as u32;
+        if self.is_function {
+            3
+        } else if self.origin.is_some() {
+            2
+        } else {
+            is_large.into()
+        }
+    }
+
+    /// Only its size suggests that it is an address.
+    pub fn is_plain(self) -> bool {
+        self.rank() < 2
+    }
+}
+
 impl Value {
     pub fn number(number: u64) -> Self {
         Self::Constant(Constant { number, origin: None, is_function: false, precision: Precision::Exact })
@@ -77,10 +98,10 @@ impl Value {
         }
     }
 
-    /// It, if it is known to be an address.
+    /// It, if it is an address or may be one.
     pub fn address(self) -> Option<Constant> {
         match self {
-            Self::Constant(constant) if constant.origin.is_some() || constant.is_function => Some(constant),
+            Self::Constant(constant) if constant.rank() > 0 => Some(constant),
             _ => None,
         }
     }
@@ -103,7 +124,7 @@ impl Value {
 
     /// `mask` has the bits of a register.
     pub fn compute(operation: Operation, left: Self, right: Self, mask: u64) -> Self {
-        let plain = |value: Self| value.exact().filter(|_| value.address().is_none());
+        let plain = |value: Self| value.exact().filter(|_| value.address().is_none_or(Constant::is_plain));
         let signed = |number: u64| {
             if mask == u64::MAX { (number as i64).clamp(-DEEPEST, DEEPEST) } else { (number as i32).into() }
         };
@@ -136,7 +157,20 @@ impl Value {
             }
             (Operation::Add, ..) => Self::sum(left, right, mask),
             (Operation::Subtract, _, Some(number)) => Self::sum(left, Self::number(number.wrapping_neg() & mask), mask),
-            (Operation::Subtract, ..) if right.address().is_none() => left.blurred(Precision::Indexed),
+            (Operation::Subtract, ..) if right.address().is_none_or(Constant::is_plain) => {
+                left.blurred(Precision::Indexed)
+            }
+            // `0x08000000 + page * 1024` may be compiled as `(page + 0x20000) << 10`.
+            (
+                Operation::ShiftLeft,
+                Self::Constant(part @ Constant { precision: Precision::Indexed, .. }),
+                Some(bits @ 0..32),
+            ) if part.is_plain() => Self::Constant(Constant { number: part.number << bits & mask, ..part }),
+            (Operation::Or, ..)
+                if left.exact().is_none() != right.exact().is_none() && !left.is_stack() && !right.is_stack() =>
+            {
+                left.join(right)
+            }
             (_, _, Some(right)) => {
                 let result = left.exact().and_then(|left| arithmetic(operation, left, right));
                 result.map_or(Self::Unknown, |number| Self::number(number & mask))
@@ -148,9 +182,14 @@ impl Value {
     fn sum(left: Self, right: Self, mask: u64) -> Self {
         match (left, right) {
             (Self::Constant(left), Self::Constant(right)) => {
-                let (base, other) = if right.origin.is_some() { (right, left) } else { (left, right) };
+                let (base, other) = if (right.rank(), left.precision) > (left.rank(), right.precision) {
+                    (right, left)
+                } else {
+                    (left, right)
+                };
                 // The constant part of an index says nothing of where its array starts.
-                let added = if base.origin.is_some() && other.precision != Precision::Exact { 0 } else { other.number };
+                let is_index = other.precision != Precision::Exact && (other.rank() == 0 || !base.is_plain());
+                let added = if is_index { 0 } else { other.number };
                 let number = base.number.wrapping_add(added) & mask;
                 Self::Constant(Constant { number, precision: base.precision.max(other.precision), ..base })
             }
@@ -171,11 +210,9 @@ impl Value {
     fn join(self, other: Self) -> Self {
         match (self.address(), other.address()) {
             _ if self == other => self,
-            (Some(own), Some(new)) if new.is_function && !own.is_function => other.blurred(Precision::Indexed),
             (Some(own), Some(new))
-                if own.is_function == new.is_function
-                    && own.precision == Precision::Doubtful
-                    && new.precision != Precision::Doubtful =>
+                if (new.rank(), new.precision != Precision::Doubtful)
+                    > (own.rank(), own.precision != Precision::Doubtful) =>
             {
                 other.blurred(Precision::Indexed)
             }

@@ -1,6 +1,7 @@
 //! Follows every path through one function, from one entry point, until what is known no longer changes.
 
 mod helpers;
+mod merges;
 mod switches;
 
 use std::cell::OnceCell;
@@ -9,7 +10,7 @@ use std::collections::BTreeSet;
 use super::Program;
 use super::decoder::{Decoder, InstructionSet, Placed};
 use super::effects::{Machine, Manner, Notes, Use};
-use super::instruction::{Flow, Operand, Register, members};
+use super::instruction::{Effect, Flow, Operand, Register, members};
 use super::memory::{Extent, Location};
 use super::state::{Constant, Precision, State, Value};
 use super::unwind::Rows;
@@ -41,6 +42,8 @@ pub struct Walked {
     pub gaps: Vec<(u64, GapKind, i64)>,
     /// The calls through a register that holds, on some path, an address that the function made itself.
     pub merged_calls: Vec<u64>,
+    /// Each call through a pointer, with the ends of the paths that may bring it different pointers. Sorted.
+    pub sharers: Vec<(u64, u64)>,
     pub notes: Notes,
 }
 
@@ -50,6 +53,8 @@ struct Block {
     is_start: bool,
     is_reached: bool,
     deepenings: u8,
+    /// The instructions that lead here.
+    predecessors: Vec<u64>,
     state: Option<Box<State>>,
     /// What its latest run showed. Earlier runs had not seen every path to it.
     found: Option<Box<Walked>>,
@@ -176,10 +181,17 @@ impl Walker<'_> {
         }
     }
 
-    fn conclude(self) -> Walked {
+    fn conclude(mut self) -> Walked {
         let mut walked = Walked::default();
-        for found in self.blocks.into_iter().filter_map(|block| block.found) {
-            walked.append(*found);
+        for block in &mut self.blocks {
+            block.predecessors.sort_unstable();
+            block.predecessors.dedup();
+            if let Some(found) = block.found.take() {
+                walked.append(*found);
+            }
+        }
+        for (call, ..) in walked.gaps.iter().filter(|(_, kind, _)| *kind == GapKind::PointerCall) {
+            walked.sharers.extend(self.paths_that_bring_pointer(*call).iter().map(|from| (*call, *from)));
         }
         walked.notes.uses.extend(self.lost);
         walked.gaps.extend(walked.notes.unbounded_at.map(|at| (at, GapKind::UnboundedStack, 0)));
@@ -197,6 +209,9 @@ impl Walker<'_> {
         let (stack_pointer, is_backward) = (self.stack_pointer(), self.code[index].at <= from);
         let block = &mut self.blocks[index];
         block.is_start = true;
+        if block.predecessors.last() != Some(&from) {
+            block.predecessors.push(from);
+        }
         let Some(known) = &mut block.state else {
             block.state = Some(Box::new(state.clone()));
             self.pending.insert(index);
@@ -302,7 +317,11 @@ impl Walker<'_> {
                 return true;
             }
             Flow::Jump(target) => match self.machine.value(state, target, at) {
-                value if target == Operand::Register(convention.link) && value.exact().is_none() => {
+                value
+                    if target == Operand::Register(convention.link)
+                        && value.exact().is_none()
+                        && !self.sets_link_before(at, value) =>
+                {
                     self.finish(state, at)
                 }
                 value => self.jump_to_value(state, at, value),
@@ -316,6 +335,16 @@ impl Walker<'_> {
             Flow::Undecodable => self.gap(state, at, GapKind::Undecodable),
         }
         false
+    }
+
+    /// `mov lr, r0; bx lr` is no return, except in the helpers for a `switch`, whose callers know the targets.
+    fn sets_link_before(&self, at: u64, value: Value) -> bool {
+        let link = self.machine.program.set.convention().link;
+        let previous = self.index_of(at).and_then(|index| self.code.get(index.checked_sub(1)?));
+        let copies = |placed: &Placed| matches!(placed.instruction.effects[..], [Effect::Compute { to, left: Operand::Register(_), right: Operand::Number(0), .. }] if to == link);
+        value != Value::ReturnAddress
+            && previous.is_some_and(copies)
+            && self.extent.symbol.is_none_or(|symbol| !symbol.name.starts_with("__gnu_thumb1_case"))
     }
 
     fn gap(&mut self, state: &State, at: u64, kind: GapKind) {

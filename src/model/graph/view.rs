@@ -10,6 +10,7 @@ use super::depth::Depths;
 use super::reach::{Ban, Distances};
 use super::{Edge, EdgeKind, Gap, GapKind, Graph, Line, Node, NodeId, NodeKind};
 use crate::model::{Name, SectionId};
+use crate::support::groups::distinct;
 use crate::support::interrupt::lock;
 
 /// For a function that calls through pointers, the functions that those can point at.
@@ -114,7 +115,13 @@ impl Graph {
         };
         node.gaps.iter().find_map(targets_of)?;
         let mut changed = Node { gaps: Vec::new(), ..node.clone() };
+        let mut gaps = Vec::new();
         for gap in &node.gaps {
+            let functions =
+                distinct(std::iter::once(&gap.function).chain(gap.sharers.iter().map(|(_, function)| function)));
+            gaps.extend(functions.into_iter().map(|function| Gap { function: function.clone(), ..gap.clone() }));
+        }
+        for gap in &gaps {
             let Some(targets) = targets_of(gap) else {
                 changed.gaps.push(gap.clone());
                 continue;
