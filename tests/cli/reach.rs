@@ -262,3 +262,22 @@ IN_RAM int isr(int x) /* uses nothing in FLASH */
         }
     }
 }
+
+#[test]
+fn except_covers_an_inlined_function() {
+    let source = "const int table[4] = {1, 2, 3, 5};
+static inline int panic(int x) { return table[x]; }
+IN_RAM int only_there(int x) /* uses nothing in FLASH except panic */
+{ return panic(x); }
+IN_RAM int here_too(int x) /* uses nothing in FLASH except panic */
+{ return panic(x) + table[sink]; }
+";
+    for (compiler, level) in [(M0, "-Os"), (M4, "-O2"), (RV32, "-O2")] {
+        let report = built(source, compiler, level).json(VERIFY);
+        assert_eq!(
+            ["only_there", "here_too"].map(|name| verdicts(&report, name, &[])),
+            ["held", "failed"],
+            "{compiler}"
+        );
+    }
+}

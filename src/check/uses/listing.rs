@@ -1,12 +1,13 @@
 //! All that one function uses, and its deepest stack, for `explain --uses`.
 
 use anyhow::{Context, Result, bail};
+use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::words::Words;
 use super::{NO_RELOCATIONS, OTHER_ARCHITECTURE};
 use crate::config::Calls;
-use crate::model::{Function, Name, Observation};
+use crate::model::{Edge, Function, Name, NodeId, Observation};
 use crate::support::groups::distinct;
 use crate::support::words::one_slip_from;
 
@@ -63,7 +64,10 @@ pub fn usage_of(name: &str, observation: &Observation, calls: &Calls) -> Result<
     }
 
     let reached = view.reached(&function);
-    let uses = reached.uses.iter().map(|(user, edge)| Used {
+    // Assembly code may be entered at several addresses.
+    let mut listed = FxHashSet::default();
+    let is_new = |(_, edge): &&(NodeId, Edge)| listed.insert((&view[edge.to].name, view[edge.to].addresses.end));
+    let uses = reached.uses.iter().filter(is_new).map(|(user, edge)| Used {
         name: view[edge.to].name.clone(),
         kind: view[edge.to].kind.as_str(),
         place: words.section(&view[edge.to]).cloned(),
@@ -72,7 +76,15 @@ pub fn usage_of(name: &str, observation: &Observation, calls: &Calls) -> Result<
         via: view[*user].name.clone(),
         at: edge.line.map(|line| words.line(line)),
     });
-    let gaps = reached.gaps.iter().map(|gap| words.gap(gap));
+    // A large number is seldom an address if it lies in no memory.
+    let doubts = reached
+        .doubts
+        .iter()
+        .filter(|(_, edge)| view[edge.to].section.is_some() || words.region(&view[edge.to]).is_some());
+    let doubt = |(user, edge): &(NodeId, Edge)| {
+        format!("`{}` may use {} ({})", view[*user].name, view[edge.to].name, words.place(&view[edge.to]))
+    };
+    let gaps = reached.gaps.iter().map(|gap| words.gap(gap)).chain(doubts.map(doubt));
     let unknown = distinct((!graph.has_relocations).then(|| NO_RELOCATIONS.into()).into_iter().chain(gaps));
 
     let deepest = depths.iter().max_by_key(|depth| depth.bytes).unwrap_or(&depths[0]);

@@ -61,7 +61,7 @@ impl Words<'_> {
     }
 
     /// `.rodata in FLASH`.
-    fn place(&self, node: &Node) -> String {
+    pub fn place(&self, node: &Node) -> String {
         match (self.section(node), self.region(node)) {
             (Some(section), Some(region)) => format!("{section} in {region}"),
             (Some(section), None) => section.to_string(),

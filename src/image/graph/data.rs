@@ -12,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Program;
 use super::code::Code;
 use super::effects::{Manner, Use};
-use super::memory::{Content, Location, addresses_of, holder, is_veneer, location_of, source_name, split, starting_at};
+use super::memory::{Content, Location, addresses_of, holder, location_of, source_name, split, starting_at};
 use super::relocations::{RelocationId, Role, Target};
 use super::state::{LOWEST_LIKELY_ADDRESS, Precision};
 use super::text::Text;
@@ -47,8 +47,6 @@ struct Data<'a> {
     pending: Vec<(NodeId, EdgeKind)>,
     /// The variables that have an edge to their neighbours.
     blurred: FxHashSet<NodeId>,
-    /// GNU ld marks a section as read-only when it adds a veneer to it, even if that is `.data`.
-    with_veneers: FxHashSet<SectionId>,
     /// The variables that the source of the current function names, sorted.
     named: Vec<usize>,
 }
@@ -82,13 +80,6 @@ pub fn add<'a>(
         neighbours: neighbours(&program.memory.variables),
         pending: Vec::new(),
         blurred: FxHashSet::default(),
-        with_veneers: program
-            .memory
-            .functions
-            .iter()
-            .filter(|symbol| is_veneer(symbol.name))
-            .map(|symbol| symbol.section)
-            .collect(),
         named: Vec::new(),
     };
     if relocations.are_kept {
@@ -167,24 +158,20 @@ impl<'a> Data<'a> {
         })
     }
 
-    /// Whether a section is read-only, if that is known.
-    fn is_read_only(&self, id: SectionId) -> Option<bool> {
-        let section = self.program.memory.image.section(id);
-        match section.is_read_only() && self.with_veneers.contains(&id) {
-            false => Some(section.is_read_only()),
-            true if section.name.starts_with(".text") => Some(true),
-            true if section.name.starts_with(".data") => Some(false),
-            true => None,
+    /// How surely a variable keeps its initial value. A `const` one may be in a writable section, to be copied to RAM.
+    fn constancy(&self, at: Location) -> Option<EdgeKind> {
+        match self.declared.get(&at).map(|variable| variable.ty.is_const) {
+            _ if self.program.memory.image.section(at.0).is_read_only() => Some(EdgeKind::Data),
+            Some(true) => Some(EdgeKind::Data),
+            Some(false) => None,
+            None => Some(EdgeKind::Maybe),
         }
     }
 
-    /// How surely a variable keeps its initial value. A `const` one may be in a writable section, to be copied to RAM.
-    fn constancy(&self, at: Location) -> Option<EdgeKind> {
-        match (self.is_read_only(at.0), self.declared.get(&at).map(|variable| variable.ty.is_const)) {
-            (Some(true), _) | (_, Some(true)) => Some(EdgeKind::Data),
-            (Some(false), Some(false)) => None,
-            _ => Some(EdgeKind::Maybe),
-        }
+    fn is_named(&self, symbol: &Symbol) -> bool {
+        let variables = &self.program.memory.variables;
+        let first = self.named.partition_point(|&index| location_of(variables[index]) < location_of(symbol));
+        self.named.get(first).is_some_and(|&index| location_of(variables[index]) == location_of(symbol))
     }
 
     /// Where the bytes without a symbol that start here end.
@@ -284,6 +271,12 @@ impl<'a> Data<'a> {
             made.extend(used.address.origin.map(|origin| (origin, used.at, used.address.number)));
         }
         made.sort_unstable();
+        let origins = |manner| -> FxHashSet<RelocationId> {
+            let sure =
+                uses.iter().filter(|used| used.manner == manner && used.address.precision != Precision::Doubtful);
+            sure.filter_map(|used| used.address.origin).collect()
+        };
+        let (accessed, left) = (origins(Manner::Accessed), origins(Manner::Left));
         let mut seen: FxHashSet<RelocationId> = FxHashSet::default();
         for used in uses {
             let (address, is_sure) = (used.address.number, used.address.precision != Precision::Doubtful);
@@ -302,7 +295,8 @@ impl<'a> Data<'a> {
                     // An anchor that is left in a register at a call is as a rule no argument.
                     let may_be_anchor = manner == Manner::Left
                         && bases.contains(&address)
-                        && holder(&self.program.memory.variables, (own, address)).is_some();
+                        && holder(&self.program.memory.variables, (own, address))
+                            .is_some_and(|symbol| !self.is_named(symbol));
                     // The line that means an address is the one that made it, and not that of the next call.
                     let maker = made[..made.partition_point(|maker| (maker.0, maker.1) <= (origin, used.at))].last();
                     let at =
@@ -315,6 +309,8 @@ impl<'a> Data<'a> {
                     );
                 }
                 (Target::Function, Manner::Accessed) if is_sure => self.add_plain_access(user, section, used),
+                // The accesses tell which inlined function uses it. Where its address is made does not.
+                (_, Manner::Made) if accessed.contains(&origin) && !left.contains(&origin) => continue,
                 (target, Manner::Made | Manner::Accessed | Manner::Published) if is_sure => {
                     if let Some((to, kind)) = self.named(target) {
                         self.link(user, to, kind, used.at);

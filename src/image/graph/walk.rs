@@ -191,7 +191,7 @@ impl Walker<'_> {
             }
         }
         for (call, ..) in walked.gaps.iter().filter(|(_, kind, _)| *kind == GapKind::PointerCall) {
-            walked.sharers.extend(self.paths_that_bring_pointer(*call).iter().map(|from| (*call, *from)));
+            walked.sharers.extend(self.paths_that_bring_pointer(*call).into_iter().map(|from| (*call, from)));
         }
         walked.notes.uses.extend(self.lost);
         walked.gaps.extend(walked.notes.unbounded_at.map(|at| (at, GapKind::UnboundedStack, 0)));

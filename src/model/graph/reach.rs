@@ -45,6 +45,8 @@ pub enum Reach {
 pub struct Reached {
     /// Nearest first, each with the node that uses it.
     pub uses: Vec<(NodeId, Edge)>,
+    /// What it may use besides, each with the code that may.
+    pub doubts: Vec<(NodeId, Edge)>,
     pub gaps: Vec<Gap>,
 }
 
@@ -217,7 +219,10 @@ impl View<'_> {
         while let Some((id, part)) = queue.pop_front() {
             let node = &self[id];
             for edge in part.map_or(&node.edges[..], |part| node.edges_in(part)) {
-                if edge.kind != EdgeKind::Maybe && seen.insert(edge.to) {
+                if edge.kind == EdgeKind::Maybe {
+                    let is_telling = node.kind.is_code() && self[edge.to].kind != NodeKind::Group;
+                    reached.doubts.extend(is_telling.then_some((id, *edge)));
+                } else if seen.insert(edge.to) {
                     reached.uses.push((id, *edge));
                     queue.push_back((edge.to, None));
                 }
@@ -225,6 +230,7 @@ impl View<'_> {
             let gaps = node.gaps.iter().filter(|gap| part.is_none_or(|part| part.contains(&gap.at)));
             reached.gaps.extend(gaps.filter(|gap| gap.kind != GapKind::UnboundedStack).cloned());
         }
+        reached.doubts.retain(|(_, edge)| seen.insert(edge.to));
         reached
     }
 }
