@@ -9,10 +9,10 @@ use std::ops::Range;
 use object::{Architecture, Object as _};
 use serde::Deserialize;
 
-use self::known::{CHIBIOS_AREAS, CLEARED, CLEARED_AFTER_DATA, COPIED, COPIED_FROM, ESP_LOADED};
+use self::known::{CHIBIOS_AREAS, CLEARED, CLEARED_AFTER_DATA, COPIED, COPIED_FROM, ESP_LOADED, SOURCES};
 use self::mentions::Mentions;
 use super::Image;
-use crate::model::{Layout, Region};
+use crate::model::{Layout, Region, Section, overlaps};
 
 /// avr-gcc gives EEPROM, fuses and the like the addresses from here on. A programmer writes them, as it does flash.
 const AVR_NON_VOLATILE: u64 = 0x81_0000;
@@ -47,6 +47,7 @@ impl Image<'_> {
             ..Layout::default()
         };
         if !layout.is_hosted {
+            layout.miscopied = self.miscopied(&layout.copied);
             layout.maybe_initialized = self.unexplained_ranges(&layout);
         }
         layout
@@ -88,6 +89,29 @@ impl Image<'_> {
             copied.extend(loaded.map(|section| section.addresses.clone()));
         }
         copied
+    }
+
+    /// The sections in a copied range whose initial values are not stored where the copy reads them.
+    fn miscopied(&self, copied: &[Range<u64>]) -> Vec<Range<u64>> {
+        let sources = SOURCES.iter().copied().chain(COPIED_FROM.iter().map(|&(start, _, load)| (start, load)));
+        let sources: Vec<(u64, u64)> =
+            sources.filter_map(|(start, load)| self.address_of(start).zip(self.address_of(load))).collect();
+        let shift_of = |section: &Section| Some(section.load?.wrapping_sub(section.addresses.start));
+        let stored = || self.sections.iter().filter(|section| section.size() > 0 && section.is_relocated());
+        // With no symbol for its source, a range is taken to be right for its first section.
+        let shift_in = |range: &Range<u64>| match sources.iter().find(|(start, _)| *start == range.start) {
+            Some((start, load)) => Some(load.wrapping_sub(*start)),
+            None => {
+                shift_of(stored().filter(|own| overlaps(range, &own.addresses)).min_by_key(|own| own.addresses.start)?)
+            }
+        };
+        let shifts: Vec<_> =
+            copied.iter().filter(|range| !range.is_empty()).map(|range| (range, shift_in(range))).collect();
+        let is_miscopied = |section: &&Section| {
+            let mut over = shifts.iter().filter(|(range, _)| overlaps(range, &section.addresses)).peekable();
+            over.peek().is_some() && over.all(|(_, shift)| *shift != shift_of(section))
+        };
+        stored().filter(is_miscopied).map(|section| section.addresses.clone()).collect()
     }
 
     fn cleared(&self, configured: &[(String, String)]) -> Vec<Range<u64>> {

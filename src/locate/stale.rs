@@ -5,8 +5,8 @@
 use md5::{Digest, Md5};
 
 use crate::image::{Facts, Owner, Record};
-use crate::model::Duration;
-use crate::syntax::{Form, Source, is_declaration_word, looks_like_macro};
+use crate::model::{Duration, Kind};
+use crate::syntax::{Form, Source, Statement, is_declaration_word, looks_like_macro};
 
 pub fn checksum_differs(source: &Source, facts: &Facts) -> bool {
     let files = facts.units.iter().flat_map(|unit| &unit.files);
@@ -29,6 +29,13 @@ pub fn may_stray(record: &Record, facts: &Facts) -> bool {
 /// For a record whose name is not on its line. A macro may rename a declarator, so that alone proves nothing.
 pub fn misplaced(source: &Source, record: &Record) -> Option<String> {
     let on_line = &source.statements[source.statements_in(source.line_span(record.line))];
+    // FreeRTOS defines its tasks with `static portTASK_FUNCTION(name, parameter)`.
+    let is_in_header = |statement: &Statement| {
+        statement.is_function() && statement.tokens.clone().any(|token| source.code.word(token) == record.name)
+    };
+    if record.kind != Kind::Variable && on_line.iter().any(is_in_header) {
+        return None;
+    }
     let has_moved = !source.declarations_of(&record.name).is_empty() && record.owner == Owner::File;
     let may_be_renamed =
         on_line.iter().any(|statement| !statement.declarators.is_empty() || statement.form != Form::Jump);

@@ -20,6 +20,8 @@ pub struct Layout {
     pub regions: Vec<Region>,
     pub copied: Vec<Range<u64>>,
     pub cleared: Vec<Range<u64>>,
+    /// Sections in `copied` whose initial values are not stored where the copy reads them.
+    pub miscopied: Vec<Range<u64>>,
     /// Memory that code of the user's own seems to copy or clear, by symbols that are not known.
     pub maybe_initialized: Vec<Range<u64>>,
     /// Section names in the linker script, which may have produced no section.
@@ -173,6 +175,9 @@ impl Layout {
         match (within(&self.copied), within(&self.cleared)) {
             _ if self.is_hosted => Err("an operating system loads this image, not start-up code"),
             (true, true) => Err("it lies both in a range that is copied and in one that is cleared"),
+            (true, false) if touches(&self.miscopied) => Err(
+                "start-up code seems to copy other bytes to it: its initial value is not stored where the range is copied from",
+            ),
             (true, false) => Ok(Startup::Copied),
             (false, true) => Ok(Startup::Cleared),
             _ if touches(&self.copied) || touches(&self.cleared) => Err("only part of it lies in a start-up range"),

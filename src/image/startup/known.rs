@@ -7,6 +7,7 @@ pub const COPIED: &[(&str, &str)] = &[
     ("__data_start", "__data_end"),               // picolibc, avr-libc
     ("__data_start", "_edata"),                   // newlib
     ("_data", "_edata"),                          // libopencm3
+    ("_data_vma", "_edata"),                      // WCH, ch32fun
     ("_srelocate", "_erelocate"),                 // Microchip
     ("__data_base__", "__data_end__"),            // ChibiOS
     ("__scratch_x_start__", "__scratch_x_end__"), // Pico
@@ -26,6 +27,15 @@ pub const COPIED_FROM: &[(&str, &str, &str)] = &[
     ("__itcm_start", "__itcm_end", "__itcm_load_start"),         // Zephyr
     ("_app_smem_start", "_app_smem_end", "_app_smem_rom_start"), // Zephyr
     ("_sbackup_data", "_ebackup_data", "_sbackup_data_load"),    // RIOT, on a cold start
+];
+
+/// The starts of other copied ranges, each with the symbol of the address that it is copied from.
+pub const SOURCES: &[(&str, &str)] = &[
+    ("_sdata", "_sidata"),
+    ("_data", "_data_loadaddr"),
+    ("_data_vma", "_data_lma"),
+    ("__data_start", "__data_source"),
+    ("__data_region_start", "__data_region_load_start"),
 ];
 
 pub const CLEARED: &[(&str, &str)] = &[

@@ -9,6 +9,9 @@ use crate::model::{LARGEST_PADDING, Layout, Section, covers, overlaps};
 /// With more markers than this in one run of sections, it is not worth trying each pair.
 const MOST_MARKERS: usize = 256;
 
+/// How far past the last section the end of its memory is looked for.
+const LARGEST_RAM: u64 = 1 << 20;
+
 /// A symbol of no size, as a linker script defines.
 struct Marker<'a> {
     name: &'a str,
@@ -32,8 +35,10 @@ impl Image<'_> {
         let markers: Vec<Marker> = markers.collect();
         let is_marked = |address: u64| markers.iter().any(|marker| marker.address == address);
         // The markers that may bound a loop of the user's own.
+        let reads_code = mentions::reads_code_of(self);
         let bounds_in = |run: &Range<u64>| {
-            let inside = markers.iter().filter(|marker| (run.start..=run.end).contains(&marker.address));
+            let last = if reads_code { run.end.saturating_add(LARGEST_RAM) } else { run.end };
+            let inside = markers.iter().filter(|marker| (run.start..=last).contains(&marker.address));
             let mut bounds: Vec<u64> = inside.filter(|marker| marker.may_bound_loop()).map(|own| own.address).collect();
             bounds.sort_unstable();
             bounds.dedup();
@@ -45,23 +50,37 @@ impl Image<'_> {
                 .into_iter()
                 .chain(section.load)
         });
-        let mentions = Mentions::find(self, of_sections.chain(bounds.iter().flatten().copied()));
-        let reads_code = mentions::reads_code_of(self);
+        let mentions = Mentions::find(
+            self,
+            of_sections.chain(layout.copied.iter().map(|range| range.start)).chain(bounds.iter().flatten().copied()),
+        );
 
         let mut ranges = Vec::new();
         for section in open {
             let (Range { start, end }, size) = (section.addresses.clone(), section.size());
             let is_beside_start = |values| mentions.are_near(mentions::start(start), values);
             let is_in_table = [size, size / 4].into_iter().any(|length| mentions.are_adjacent(start, length));
-            let is_referred_to = section.load.is_some_and(|load| is_beside_start(mentions::start(load)))
-                || is_marked(start) && is_marked(end) && is_beside_start(mentions::end(end))
-                || is_marked(start) && is_marked(size) && mentions.has(start..=start)
-                || is_in_table;
+            let is_looped_over = match section.load {
+                Some(load) => {
+                    // The source of the section before may be as little as a word away.
+                    let earlier = self.sections.iter().filter_map(|other| other.load).filter(|&other| other < load);
+                    let first = earlier.max().map_or(0, |other| other + 1).max(*mentions::start(load).start());
+                    // A copy of that section may also run on over this one.
+                    let runs_on = |range: &Range<u64>| {
+                        let reaches = |end: u64| mentions.are_near(mentions::start(range.start), end..=end);
+                        range.end == start && reaches(end) && !reaches(start)
+                    };
+                    is_beside_start(first..=load) || layout.copied.iter().any(runs_on)
+                }
+                None => is_marked(start) && is_marked(end) && is_beside_start(mentions::end(end)),
+            };
+            let has_size_symbol = is_marked(start) && is_marked(size) && mentions.has(start..=start);
+            let is_referred_to = is_looped_over || has_size_symbol || is_in_table;
             if is_referred_to {
                 ranges.push(start..end);
             }
         }
-        // A loop may also cover a part of a section, or several sections.
+        // A loop may also cover a part of a section, several sections, or all of a memory.
         let is_known_bound = |address: u64| known.iter().any(|range| range.start == address || range.end == address);
         for (run, bounds) in runs.into_iter().zip(&bounds) {
             if bounds.len() > MOST_MARKERS {
@@ -69,7 +88,9 @@ impl Image<'_> {
                 continue;
             }
             for (index, &start) in bounds.iter().enumerate() {
-                for &end in bounds[index + 1..].iter().filter(|&&end| !is_known_bound(start) || !is_known_bound(end)) {
+                for &end in bounds[index + 1..].iter().filter(|&&end| {
+                    start < run.end && (!is_known_bound(start) || !is_known_bound(end) && end <= run.end)
+                }) {
                     if !reads_code || mentions.are_near(mentions::start(start), mentions::end(end)) {
                         ranges.push(start..end);
                     }

@@ -94,3 +94,12 @@ fn a_static_that_the_compiler_dropped_does_not_look_unbuilt() {
     let report = project.json("verify --elf a.elf");
     assert_eq!(["unread", "not_built"].map(|list| values(&report, list, &[], "line")), ["3", ""]);
 }
+
+#[test]
+fn a_function_that_a_macro_names_is_no_sign_of_an_edit() {
+    let source = "#define TASK(name, argument) void name(void *argument)\nint ticks; /* .bss */
+static TASK(idle, unused);\nint main(void) { idle(0); }\nstatic TASK(idle, unused)\n{\n    ticks++;\n}";
+    let project = Project::with_source(source);
+    project.shell("gcc -g a.c -o a.elf");
+    project.run("verify --elf a.elf").exits(0).says("1 held");
+}

@@ -41,7 +41,11 @@ fn a_loop_of_ones_own_is_seen_however_it_holds_its_bounds() {
 fn a_loop_over_part_of_a_section_and_a_table_of_ones_own() {
     let part = OWN_SCRIPT.replace("_sccm = .;", ". += 64; _sccm = .;").replace("_eccm = .;", "_eccm = .; . += 64;");
     let table = OWN_SCRIPT.replace("*(.text*)", "*(.text*) . = ALIGN(4); LONG(ADDR(.ccm_bss)) LONG(SIZEOF(.ccm_bss))");
-    for (source, script) in [(OWN_LOOP, part), (&OWN_LOOP[..OWN_LOOP.find("extern").unwrap()], table)] {
+    let memory = OWN_SCRIPT.replace("_sccm = .; ", "").replace("_eccm = .; ", "")
+        + " _sccm = ORIGIN(CCM); _eccm = _sccm + LENGTH(CCM);";
+    for (source, script) in
+        [(OWN_LOOP, memory), (OWN_LOOP, part), (&OWN_LOOP[..OWN_LOOP.find("extern").unwrap()], table)]
+    {
         scripted(source, &script, ARM_GCC).run(VERIFY).exits(1).says("1 unknown").says("[startup]");
     }
 }
@@ -129,4 +133,15 @@ SECTIONS { .flash.text : { *(.text*) } > irom  .dram0.data : { *(.data* .sdata*)
  .dram0.bss (NOLOAD) : { _bss_start = .; *(.bss* .sbss*) _bss_end = .; } > dram }";
     let source = "int d = 1; /* in dram, copied */\nint z; /* in dram, cleared */\nvoid call_start_cpu0(void) {}";
     scripted(source, script, RISCV_GCC).run(VERIFY).exits(0).says("4 held").never_says("warning");
+}
+
+#[test]
+fn a_copy_that_reads_other_bytes_does_not_hold() {
+    let script =
+        "MEMORY { FLASH (rx) : ORIGIN = 0x08000000, LENGTH = 64K  RAM (rwx) : ORIGIN = 0x20000000, LENGTH = 32K }
+SECTIONS { .text : { *(.text*) } > FLASH  .rodata : { _etext = .; *(.rodata*) } > FLASH
+ .data : { _sdata = .; *(.data*) _edata = .; } > RAM AT> FLASH  _sidata = LOADADDR(.data); }";
+    let source = "const int table[4] = {1};\nint gain = 3; /* .data, copied */\nvoid _start(void) {}";
+    scripted(source, script, ARM_GCC).run(VERIFY).exits(0);
+    scripted(source, &script.replace("LOADADDR(.data)", "_etext"), ARM_GCC).run(VERIFY).exits(1).says("other bytes");
 }
