@@ -4,7 +4,7 @@
 
 use std::ops::RangeInclusive;
 
-use object::Architecture;
+use object::{Architecture, Object as _};
 
 use crate::image::Image;
 
@@ -42,10 +42,14 @@ impl Mentions {
         let mut found = Vec::new();
         for (section, bytes) in image.sections.iter().zip(&image.contents) {
             let base = section.addresses.start;
+            let for_stack = match image.architecture() {
+                Architecture::Arm => stack_pointer_words(bytes, base, image.elf.entry()),
+                _ => Vec::new(),
+            };
             let mut note = |value: u32, offset: usize| {
                 let value = u64::from(value);
                 let next = wanted.get(wanted.partition_point(|own| own.saturating_add(SLACK) < value));
-                if next.is_some_and(|next| next.abs_diff(value) <= SLACK) {
+                if next.is_some_and(|next| next.abs_diff(value) <= SLACK) && !for_stack.contains(&offset) {
                     found.push((value, base.wrapping_add(offset as u64)));
                 }
             };
@@ -106,6 +110,24 @@ fn instructions(code: &[u8]) -> impl Iterator<Item = (usize, u32)> {
         .map(|(at, bytes)| (at, u32::from_le_bytes([bytes[0], bytes[1], bytes[2], bytes[3]])))
 }
 
+/// The offsets of the words that only set the stack pointer: the first of a vector table, and those that Thumb code
+/// loads for it.
+fn stack_pointer_words(code: &[u8], base: u64, entry: u64) -> Vec<usize> {
+    let mut words = Vec::new();
+    for (at, word) in instructions(code) {
+        let pool = ((base.wrapping_add(at as u64 + 4)) & !3).wrapping_sub(base) as usize;
+        let (register, next) = (word >> 8 & 7, word >> 16);
+        if u64::from(word) == entry | 1 {
+            words.extend(at.checked_sub(4));
+        } else if word & 0xf000_ffff == 0xd000_f8df {
+            words.push(pool.wrapping_add(next as usize & 0xfff)); // ldr sp
+        } else if word & 0xf800 == 0x4800 && (next == 0x4685 | register << 3 || next == 0xf380 | register) {
+            words.push(pool.wrapping_add((word as usize & 0xff) * 4)); // ldr, then mov sp or msr
+        }
+    }
+    words
+}
+
 /// `movw` and then `movt` on one register, in Thumb or ARM code.
 fn in_arm(code: &[u8], mut note: impl FnMut(u32, usize)) {
     let mut lower = [0; 16];
@@ -145,6 +167,7 @@ fn in_pure_thumb1(code: &[u8], mut note: impl FnMut(u32, usize)) {
 
 /// `lui` or `auipc` and then `addi`, and the shorter forms that the linker makes of those.
 fn in_riscv(code: &[u8], base: u32, global_pointer: Option<u64>, mut note: impl FnMut(u32, usize)) {
+    const SP: usize = 2;
     const GP: usize = 3;
     let mut upper: [Option<u32>; 32] = [None; 32];
     let mut next = 0;
@@ -162,7 +185,9 @@ fn in_riscv(code: &[u8], base: u32, global_pointer: Option<u64>, mut note: impl 
         } else if word & 0xe003 == 0x6001 {
             let sign = if word & 0x1000 == 0 { 0 } else { 0xfffe_0000 };
             upper[target] = Some(sign | (word >> 2 & 31) << 12); // c.lui
-        } else if let (0x13, Some(upper)) = (word & 0x707f, upper[source]) {
+        } else if let (0x13, Some(upper)) = (word & 0x707f, upper[source])
+            && target != SP
+        {
             note(upper.wrapping_add_signed(word as i32 >> 20), at); // addi
         }
     }

@@ -45,6 +45,8 @@ impl Image<'_> {
             bounds
         };
         let bounds: Vec<Vec<u64>> = runs.iter().map(bounds_in).collect();
+        let mut stack: Vec<u64> = markers.iter().filter(|own| own.is_of_stack()).map(|own| own.address).collect();
+        stack.sort_unstable();
         let of_sections = open.iter().flat_map(|section| {
             [section.addresses.start, section.addresses.end, section.size(), section.size() / 4]
                 .into_iter()
@@ -52,7 +54,10 @@ impl Image<'_> {
         });
         let mentions = Mentions::find(
             self,
-            of_sections.chain(layout.copied.iter().map(|range| range.start)).chain(bounds.iter().flatten().copied()),
+            of_sections
+                .chain(stack.iter().copied())
+                .chain(layout.copied.iter().map(|range| range.start))
+                .chain(bounds.iter().flatten().copied()),
         );
 
         let mut ranges = Vec::new();
@@ -87,6 +92,7 @@ impl Image<'_> {
                 ranges.push(run);
                 continue;
             }
+            ranges.extend(painted(&run, bounds, &stack, &mentions));
             for (index, &start) in bounds.iter().enumerate() {
                 for &end in bounds[index + 1..].iter().filter(|&&end| {
                     start < run.end && (!is_known_bound(start) || !is_known_bound(end) && end <= run.end)
@@ -107,7 +113,23 @@ impl Image<'_> {
     }
 }
 
+/// A loop that fills all memory from one of `bounds` to the top of the stack, to measure its use.
+/// One that has the stack's own bottom fills only the stack. `stack` is sorted.
+fn painted(run: &Range<u64>, bounds: &[u64], stack: &[u64], mentions: &Mentions) -> Option<Range<u64>> {
+    let in_reach = run.start..=run.end.saturating_add(LARGEST_RAM);
+    let top = *stack.iter().rfind(|address| in_reach.contains(address))?;
+    let is_beside_top = |address: u64| mentions.are_near(mentions::start(address), mentions::end(top));
+    if stack.iter().any(|&bottom| bottom < top && in_reach.contains(&bottom) && is_beside_top(bottom)) {
+        return None;
+    }
+    bounds.iter().find(|&&start| start < top && is_beside_top(start)).map(|&start| start..top)
+}
+
 impl Marker<'_> {
+    fn is_of_stack(&self) -> bool {
+        self.name.to_ascii_lowercase().contains("stack")
+    }
+
     /// The bounds of the stack and the heap stand in all start-up code, beside those of the loops.
     fn may_bound_loop(&self) -> bool {
         let name = self.name.trim_matches('_').to_ascii_lowercase();

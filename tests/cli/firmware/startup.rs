@@ -145,3 +145,22 @@ SECTIONS { .text : { *(.text*) } > FLASH  .rodata : { _etext = .; *(.rodata*) } 
     scripted(source, script, ARM_GCC).run(VERIFY).exits(0);
     scripted(source, &script.replace("LOADADDR(.data)", "_etext"), ARM_GCC).run(VERIFY).exits(1).says("other bytes");
 }
+
+#[test]
+fn painting_up_to_the_stack_is_told_from_setting_the_stack_pointer() {
+    let script =
+        "MEMORY { FLASH (rx) : ORIGIN = 0x08000000, LENGTH = 64K  RAM (rwx) : ORIGIN = 0x20000000, LENGTH = 32K }
+SECTIONS { .text : { *(.text*) } > FLASH  .bss : { _sbss = .; *(.bss* .sbss*) _ebss = .; } > RAM
+ .noinit (NOLOAD) : { *(.noinit) } > RAM  _estack = ORIGIN(RAM) + LENGTH(RAM); }";
+    let source = "int b, kept __attribute__((section(\".noinit\"))); /* kept: in RAM, untouched */
+extern int _sbss[], _ebss[], _estack[];
+void _start(void) { __asm__(\"SET\"); for (volatile int *p = _sbss; p < _ebss; p++) *p = 0; }";
+    let ways =
+        [(ARM_GCC, "ldr sp, =_estack"), (ARM_GCC, "ldr r0, =_estack; mov sp, r0"), (RISCV_GCC, "la sp, _estack")];
+    for (compiler, sets) in ways {
+        let source = source.replace("SET", sets);
+        scripted(&source, script, compiler).run(VERIFY).exits(0);
+        let painting = source.replace("p = _sbss; p < _ebss", "p = _ebss; p < _estack");
+        scripted(&painting, script, compiler).run(VERIFY).exits(1).says("1 unknown");
+    }
+}
