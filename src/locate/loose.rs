@@ -95,7 +95,7 @@ impl<'a> Matches<'a> {
 
     /// What the compiler made for the user's code, and in the user's own image also what has no debug information.
     pub fn unowned(&self, facts: &Facts, origin: Origin) -> Vec<Object> {
-        let sized = self.rest.iter().filter(|symbol| symbol.storage.size > Some(0));
+        let sized = self.rest.iter().filter(|symbol| symbol.is_function || symbol.storage.size > Some(0));
         sized.filter_map(|symbol| unowned(symbol, facts, origin)).collect()
     }
 }

@@ -33,14 +33,31 @@ impl Resolver<'_> {
             };
         let untaken = symbols.ids().filter(|&id| self.takers.of(id).is_none()).map(|id| &symbols[id]);
         let tables = symbols.labels.iter().filter(|label| label.name.starts_with(".Lswitch"));
-        let loose = |symbol: &Symbol| Loose {
-            symbol: symbol.name.into(),
-            owners: owners(symbol),
-            storage: self.image.storage_of(symbol),
-            value: self.image.integer_at(symbol.section, symbol.address, symbol.size),
-            is_function: symbol.is_function,
-            is_thread_local: symbol.is_thread_local,
+        let loose = |symbol: &Symbol| {
+            let is_function = symbol.is_function || self.is_code_label(symbol);
+            // Assembly code need not say how long a function is.
+            let size = Some(symbol.size).filter(|&size| size > 0 || !is_function);
+            Loose {
+                symbol: symbol.name.into(),
+                owners: owners(symbol),
+                storage: self.image.storage_at(symbol.section, symbol.address, size),
+                value: self.image.integer_at(symbol.section, symbol.address, symbol.size),
+                is_function,
+                is_thread_local: symbol.is_thread_local,
+            }
         };
         untaken.chain(tables).map(loose).collect()
+    }
+
+    /// A function in assembly with `.global` and no `.type`. The markers of a linker script start with `_`, as a rule.
+    fn is_code_label(&self, symbol: &Symbol) -> bool {
+        let (section, table) = (self.image.section(symbol.section), &self.image.symbols);
+        let starts_data = || table.at(symbol.address).any(|id| !table[id].is_function && table[id].size > 0);
+        symbol.size == 0
+            && symbol.group.is_none()
+            && section.is_code
+            && section.addresses.contains(&symbol.address)
+            && !symbol.name.starts_with('_')
+            && !starts_data()
     }
 }

@@ -12,6 +12,9 @@ const MOST_MARKERS: usize = 256;
 /// How far past the last section the end of its memory is looked for.
 const LARGEST_RAM: u64 = 1 << 20;
 
+/// A loop that paints the stack may stop this far short of its top, to spare its own frame.
+const PAINT_MARGIN: u64 = 1024;
+
 /// A symbol of no size, as a linker script defines.
 struct Marker<'a> {
     name: &'a str,
@@ -55,7 +58,7 @@ impl Image<'_> {
         let mentions = Mentions::find(
             self,
             of_sections
-                .chain(stack.iter().copied())
+                .chain(stack.iter().flat_map(|&top| (top.saturating_sub(PAINT_MARGIN)..=top).step_by(8)))
                 .chain(layout.copied.iter().map(|range| range.start))
                 .chain(bounds.iter().flatten().copied()),
         );
@@ -118,7 +121,9 @@ impl Image<'_> {
 fn painted(run: &Range<u64>, bounds: &[u64], stack: &[u64], mentions: &Mentions) -> Option<Range<u64>> {
     let in_reach = run.start..=run.end.saturating_add(LARGEST_RAM);
     let top = *stack.iter().rfind(|address| in_reach.contains(address))?;
-    let is_beside_top = |address: u64| mentions.are_near(mentions::start(address), mentions::end(top));
+    let end = top.saturating_sub(PAINT_MARGIN).max(run.end.saturating_add(4)).min(*mentions::end(top).start())
+        ..=*mentions::end(top).end();
+    let is_beside_top = |address: u64| mentions.are_near(mentions::start(address), end.clone());
     if stack.iter().any(|&bottom| bottom < top && in_reach.contains(&bottom) && is_beside_top(bottom)) {
         return None;
     }

@@ -124,3 +124,15 @@ fn a_correction_names_every_section_that_has_a_functions_code() {
     let source = "volatile int x;\n__attribute__((section(\".fast\"))) void f(void) /* .data */\n{ x = 1; }\nint main(void) { f(); }";
     Project::with_source(source).run("verify a.c --target m64 --level O2").exits(1).says(".fast or .text");
 }
+
+#[test]
+fn a_rule_selects_assembly_functions_with_no_type_or_size() {
+    let project = board("int main(void) { return 0; }")
+        .file(
+            "b.s",
+            ".text\n.global bare_isr, typed_isr\nbare_isr: bx lr\n.type typed_isr, %function\ntyped_isr: bx lr\n",
+        )
+        .file("varplace.toml", "[[rule]]\nname = '*_isr'\nclaim = 'in RAM, at most 100 bytes'");
+    link(&project, "b.s");
+    project.run(VERIFY).exits(1).says("bare_isr").says("2 failed, 2 unknown");
+}

@@ -160,7 +160,7 @@ void _start(void) { __asm__(\"SET\"); for (volatile int *p = _sbss; p < _ebss; p
     for (compiler, sets) in ways {
         let source = source.replace("SET", sets);
         scripted(&source, script, compiler).run(VERIFY).exits(0);
-        let painting = source.replace("p = _sbss; p < _ebss", "p = _ebss; p < _estack");
+        let painting = source.replace("p = _sbss; p < _ebss", "p = _ebss; p < _estack - 64");
         scripted(&painting, script, compiler).run(VERIFY).exits(1).says("1 unknown");
     }
 }
