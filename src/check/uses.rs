@@ -8,7 +8,7 @@ use self::words::Words;
 use super::judge::{Judgement, decided, unknown};
 use crate::claim::Term;
 use crate::config::Calls;
-use crate::model::{Ban, Function, Layout, Name, NodeKind, Object, Observation, Reach, SectionId};
+use crate::model::{Ban, EdgeKind, Function, Layout, Name, NodeKind, Object, Observation, Reach, SectionId};
 use crate::support::words::count;
 
 const OTHER_ARCHITECTURE: &str = "varplace follows the code of Cortex-M and RISC-V only";
@@ -59,6 +59,10 @@ fn judge_reach(function: &Function, ban: &Ban, term: &Term, words: &Words) -> Ju
         Reach::Breaks(chain) => decided(false, words.culprit(function, &chain)).because(words.breach(function, &chain)),
         Reach::Unknown(chain, Some(gap)) if chain.edges.is_empty() => unknown(words.gap(&gap)),
         Reach::Unknown(chain, Some(gap)) => unknown(format!("{}: {}", words.names(function, &chain), words.gap(&gap))),
+        Reach::Unknown(chain, None) if chain.edges.iter().all(|edge| edge.kind != EdgeKind::Maybe) => unknown(format!(
+            "an inlined function after `except` shares instructions with the code around it, so it may use {}",
+            words.chain(function, &chain)
+        )),
         Reach::Unknown(chain, None) if words.view[chain.end()].kind == NodeKind::Number => unknown(format!(
             "the code has a number that may be an address, so it may use {}",
             words.chain(function, &chain)

@@ -79,7 +79,7 @@ pub struct Edge {
     pub line: Option<Line>,
     /// For a call or a jump, the bytes of stack in use at that moment.
     pub depth: i64,
-    /// It calls a function such as `memcpy` from a line that does not name it.
+    /// Its line does not name the variable that it uses, or the function such as `memcpy` that it calls.
     pub is_unwritten: bool,
 }
 

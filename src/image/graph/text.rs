@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::SourceLines;
 use super::memory::{Memory, source_name};
 use crate::image::LineTable;
-use crate::model::{Line, Name, Node};
+use crate::model::{Line, Name, Node, NodeKind};
 
 pub struct Text<'a> {
     lines: &'a LineTable,
@@ -14,10 +14,13 @@ pub struct Text<'a> {
     variables: FxHashMap<&'a [u8], Vec<usize>>,
 }
 
-/// The function that the source would name for this one, if the compiler also calls it unasked.
-fn builtin(node: &Node) -> Option<&'static str> {
+/// What a line that uses it would say, for a variable, or for a function that the compiler also calls unasked.
+fn written_name(node: &Node) -> Option<Name> {
+    if node.kind == NodeKind::Variable {
+        return Some(node.name.clone());
+    }
     let names = [("memcpy", "memcpy"), ("memmove", "memmove"), ("memset", "memset"), ("memclr", "memset")];
-    names.into_iter().find(|(part, _)| node.name.contains(part)).map(|(_, written)| written)
+    names.into_iter().find(|(part, _)| node.name.contains(part)).map(|(_, written)| written.into())
 }
 
 impl<'a> Text<'a> {
@@ -45,7 +48,7 @@ impl<'a> Text<'a> {
 
     /// Sorts the edges and gaps of the code, and gives each its line. Returns the files of those lines.
     pub fn add_lines(&self, nodes: &mut [Node]) -> Vec<Name> {
-        let builtins: Vec<Option<&str>> = nodes.iter().map(builtin).collect();
+        let written: Vec<Option<Name>> = nodes.iter().map(written_name).collect();
         let mut files = indexmap::IndexSet::<&Name, rustc_hash::FxBuildHasher>::default();
         let mut line_at = |at: u64| {
             let (file, number) = self.lines.at(at).filter(|(_, number)| *number > 0)?;
@@ -56,7 +59,7 @@ impl<'a> Text<'a> {
             node.edges.dedup_by_key(|edge| (edge.at, edge.to));
             for edge in &mut node.edges {
                 edge.line = line_at(edge.at);
-                if let Some(name) = builtins[edge.to.index()].filter(|_| edge.runs()) {
+                if let Some(name) = &written[edge.to.index()] {
                     let text = self.lines.at(edge.at).and_then(|(file, line)| (self.source)(file, line));
                     edge.is_unwritten = text.is_some_and(|text| memchr::memmem::find(text, name.as_bytes()).is_none());
                 }

@@ -81,6 +81,12 @@ impl Distances {
         self.excepted_code.get(&id).is_none_or(|copies| !copies.iter().any(|copy| copy.contains(&at)))
     }
 
+    /// Debug information may give an inlined function's last load to the code around it.
+    fn may_be_excepted(&self, id: NodeId, node: &Node, edge: &Edge) -> bool {
+        let has_same_use = |copy: &Range<u64>| node.edges_in(copy).iter().any(|own| own.to == edge.to);
+        edge.is_unwritten && self.excepted_code.get(&id).is_some_and(|copies| copies.iter().any(has_same_use))
+    }
+
     fn gaps<'a>(&self, id: NodeId, node: &'a Node) -> impl Iterator<Item = &'a Gap> {
         node.gaps.iter().filter(move |gap| gap.kind != GapKind::UnboundedStack && self.counts(id, gap.at))
     }
@@ -149,7 +155,9 @@ impl View<'_> {
             for &(user, index) in &self.users()[id.index()] {
                 let edge = &self[user].edges[index as usize];
                 let is_open = routes[user.index()].is_none() && !distances.is_excepted[user.index()];
-                if is_open && edge.kind <= least_sure && distances.counts(user, edge.at) {
+                let is_sure_enough = least_sure == EdgeKind::Maybe
+                    || edge.kind <= least_sure && !distances.may_be_excepted(user, &self[user], edge);
+                if is_open && is_sure_enough && distances.counts(user, edge.at) {
                     routes[user.index()] = Some((distance + 1, Some(index)));
                     queue.push_back((user, distance + 1));
                 }
