@@ -15,7 +15,7 @@ pub struct Depth {
 
 #[derive(Clone, Debug)]
 pub enum Unbounded {
-    Gap(Gap),
+    Gap(Box<Gap>),
     /// This call from this node closes a cycle.
     Recursion(NodeId, Edge),
 }
@@ -105,7 +105,7 @@ impl View<'_> {
         match self.depths()[id.index()] {
             Known { bytes, unbounded: None, .. } => Ok(bytes),
             Known { unbounded: Some((at, Cause::Gap(index))), .. } => {
-                Err(Unbounded::Gap(self[at].gaps[index as usize].clone()))
+                Err(Unbounded::Gap(self[at].gaps[index as usize].clone().into()))
             }
             Known { unbounded: Some((at, Cause::Cycle(index))), .. } => {
                 Err(Unbounded::Recursion(at, self[at].edges[index as usize]))

@@ -9,7 +9,7 @@ use fastrand::Rng;
 use super::measure::{Cost, command, measure, median};
 use super::{Bench, row};
 
-/// 50 units make about 1 MB of code.
+/// 40 units make about 1 MB of code.
 const FUNCTIONS_IN_A_UNIT: usize = 125;
 const GCC: &str = "arm-none-eabi-gcc";
 const FLAGS: &str = "-mcpu=cortex-m4 -mthumb -Os -g";
@@ -56,16 +56,16 @@ fn unit(rng: &mut Rng, first: usize) -> Result<String> {
 
 impl Bench {
     pub(super) fn reach(&mut self) -> Result<()> {
-        for index in 0..50 {
+        for index in 0..40 {
             fs::write(self.folder.join(format!("{index}.c")), unit(&mut self.rng, index * FUNCTIONS_IN_A_UNIT)?)?;
         }
         fs::write(self.folder.join("link.ld"), SCRIPT)?;
         fs::write(self.folder.join("varplace.toml"), RULE)?;
         self.compile(&self.folder, &[format!("{GCC} {FLAGS} -c")])?;
-        let (small, large) = (self.reach_of_units(5)?, self.reach_of_units(50)?);
+        let (small, large) = (self.reach_of_units(4)?, self.reach_of_units(40)?);
         let objdump = median(5, || measure(command(&self.folder, "arm-none-eabi-objdump", "-d image")))?.seconds;
         let work =
-            format!("reach and depth of {} functions, in {:.0} MB", 50 * FUNCTIONS_IN_A_UNIT, large.peak_megabytes);
+            format!("reach and depth of {} functions, in {:.0} MB", 40 * FUNCTIONS_IN_A_UNIT, large.peak_megabytes);
         row(&work, "`objdump -d`", large.seconds, objdump);
         row("the same", "a tenth of the functions", large.seconds, small.seconds);
         Ok(())
