@@ -78,11 +78,13 @@ fn blocks(text: &str) -> Vec<Block> {
             }
             Event::Text(code) => open.iter_mut().for_each(|block| block.code.push_str(&code)),
             // A comment alone in backticks is a quotation. With its declaration it is an example.
+            // Backticks over several lines are a fence that `stray_code` reports.
             Event::Code(code)
-                if code
-                    .split_once("/*")
-                    .or(code.split_once("//"))
-                    .is_some_and(|(before, _)| before.trim_end().ends_with(';')) =>
+                if !text[span.clone()].contains('\n')
+                    && code
+                        .split_once("/*")
+                        .or(code.split_once("//"))
+                        .is_some_and(|(before, _)| before.trim_end().ends_with(';')) =>
             {
                 blocks.push(Block {
                     first_line: line_of(span.start),

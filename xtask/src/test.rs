@@ -88,5 +88,8 @@ fn lint_runtime() -> Result<()> {
         arguments.extend(paths.iter().map(String::as_str));
         step(compiler, &arguments)?;
     }
-    step("cppcheck", &["--quiet", "--error-exitcode=1", "--enable=warning,portability", RUNTIME])
+    // Newer versions cannot parse a variable that is tied to a register, and count a note on their own limits as an error.
+    let for_any_version = ["-D__asm__(name)=", "--force", "--suppress=normalCheckLevelMaxBranches"];
+    let checks = ["--quiet", "--error-exitcode=1", "--enable=warning,portability", RUNTIME];
+    step("cppcheck", &[&for_any_version[..], &checks].concat())
 }
