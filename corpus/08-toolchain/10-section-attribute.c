@@ -12,7 +12,8 @@ __attribute__((section(".settings"))) int volume = 7;    /* .settings */
 __attribute__((section(".data.hot"))) int hits = 1;      /* .data, from .data.hot */
 __attribute__((section(".data.patch"))) int serial = 0;  /* .data, from .data.patch */
 
-__attribute__((section(".plugins"))) int plugin(void)    /* .plugins */
+/* An inlined copy would lie in its caller's section. */
+__attribute__((section(".plugins"), noinline)) int plugin(void)    /* .plugins */
 {
     return volume + hits + serial;
 }

@@ -136,7 +136,10 @@ fn is_failed_claim(error: &SyntaxError, words: &[&str], around: &Surroundings) -
 
 /// A text that is no claim, and may still mention a place.
 fn remark(words: &[&str], firmware: bool) -> Comment {
+    let says = |word: &str| is_one_of(word, words);
     match (hint_in(words), words) {
+        // A bound on the stack that does not parse: `at most 1K of stack`.
+        (Some(_), _) if says("at") && says("most") && says("stack") => return Comment::Unread(Hint::Term),
         (Some(hint), _) if hint == Hint::Term || !firmware => return Comment::Unread(hint),
         (_, [word]) if !firmware && is_slip(word) => return Comment::Unread(Hint::Slip),
         // `optimized out`, `read-only data`.

@@ -109,3 +109,10 @@ fn a_bound_on_the_stack_is_a_claim_by_itself_on_a_function_or_its_prototype() {
     project.run("verify --elf a.elf").exits(0).says("1 held");
     project.run("verify b.c").exits(1).says("1 failed");
 }
+
+#[test]
+fn a_bound_on_the_stack_that_does_not_parse_is_not_dropped() {
+    for near_miss in ["at most 1K of stack", "uses at most 16 bytes of stack"] {
+        board("main", near_miss).run("verify --elf a.elf").says("1 comment unread");
+    }
+}

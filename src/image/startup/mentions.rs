@@ -87,6 +87,11 @@ impl Mentions {
         !self.of(values).is_empty()
     }
 
+    /// Whether one of the values stands at one of these addresses.
+    pub fn has_at(&self, values: RangeInclusive<u64>, addresses: &RangeInclusive<u64>) -> bool {
+        self.of(values).iter().any(|(_, at)| addresses.contains(at))
+    }
+
     fn of(&self, values: RangeInclusive<u64>) -> &[(u64, u64)] {
         let rest = &self.0[self.0.partition_point(|(value, _)| value < values.start())..];
         &rest[..rest.partition_point(|(value, _)| value <= values.end())]
@@ -128,11 +133,17 @@ fn stack_pointer_words(code: &[u8], base: u64, entry: u64) -> Vec<usize> {
     words
 }
 
-/// `movw` and then `movt` on one register, in Thumb or ARM code.
+/// `movw` and then `movt` on one register, in Thumb or ARM code, and Thumb's `mov.w` of a shifted byte.
 fn in_arm(code: &[u8], mut note: impl FnMut(u32, usize)) {
     let mut lower = [0; 16];
     for (at, word) in instructions(code) {
         let bits = |from: u32, count: u32| word >> from & ((1 << count) - 1);
+        let rotation = bits(10, 1) << 4 | bits(28, 3) << 1 | bits(23, 1);
+        if word & 0x8000_fbef == 0xf04f && rotation >= 8 {
+            let value = (0x80 | bits(16, 7)).rotate_right(rotation);
+            lower[bits(24, 4) as usize] = value & 0xffff;
+            note(value, at);
+        }
         let (is_upper, register, half) = if word & 0x8000_fb70 == 0xf240 {
             (bits(7, 1) == 1, bits(24, 4), bits(0, 4) << 12 | bits(10, 1) << 11 | bits(28, 3) << 8 | bits(16, 8))
         } else if word & 0xffb0_0000 == 0xe300_0000 {
@@ -148,7 +159,7 @@ fn in_arm(code: &[u8], mut note: impl FnMut(u32, usize)) {
     }
 }
 
-/// With `-mpure-code`, Cortex-M0 builds an address a byte at a time: `movs`, then three times `lsls #8` and `adds`.
+/// Cortex-M0 builds a round address with `movs` and `lsls`. With `-mpure-code` it builds any, with `adds` for each byte.
 fn in_pure_thumb1(code: &[u8], mut note: impl FnMut(u32, usize)) {
     let mut values = [0u32; 8];
     for (index, &half) in code.as_chunks().0.iter().enumerate() {
@@ -156,8 +167,12 @@ fn in_pure_thumb1(code: &[u8], mut note: impl FnMut(u32, usize)) {
         let (register, byte) = (usize::from(half >> 8 & 7), u32::from(half & 0xff));
         if half & 0xf800 == 0x2000 {
             values[register] = byte; // movs
-        } else if half & 0xffc0 == 0x0200 {
-            values[usize::from(half & 7)] = values[usize::from(half >> 3 & 7)] << 8; // lsls
+        } else if half & 0xf800 == 0 {
+            let (target, shift) = (usize::from(half & 7), half >> 6 & 31);
+            values[target] = values[usize::from(half >> 3 & 7)] << shift; // lsls
+            if shift > 8 {
+                note(values[target], index * 2);
+            }
         } else if half & 0xf800 == 0x3000 {
             values[register] = values[register].wrapping_add(byte); // adds
             note(values[register], index * 2);
@@ -170,6 +185,8 @@ fn in_riscv(code: &[u8], base: u32, global_pointer: Option<u64>, mut note: impl 
     const SP: usize = 2;
     const GP: usize = 3;
     let mut upper: [Option<u32>; 32] = [None; 32];
+    // A `lui` to which nothing is added makes a round address by itself.
+    let mut alone: [Option<(u32, usize)>; 32] = [None; 32];
     let mut next = 0;
     for (at, word) in instructions(code) {
         if at < next {
@@ -178,7 +195,13 @@ fn in_riscv(code: &[u8], base: u32, global_pointer: Option<u64>, mut note: impl 
         next = at + if word & 3 == 3 { 4 } else { 2 };
         (upper[0], upper[GP]) = (Some(0), global_pointer.map(|address| address as u32));
         let (target, source) = ((word >> 7 & 31) as usize, (word >> 15 & 31) as usize);
+        if matches!(word & 0x7f, 0x03 | 0x13 | 0x23) {
+            alone[source] = None; // a load, an addition or a store
+        }
         if word & 0x7f == 0x37 {
+            if let Some((value, at)) = alone[target].replace((word & !0xfff, at)).filter(|_| target != SP) {
+                note(value, at);
+            }
             upper[target] = Some(word & !0xfff); // lui
         } else if word & 0x7f == 0x17 {
             upper[target] = Some((word & !0xfff).wrapping_add(base).wrapping_add(at as u32)); // auipc
@@ -191,4 +214,6 @@ fn in_riscv(code: &[u8], base: u32, global_pointer: Option<u64>, mut note: impl 
             note(upper.wrapping_add_signed(word as i32 >> 20), at); // addi
         }
     }
+    alone[SP] = None;
+    alone.into_iter().flatten().for_each(|(value, at)| note(value, at));
 }

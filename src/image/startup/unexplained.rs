@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use object::Object as _;
+
 use super::mentions::{self, Mentions};
 use crate::image::Image;
 use crate::model::{LARGEST_PADDING, Layout, Section, covers, overlaps};
@@ -14,6 +16,12 @@ const LARGEST_RAM: u64 = 1 << 20;
 
 /// A loop that paints the stack may stop this far short of its top, to spare its own frame.
 const PAINT_MARGIN: u64 = 1024;
+
+/// The bounds of a memory, written as plain numbers, are multiples of this.
+const ROUND: u64 = 1024;
+
+/// How far after the entry function its literal pool is looked for.
+const LARGEST_POOL: u64 = 64;
 
 /// A symbol of no size, as a linker script defines.
 struct Marker<'a> {
@@ -60,6 +68,7 @@ impl Image<'_> {
             of_sections
                 .chain(stack.iter().flat_map(|&top| (top.saturating_sub(PAINT_MARGIN)..=top).step_by(8)))
                 .chain(layout.copied.iter().map(|range| range.start))
+                .chain(runs.iter().flat_map(round_addresses_around))
                 .chain(bounds.iter().flatten().copied()),
         );
 
@@ -90,8 +99,15 @@ impl Image<'_> {
         }
         // A loop may also cover a part of a section, several sections, or all of a memory.
         let is_known_bound = |address: u64| known.iter().any(|range| range.start == address || range.end == address);
+        let entry = self.elf.entry() & !1;
+        let entry_size = self.symbols.at(entry).map(|id| self.symbols[id].size).max().unwrap_or(0);
+        let in_entry = entry..=entry.saturating_add(entry_size).saturating_add(LARGEST_POOL);
+        // A plain number: neither a marker nor an object explains why the entry function holds it.
+        let is_plain_bound = |address: u64| {
+            mentions.has_at(address..=address, &in_entry) && !is_marked(address) && self.section_at(address).is_none()
+        };
         for (run, bounds) in runs.into_iter().zip(&bounds) {
-            if bounds.len() > MOST_MARKERS {
+            if bounds.len() > MOST_MARKERS || round_addresses_around(&run).any(is_plain_bound) {
                 ranges.push(run);
                 continue;
             }
@@ -114,6 +130,12 @@ impl Image<'_> {
         }
         ranges
     }
+}
+
+fn round_addresses_around(run: &Range<u64>) -> impl Iterator<Item = u64> + use<> {
+    // Small numbers are too common to be addresses.
+    let first = run.start.saturating_sub(LARGEST_RAM).max(LARGEST_RAM) / ROUND * ROUND;
+    (first..=run.start.saturating_add(LARGEST_RAM)).step_by(ROUND as usize)
 }
 
 /// A loop that fills all memory from one of `bounds` to the top of the stack, to measure its use.

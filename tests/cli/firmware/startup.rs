@@ -33,6 +33,8 @@ fn a_loop_of_ones_own_is_seen_however_it_holds_its_bounds() {
             verdicts(&scripted(source, OWN_SCRIPT, compiler).json(VERIFY), "keep", &[("aspect", "startup")])
         };
         assert_eq!(startup(OWN_LOOP), "unknown", "{compiler}");
+        let plain = OWN_LOOP.replace("p = _sccm; p < _eccm", "p = (int *)0x10000000; p < (int *)0x10004000");
+        assert_eq!(startup(&plain), "unknown", "plain numbers, {compiler}");
         assert_eq!(startup(&OWN_LOOP.replace("p = _sccm; p < _eccm", "p = &keep; b")), "held", "{compiler}");
     }
 }
