@@ -22,7 +22,7 @@ use std::sync::Arc;
 pub use arrange::Placed;
 pub use decide::{InMemory, Locator};
 pub use declarations::{Declarations, Origin};
-pub use pointees::{Clues, StaticPointers, Target, encoding_of, target_of};
+pub use pointees::{StaticPointers, either, encoding_of};
 pub use second_build::SecondBuild;
 pub use strings::{Occurrence, Rebuild, Strings};
 

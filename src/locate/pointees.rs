@@ -1,4 +1,4 @@
-//! What an address in an image belongs to, and so what static pointers point at.
+//! What static pointers point at, from an image and its relocations.
 
 use std::cell::{LazyCell, OnceCell};
 use std::ops::RangeInclusive;
@@ -9,18 +9,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::claim::{Claim, Referent, root_of};
 use crate::image::{Image, PointerValue, References, StoredString, Symbol, base_of};
 use crate::model::{
-    Duration, Kind, Name, Object, ObjectId, Observation, Pointee, SectionId, Shape, Sighting, Spot, Storage,
+    Basis, Duration, Kind, Name, Object, ObjectId, Observation, Pointee, SectionId, Shape, Sighting, Spot, Storage,
 };
 use crate::support::groups::{distinct, group_by};
-use crate::syntax::{Annotated, Encoding, Literal, Source};
-
-/// What an address lies in.
-pub enum Target<'a> {
-    Symbol(&'a Symbol<'a>),
-    /// Bytes of this section that no symbol covers, as those of a literal.
-    Unnamed(SectionId),
-    Unknown(String),
-}
+use crate::syntax::{Annotated, Encoding, Literal, Source, is_declaration_word};
 
 pub fn encoding_of(image: &Image, flags: &[String]) -> Encoding {
     Encoding {
@@ -29,65 +21,67 @@ pub fn encoding_of(image: &Image, flags: &[String]) -> Encoding {
     }
 }
 
-/// What tells the end of one array from the start of whatever follows it, which has the same address.
-pub struct Clues<'a> {
-    /// Those of the statement that gives the pointer its value.
-    words: FxHashSet<&'a str>,
-    has_literal: bool,
-    /// It adds something, other than in an index.
-    pub has_arithmetic: bool,
-}
-
-impl<'a> Clues<'a> {
-    pub fn new(source: &'a Source, statement: usize) -> Self {
-        let (code, tokens) = (&source.code, source.statements[statement].tokens.clone());
-        let (mut has_arithmetic, mut token) = (false, tokens.start);
-        while token < tokens.end {
-            has_arithmetic |= matches!(code.word(token), "+" | "+=" | "++");
-            token = if code.is(token, b'[') { code.after(token) } else { token + 1 };
+/// The end of one object or the start of another, which have one address. Only what the two share is known.
+pub fn either(observation: &Observation, pointees: [Pointee; 2], [ended, started]: [&str; 2]) -> Pointee {
+    let what = format!("the end of `{ended}` or the start of `{started}`");
+    match pointees.each_ref().map(|pointee| observation.memory_of(pointee)) {
+        [Some((one, Some(duration))), Some((other, _))] if one.place() == other.place() && one.doubt().is_none() => {
+            let mut storage = Storage::at(one.place().clone(), one.size.filter(|_| one.size == other.size));
+            if let (Some((section, these)), Some((_, those))) = (&one.extent, &other.extent) {
+                // It overlaps both and lies within neither, so `same as` is unknown for each.
+                let (last, first) = (these.end.saturating_sub(1), those.start);
+                storage.extent = Some((*section, last.min(first)..last.max(first) + 1));
+            }
+            Pointee::Unnamed { what: what.into(), duration, storage }
         }
-        let words = tokens.map(|token| code.word(token)).collect();
-        Self { words, has_literal: !source.literals(statement).is_empty(), has_arithmetic }
-    }
-
-    pub fn names(&self, name: &str, pointer: &str) -> bool {
-        name != pointer && !name.starts_with(|c: char| c.is_ascii_digit()) && self.words.contains(name)
-    }
-
-    /// Whether the statement computes an address from this object, as `table + 4` and `&table[4]` do.
-    pub fn goes_past(&self, name: &str, pointer: &str) -> bool {
-        self.names(name, pointer) && (self.has_arithmetic || self.words.contains("[") && self.words.contains("&"))
+        _ => Pointee::Unknown(format!("it points at {what}, which have one address")),
     }
 }
 
-/// `section` is the one that the pointer's relocation names, where that is known.
-pub fn target_of<'a>(
-    image: &'a Image<'a>,
-    (pointer, address, section): (&str, u64, Option<SectionId>),
-    clues: &Clues,
-    is_users: impl Fn(&Symbol) -> bool,
-) -> Target<'a> {
-    let is_named = |symbol: &Symbol| symbol.name.split('.').any(|part| clues.names(part, pointer));
-    let is_passed = |symbol: &Symbol| symbol.name.split('.').any(|part| clues.goes_past(part, pointer));
-    let is_possible = |symbol: &&Symbol| section.is_none_or(|section| section == symbol.section);
-    let (holder, ender) = image.symbols_around(address);
-    let ender = ender.filter(is_possible).filter(|ender| is_users(ender) && base_of(ender.name) != pointer);
-    let holder = holder.filter(is_possible);
-    match (holder, ender, image.section_at(address).filter(|&found| section.is_none_or(|section| section == found))) {
-        (_, Some(ender), _) if is_passed(ender) && !holder.is_some_and(is_named) => Target::Symbol(ender),
-        (holder, Some(ender), Some(section))
-            if ender.section != section && !holder.is_some_and(is_named) && !clues.has_literal =>
-        {
-            Target::Unknown(format!(
-                "its value is both the end of `{}` and the start of {}",
-                base_of(ender.name),
-                image.sections[section].name
-            ))
+/// The names in the initialisers of a statement. The relocation of a pointer to a `static` names only its section, so
+/// these are all that can tell its start from the end of the variable before it.
+#[derive(Default)]
+struct Mentions<'a> {
+    /// How often each stands for its own start, as in `table` and `&total`.
+    starts: FxHashMap<&'a str, usize>,
+    /// Those with an offset, and those that a macro is given.
+    moved: FxHashSet<&'a str>,
+}
+
+impl<'a> Mentions<'a> {
+    fn new(source: &'a Source, statement: usize) -> Self {
+        let (code, mut mentions) = (&source.code, Self::default());
+        let initializers = source.statements[statement].declarators.iter().filter_map(|one| one.initializer.clone());
+        let (mut macro_end, mut sizeof_end) = (0, 0);
+        for token in initializers.flatten().filter(|&token| code.is_identifier(token)) {
+            let word = code.word(token);
+            if word == "sizeof" {
+                sizeof_end = sizeof_end.max(code.after(token + 1));
+            }
+            if token < sizeof_end || word == "NULL" || is_declaration_word(word) || code.is(token - 1, b'.') {
+                continue;
+            }
+            if code.is(token + 1, b'(') {
+                macro_end = macro_end.max(code.after(token + 1));
+            }
+            let is_first_element = code.is(token + 1, b'[') && code.word(token + 2) == "0";
+            let next = if is_first_element { code.after(token + 1) } else { token + 1 };
+            let next = (next..).find(|&at| !code.is(at, b')')).unwrap_or(next);
+            if token < macro_end || matches!(code.word(next), "+" | "[") || code.is(token - 1, b'+') {
+                mentions.moved.insert(word);
+            } else {
+                *mentions.starts.entry(word).or_default() += 1;
+            }
         }
-        (Some(holder), ..) => Target::Symbol(holder),
-        (None, _, Some(section)) => Target::Unnamed(section),
-        (None, Some(ender), None) => Target::Symbol(ender),
-        (None, None, None) => Target::Unknown(format!("its value, {address:#x}, lies in no section of the image")),
+        mentions
+    }
+
+    fn has(&self, name: &str) -> bool {
+        self.starts.contains_key(name) || self.moved.contains(name)
+    }
+
+    fn is_empty(&self) -> bool {
+        self.starts.is_empty() && self.moved.is_empty()
     }
 }
 
@@ -112,7 +106,9 @@ pub struct StaticPointees {
 /// The statement that gives some pointers their values.
 struct Initializer<'a> {
     source: &'a Source,
-    clues: Clues<'a>,
+    mentions: Mentions<'a>,
+    /// How many of the words that it fills hold each address.
+    counts: FxHashMap<u64, usize>,
     literals: Vec<Literal>,
 }
 
@@ -138,7 +134,8 @@ impl<'a> StaticPointers<'a> {
             let spot = source.spot(statement);
             let initializer = LazyCell::new(|| Initializer {
                 source,
-                clues: Clues::new(source, statement),
+                mentions: Mentions::new(source, statement),
+                counts: self.addresses_given_at(&spot),
                 literals: source.literals(statement),
             });
             for variable in
@@ -163,10 +160,13 @@ impl<'a> StaticPointers<'a> {
                     let holds_pointers = matches!(ty.shape, Shape::Pointer | Shape::PointerArray);
                     match storage.doubt() {
                         Some(doubt) => sighting.pointees.push(Pointee::Unknown(doubt)),
-                        None if storage.is_gone() => sighting.pointees.push(unnamed("", Storage::default())),
+                        None if storage.is_gone() => sighting
+                            .pointees
+                            .push(unnamed("", Storage::gone(storage.basis().unwrap_or(Basis::NoRecord)))),
                         None if !holds_pointers && *name == variable.name => continue,
                         None if !holds_pointers => sighting.pointees.push(Pointee::NotAPointer),
-                        None if ty.size != storage.size => {
+                        // A flexible array member has no size of its own.
+                        None if ty.size.is_some_and(|size| size > 0) && ty.size != storage.size => {
                             sighting.pointees.push(Pointee::Unknown("the optimiser changed how it is stored".into()));
                         }
                         None => found.points_at_undefined |= self.follow(&storage, &initializer, &mut sighting),
@@ -195,9 +195,7 @@ impl<'a> StaticPointers<'a> {
                 )),
                 // The null entries of a table point at nothing to check, unless all of them are null.
                 (_, PointerValue::Null) => continue,
-                (_, PointerValue::Address(address)) => {
-                    self.pointee(&sighting.pointer, index, at, *address, initializer)
-                }
+                (_, PointerValue::Address(address)) => self.pointee(index, at, *address, initializer),
             };
             if let (Pointee::Object(object), PointerValue::Address(address)) = (&pointee, value)
                 && let Some((_, addresses)) = &self.observation.objects[*object].storage.extent
@@ -227,18 +225,71 @@ impl<'a> StaticPointers<'a> {
         by_address.get(&(symbol.section, symbol.address)).copied()
     }
 
-    /// What the `index`th pointer of a variable, which is kept `at` an address, points at.
-    fn pointee(&self, pointer: &str, index: usize, at: u64, address: u64, initializer: &Initializer) -> Pointee {
-        let value = (root_of(pointer), address, self.references.target_sections.get(&at).copied());
-        let section = match target_of(self.image, value, &initializer.clues, |symbol| self.object_of(symbol).is_some())
-        {
-            Target::Symbol(symbol) => {
-                let of_library = || unnamed(base_of(symbol.name), self.image.storage_of(symbol));
-                return self.object_of(symbol).map_or_else(of_library, Pointee::Object);
+    fn addresses_given_at(&self, spot: &Spot) -> FxHashMap<u64, usize> {
+        let mut counts = FxHashMap::default();
+        for variable in self.observation.at(spot).filter(|object| object.is_variable()) {
+            for (_, value) in self.image.pointers_in(&variable.storage) {
+                if let PointerValue::Address(address) = value {
+                    *counts.entry(address).or_default() += 1;
+                }
             }
-            Target::Unknown(why) => return Pointee::Unknown(why),
-            Target::Unnamed(section) => section,
+        }
+        counts
+    }
+
+    /// What the `index`th pointer of a variable, which is kept `at` an address, points at.
+    fn pointee(&self, index: usize, at: u64, address: u64, initializer: &Initializer) -> Pointee {
+        let named = self.references.target_symbols.get(&at).copied();
+        let target = named.map(|(section, _)| section).or(self.references.target_sections.get(&at).copied());
+        let is_possible = |section: SectionId| target.is_none_or(|target| target == section);
+        let (holder, ender) = self.image.symbols_around(address);
+        let (holder, section) = (
+            holder.filter(|symbol| is_possible(symbol.section)),
+            self.image.section_at(address).filter(|&one| is_possible(one)),
+        );
+        let started = match (holder, section) {
+            (Some(symbol), _) => {
+                let of_library = || unnamed(base_of(symbol.name), self.image.storage_of(symbol));
+                self.object_of(symbol).map_or_else(of_library, Pointee::Object)
+            }
+            (None, Some(section)) => self.constant(section, index, address, initializer),
+            (None, None) => Pointee::Unknown(format!("its value, {address:#x}, lies in no section of the image")),
         };
+        let ender = ender.filter(|symbol| is_possible(symbol.section));
+        let Some((ender, ended)) = ender.and_then(|symbol| Some((symbol, self.object_of(symbol)?))) else {
+            return started;
+        };
+        // Without relocations, the literals are not known.
+        let starts_literal = self.start_of_literal(address) == Some(address)
+            || target.is_none() && section.is_some_and(|section| self.image.sections[section].is_read_only());
+        match named {
+            Some((_, start)) if start == ender.address => return Pointee::Object(ended),
+            Some(_) => return started,
+            None if holder.is_none() && !starts_literal => return Pointee::Object(ended),
+            None => {}
+        }
+        let ended_name = self.observation.objects[ended].name.as_str();
+        let started_name = match &started {
+            Pointee::Object(object) => self.observation.objects[*object].name.as_str(),
+            Pointee::Unnamed { what, .. } => what.as_str(),
+            _ => return started,
+        };
+        let Initializer { mentions, counts, literals, .. } = initializer;
+        let starts =
+            if holder.is_some() { mentions.starts.get(started_name).copied().unwrap_or(0) } else { literals.len() };
+        let count = counts.get(&address).copied().unwrap_or(1);
+        let is_only_pointer = counts.len() == 1 && count == 1;
+        if mentions.is_empty() || starts >= count && !mentions.moved.contains(ended_name) {
+            started
+        } else if is_only_pointer && mentions.has(ended_name) && starts == 0 && !mentions.has(started_name) {
+            Pointee::Object(ended)
+        } else {
+            either(self.observation, [Pointee::Object(ended), started.clone()], [ended_name, started_name])
+        }
+    }
+
+    /// Bytes of a section that no symbol covers, as those of a literal.
+    fn constant(&self, section: SectionId, index: usize, address: u64, initializer: &Initializer) -> Pointee {
         let start = self.start_of_literal(address).unwrap_or(address);
         let bytes = self.image.bytes_from(section, start);
         // In a table the literals mostly come in the order of the pointers.

@@ -16,7 +16,17 @@ pub enum Record {
     Allocated { size: u64, caller: u64, count: u64 },
     Uncounted,
     Full,
-    Sighting { site: usize, value: Value },
+    Sighting { site: usize, visit: Visit },
+}
+
+/// What a site saw, and in what circumstances.
+#[derive(Clone, Debug)]
+pub struct Visit {
+    pub value: Value,
+    /// What the program had asked for by then.
+    pub lacks: Lacks,
+    /// The address was once among the locals of a call that has returned, and that may have let one escape.
+    pub is_reused_stack: bool,
 }
 
 /// What a pointer held. The values of one record all lie in one object.
@@ -24,7 +34,6 @@ pub enum Record {
 pub enum Value {
     /// One that ends a loop does not count, nor one that a skipped assignment left in place.
     Null {
-        lacks: Lacks,
         counts: bool,
     },
     Dangling,
@@ -48,6 +57,9 @@ pub enum Value {
     Mapping,
     Elsewhere(u64),
     TooMany,
+    Unset,
+    /// The pointer itself lies in a freed block.
+    FreedHolder,
 }
 
 /// Where a frame's function has got to.
@@ -60,12 +72,20 @@ pub enum Position {
 /// What the program has asked for, of the things that a run may not have.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Lacks {
+    pub arguments: bool,
     pub stdin: bool,
     pub file: bool,
     pub environment: bool,
     pub memory: bool,
     /// A call failed as it does when confinement refuses it.
     pub permission: bool,
+}
+
+impl Lacks {
+    fn from_bits(bits: u64) -> Self {
+        let [stdin, file, environment, memory, permission, arguments] = std::array::from_fn(|bit| bits >> bit & 1 != 0);
+        Self { arguments, stdin, file, environment, memory, permission }
+    }
 }
 
 const RECORD_SIZE: usize = 40;
@@ -91,27 +111,21 @@ pub fn read(path: &Path) -> Vec<Record> {
 fn record(bytes: &[u8; RECORD_SIZE]) -> Option<Record> {
     let [head, first, second, low, high] = std::array::from_fn(|index| u64::from_le_bytes(bytes.as_chunks().0[index]));
     let site = (head >> 32) as usize;
-    let lacks = Lacks {
-        stdin: first & 1 != 0,
-        file: first & 2 != 0,
-        environment: first & 4 != 0,
-        memory: first & 8 != 0,
-        permission: first & 16 != 0,
-    };
+    let (lacks, is_reused_stack) = (Lacks::from_bits(head >> 16), head & 1 << 8 != 0);
     let frame =
         |position| Value::Frame { function: (second >> 32) as usize, distances: low as i64..=high as i64, position };
-    let sighting = |value| Record::Sighting { site, value };
-    Some(match head as u32 {
+    let sighting = |value| Record::Sighting { site, visit: Visit { value, lacks, is_reused_stack } };
+    Some(match head as u8 {
         1 => Record::Started { anchor: first },
         2 => Record::Undefined { stub: site },
         3 => Record::Signal(site as i32),
         4 => Record::Peaks { stack: (first as i64 >= 0).then_some(first), own_heap: second, all_heap: low },
         5 => Record::Areas { heap: first..second, stack: low..high },
-        6 => Record::Lacked(lacks),
+        6 => Record::Lacked(Lacks::from_bits(first)),
         7 => Record::Allocated { size: first, caller: second, count: low },
         8 => Record::Uncounted,
         9 => Record::Full,
-        10 => sighting(Value::Null { lacks, counts: second != 0 }),
+        10 => sighting(Value::Null { counts: second != 0 }),
         11 => sighting(Value::Dangling),
         12 => sighting(Value::NoPointer),
         13 => {
@@ -126,6 +140,8 @@ fn record(bytes: &[u8; RECORD_SIZE]) -> Option<Record> {
         20 => sighting(Value::Mapping),
         21 => sighting(Value::Elsewhere(low)),
         22 => sighting(Value::TooMany),
+        23 => sighting(Value::Unset),
+        24 => sighting(Value::FreedHolder),
         _ => return None,
     })
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::flow::Escapes;
 use super::marks::{FROM, TO};
 use crate::model::Name;
 use crate::syntax::{Code, is_declaration_word};
@@ -37,15 +38,20 @@ pub struct Function {
     pub head: Range<usize>,
     /// With its braces.
     pub body: Range<usize>,
+    /// The token of its name, unless that lies in brackets.
+    pub name: Option<usize>,
 }
 
-/// The ways in which a function takes addresses. They tell the end of one array from the variable that follows it.
+/// The ways in which a function takes addresses.
 #[derive(Default)]
 pub struct AddressUse {
     /// The names that follow an `&`.
     pub taken: FxHashSet<Name>,
-    /// Those in `name + n` and `&name[n]`.
-    pub offset: FxHashSet<Name>,
+    /// Those that stand somewhere without an index, so that an array gives its address.
+    pub bare: FxHashSet<Name>,
+    /// Those in `&name + n`.
+    pub passed: FxHashSet<Name>,
+    pub escapes: Escapes,
 }
 
 impl Expanded {
@@ -68,12 +74,10 @@ impl Expanded {
             }
         }
         own.extend(own_since.map(|start| start..code.tokens.len()));
-        let mut functions = functions(&code);
-        functions.retain(|function| {
-            let later = own.partition_point(|tokens| tokens.end <= function.body.start);
-            own.get(later).is_some_and(|tokens| tokens.contains(&function.body.start))
-        });
-        Self { code, marks, functions, own }
+        let mut unit = Self { code, marks, functions: Vec::new(), own };
+        unit.functions =
+            functions(&unit.code).into_iter().filter(|function| unit.is_own(function.body.start)).collect();
+        unit
     }
 
     fn own_words(&self) -> impl Iterator<Item = &str> {
@@ -89,30 +93,9 @@ impl Expanded {
         self.own_words().any(|word| OPTIMIZER_QUESTIONS.contains(&word))
     }
 
-    /// Whether `main` uses its first two parameters for more than `(void)argc` and the program's name.
-    pub fn reads_arguments(&self) -> bool {
-        let code = &self.code;
-        for function in &self.functions {
-            let is_main = |&token: &usize| code.word(token) == "main" && code.is(token + 1, b'(');
-            let Some(main) = code.outermost(function.head.clone()).filter(is_main).last() else { continue };
-            let name_in = |parameter: Range<usize>| {
-                let is_name = |&token: &usize| code.is_identifier(token) && !is_declaration_word(code.word(token));
-                let name = code.outermost(parameter).filter(is_name).find(|&token| !code.is(token + 1, b'('));
-                name.map(|token| code.word(token))
-            };
-            let names: Vec<&str> =
-                code.split(code.inside(main + 1), b',').into_iter().take(2).filter_map(name_in).collect();
-            let words = |tokens: Range<usize>| tokens.map(|token| code.word(token));
-            let is_read = |token: usize| {
-                names.contains(&code.word(token))
-                    && !words(token - 3..token).eq(["(", "void", ")"])
-                    && !words(token + 1..token + 4).eq(["[", "0", "]"])
-            };
-            if function.body.clone().any(is_read) {
-                return true;
-            }
-        }
-        false
+    pub fn is_own(&self, token: usize) -> bool {
+        let later = self.own.partition_point(|tokens| tokens.end <= token);
+        self.own.get(later).is_some_and(|tokens| tokens.contains(&token))
     }
 
     pub fn address_use(&self, function: &Function) -> AddressUse {
@@ -124,11 +107,11 @@ impl Expanded {
             if code.is(before, b'&') {
                 uses.taken.insert(code.word(token).into());
             }
-            if code.is(after, b'+')
-                || code.is(before, b'+') && !code.is(after, b'[')
-                || code.is(before, b'&') && code.is(after, b'[')
-            {
-                uses.offset.insert(code.word(token).into());
+            if code.is(before, b'&') && code.is(after, b'+') {
+                uses.passed.insert(code.word(token).into());
+            }
+            if !code.is(after, b'[') || code.is(code.after(after), b'+') {
+                uses.bare.insert(code.word(token).into());
             }
         }
         uses
@@ -184,7 +167,13 @@ fn functions(code: &Code) -> Vec<Function> {
             "[" if code.is(token + 1, b'[') => {}
             // An old-style definition has a `;` before its body.
             "{" if !declaration.contains(&"=") && matches!(declaration.last(), None | Some(&("(" | "["))) => {
-                functions.push(Function { head: head_start..token, body: token..code.after(token) });
+                let is_name = |&at: &usize| {
+                    let word = code.word(at);
+                    let is_keyword = is_declaration_word(word) || word.starts_with("__attribute");
+                    code.is_identifier(at) && code.is(at + 1, b'(') && !is_keyword
+                };
+                let name = code.outermost(head_start..token).filter(is_name).last();
+                functions.push(Function { head: head_start..token, body: token..code.after(token), name });
                 head_start = code.after(token);
                 declaration.clear();
             }

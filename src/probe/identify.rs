@@ -7,12 +7,12 @@ use rustc_hash::FxHashMap;
 
 use super::allocation::{Request, call_before, is_allocator};
 use super::doubts::Given;
-use super::evidence::{Position, Value};
+use super::evidence::{Position, Value, Visit};
 use super::expanded::AddressUse;
 use super::instrument::MARKER;
-use super::marks::Watch;
+use super::marks::{Site, Watch};
 use crate::image::{Image, Line, LineTable, Scope, StoredString, Symbol, base_of};
-use crate::locate::{Clues, Target, encoding_of, target_of};
+use crate::locate::encoding_of;
 use crate::model::{Duration, Identity, Kind, Name, Object, Observation, SectionId, Shape, Spot};
 use crate::support::groups::{distinct, group_by};
 use crate::syntax::{Annotated, Source};
@@ -25,7 +25,9 @@ pub enum Seen {
     Static(Identity, RangeInclusive<u64>),
     Local(Identity, RangeInclusive<u64>),
     /// The end of the first, or the start of the second.
-    EitherLocal(Identity, Identity),
+    Either(Identity, Identity),
+    /// A block whose size, or an object the offset into which, may depend on input that the run did not have.
+    Unmeasured(Box<Seen>),
     /// `alloca`, a compound literal, the program's arguments.
     UnnamedStack,
     /// Stack memory in an optimised run, which names no locals. At `O0` it was this one, but the run may differ.
@@ -77,6 +79,39 @@ pub struct Slot<'a> {
     local: &'a Object,
 }
 
+impl Frame<'_> {
+    /// Whether a pointer to one of its locals may outlast the call.
+    pub fn lets_a_local_escape(&self) -> bool {
+        let escapes = &self.uses.escapes;
+        self.slots.iter().any(|slot| {
+            escapes.addresses.contains(&slot.local.name)
+                || !slot.is_scalar() && escapes.values.contains(&slot.local.name)
+        })
+    }
+
+    /// No pointer can lead to a local whose address is never taken.
+    fn can_be_pointed_at(&self, slot: &Slot) -> bool {
+        let name = &slot.local.name;
+        let decays = match slot.local.ty.shape {
+            Shape::Scalar | Shape::Pointer => false,
+            Shape::PointerArray => self.uses.bare.contains(name),
+            // An element or a member may be an array itself.
+            _ => true,
+        };
+        slot.is_users() && (decays || self.uses.taken.contains(name))
+    }
+}
+
+impl Slot<'_> {
+    fn is_scalar(&self) -> bool {
+        matches!(self.local.ty.shape, Shape::Scalar | Shape::Pointer)
+    }
+
+    fn is_users(&self) -> bool {
+        !self.local.name.starts_with("varplace_")
+    }
+}
+
 /// `functions` are those with a marker, in the order of their numbers.
 pub fn frames(program: &Observation, functions: Vec<AddressUse>) -> Vec<Frame<'_>> {
     let mut frames: Vec<Frame> = functions.into_iter().map(|uses| Frame { slots: Vec::new(), uses }).collect();
@@ -121,7 +156,14 @@ pub struct Identifier<'a> {
 struct Context<'a> {
     watch: &'a Watch,
     source: &'a Source,
-    clues: Clues<'a>,
+    site: &'a Site,
+}
+
+impl Context<'_> {
+    /// Whether the statement takes its value straight from this object.
+    fn names(&self, object: &Object) -> bool {
+        self.site.origin.as_ref().is_some_and(|origin| origin.names(&object.name))
+    }
 }
 
 impl<'a> Identifier<'a> {
@@ -175,20 +217,24 @@ impl<'a> Identifier<'a> {
     }
 
     /// All that one site saw.
-    pub fn identify_all(&self, values: &[&Value], watch: &Watch, given: &Given) -> Vec<Seen> {
+    pub fn identify_all(&self, visits: &[&Visit], watch: &Watch, site: &Site, given: &Given) -> Vec<Seen> {
         let Some(source) = source_of(self.sources, &watch.spot) else { return Vec::new() };
-        let context = Context { watch, source, clues: Clues::new(source, watch.spot.statement as usize) };
+        let context = Context { watch, source, site };
         let counts = |value: &Value| !matches!(value, Value::Null { counts: false, .. });
-        let has_other = values.iter().any(|value| counts(value));
+        let has_other = visits.iter().any(|visit| counts(&visit.value));
         let mut seen = Vec::new();
-        for &value in values.iter().filter(|value| counts(value) || !has_other) {
+        for visit in visits.iter().filter(|visit| counts(&visit.value) || !has_other) {
             let unknown = |why: &str| Seen::Unknown(why.into());
-            let last = match value {
-                Value::Null { lacks, .. } => given.doubt_of_null(*lacks).map_or(Seen::Null, Seen::Unknown),
+            let last = match &visit.value {
+                Value::Null { .. } => Seen::Null,
                 Value::Dangling => Seen::Dangling,
                 Value::NoPointer => Seen::NotAPointer,
                 Value::Heap { sizes, caller, is_reused } => {
-                    seen.push(self.on_heap(*sizes.start(), *caller, *is_reused, &context));
+                    seen.push(given.weigh(
+                        self.on_heap(*sizes.start(), *caller, *is_reused, &context),
+                        visit.lacks,
+                        site,
+                    ));
                     self.on_heap(*sizes.end(), *caller, *is_reused, &context)
                 }
                 Value::Image(addresses) => self.in_image(addresses, &context),
@@ -204,8 +250,19 @@ impl<'a> Identifier<'a> {
                 Value::Mapping => Seen::Mapping,
                 Value::Elsewhere(address) => Seen::Stray(*address),
                 Value::TooMany => unknown("it pointed at more different objects than a run can record"),
+                Value::Unset => unknown("the pointer has not been given a value there"),
+                Value::FreedHolder => unknown("the block that holds the pointer is freed before the statement ends"),
             };
-            seen.push(last);
+            if visit.is_reused_stack
+                && site.may_be_stale
+                && !site.origin.as_ref().is_some_and(|origin| origin.explains(&last))
+            {
+                seen.push(unknown(
+                    "it points into stack memory that an earlier call had, and may be left from a local of that call",
+                ));
+            } else {
+                seen.push(given.weigh(last, visit.lacks, site));
+            }
         }
         seen
     }
@@ -239,29 +296,33 @@ impl<'a> Identifier<'a> {
         context: &Context,
     ) -> Option<Seen> {
         let (frame, distance) = (self.frames.get(function)?, *distances.start());
-        let is_users = |slot: &&Slot| !slot.local.name.starts_with("varplace_");
         let holder =
             frame.slots.iter().find(|slot| distance >= slot.start && distance.abs_diff(slot.start) < slot.size);
         let ends_here = |slot: &&Slot| slot.start.checked_add_unsigned(slot.size) == Some(distance);
-        let ender = frame.slots.iter().filter(is_users).filter(|slot| slot.local.ty.length.is_some()).find(ends_here);
-        // No pointer can lead to a scalar whose address is never taken.
-        let can_be_meant = |slot: &&Slot| {
-            let is_scalar = matches!(slot.local.ty.shape, Shape::Scalar | Shape::Pointer);
-            is_users(slot) && (!is_scalar || frame.uses.taken.contains(&slot.local.name))
+        let can_be_passed = |slot: &&Slot| match slot.is_scalar() {
+            true => frame.uses.passed.contains(&slot.local.name),
+            false => frame.can_be_pointed_at(slot),
         };
-        let (clues, pointer) = (&context.clues, &context.watch.pointer);
-        let may_be_past = |ender: &Slot| frame.uses.offset.contains(&ender.local.name) || clues.has_arithmetic;
+        let ender = frame.slots.iter().filter(ends_here).find(can_be_passed);
         let slot = match (ender, holder) {
-            (None, holder) => holder.filter(is_users)?,
-            (Some(ender), None) => may_be_past(ender).then_some(ender)?,
-            (Some(ender), Some(holder)) if !can_be_meant(&holder) => ender,
+            (None, holder) => holder.filter(|holder| holder.is_users())?,
+            (Some(ender), _) if context.names(ender.local) => ender,
+            // It may as well be the start of a compound literal, which has no name.
+            (Some(_), None) => return None,
+            (Some(ender), Some(holder)) if !frame.can_be_pointed_at(holder) => ender,
+            (Some(_), Some(holder)) if context.names(holder.local) => holder,
             (Some(ender), Some(holder)) => {
-                match (clues.goes_past(&ender.local.name, pointer), clues.names(&holder.local.name, pointer)) {
-                    (true, false) => ender,
-                    (false, true) => holder,
-                    _ if !may_be_past(ender) => holder,
-                    _ => return Some(Seen::EitherLocal(ender.local.identity(), holder.local.identity())),
-                }
+                return Some(
+                    match [ender, holder].map(|slot| self.is_out_of_scope(slot.local, position, context) == Some(true))
+                    {
+                        [false, false] => Seen::Either(ender.local.identity(), holder.local.identity()),
+                        [true, true] => Seen::Dangling,
+                        _ => Seen::Unknown(format!(
+                            "it points at the end of `{}` or the start of `{}`, and the scope of one has ended",
+                            ender.local.name, holder.local.name
+                        )),
+                    },
+                );
             }
         };
         if self.is_out_of_scope(slot.local, position, context) == Some(true) {
@@ -348,20 +409,25 @@ impl<'a> Identifier<'a> {
 
     fn in_image(&self, addresses: &RangeInclusive<u64>, context: &Context) -> Seen {
         let address = addresses.start().wrapping_sub(self.bias);
-        let is_users = |symbol: &Symbol| self.object_of(symbol).is_some();
-        let literal = self.literal_at(address);
-        // Nothing starts in the gap that padding leaves after a variable.
-        if let ((None, Some(ender)), None) = (self.image.symbols_around(address), &literal)
-            && is_users(ender)
-        {
-            return self.in_symbol(ender, address, addresses);
-        }
-        match target_of(self.image, (&context.watch.pointer, address, None), &context.clues, is_users) {
-            Target::Symbol(symbol) => self.in_symbol(symbol, address, addresses),
-            Target::Unnamed(section) => {
-                literal.map_or_else(|| self.in_library("a library's data or code", section, None), Seen::Literal)
-            }
-            Target::Unknown(why) => Seen::Unknown(why),
+        let (holder, ender) = self.image.symbols_around(address);
+        // Padding leaves a gap after most variables, but not after common ones, nor in a section that they share.
+        let ender = ender.and_then(|symbol| Some((symbol, self.object_of(symbol)?)));
+        match (holder, ender, self.literal_at(address)) {
+            (_, Some((symbol, ended)), _) if context.names(ended) => self.in_symbol(symbol, address, addresses),
+            (Some(symbol), Some((_, ended)), _) => match self.object_of(symbol) {
+                Some(started) if context.names(started) => self.in_symbol(symbol, address, addresses),
+                Some(started) => Seen::Either(ended.identity(), started.identity()),
+                None => Seen::Unknown(format!(
+                    "it points at the end of `{}` or the start of `{}`, which have one address",
+                    ended.name, symbol.name
+                )),
+            },
+            (Some(symbol), None, _) | (None, Some((symbol, _)), None) => self.in_symbol(symbol, address, addresses),
+            (None, _, Some(literal)) => Seen::Literal(literal),
+            (None, None, None) => match self.image.section_at(address) {
+                Some(section) => self.in_library("a library's data or code", section, None),
+                None => Seen::Unknown(format!("its value, {address:#x}, lies in no section of the image")),
+            },
         }
     }
 

@@ -2,10 +2,13 @@
 
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
+
 use super::expanded::{AddressUse, Expanded, Function, Mark};
-use super::marks::{Insertion, RAN, Site, VALUE_OF, Watch, with_insertions};
+use super::flow::{Escapes, Flow, FunctionId};
+use super::marks::{HELD, Insertion, RAN, Reading, Site, Watch, with_insertions};
 use crate::support::groups::{distinct, group_by};
-use crate::syntax::Code;
+use crate::syntax::{Code, is_declaration_word};
 
 /// With the number of a function, the name of the local that marks its frame. probe.h declares it.
 pub const MARKER: &str = "varplace_marker_";
@@ -18,6 +21,10 @@ pub struct Instrumenter<'a> {
     pub functions: Vec<AddressUse>,
     /// Optimised code has no fixed slots for a marker to find, and would be inlined differently with one.
     wants_markers: bool,
+    flow: Flow<'a>,
+    escapes: FxHashMap<FunctionId, Escapes>,
+    /// For each unit, the expressions that ask for arguments which the run does not have.
+    asks: Vec<Vec<Range<usize>>>,
 }
 
 /// Adds to one unit.
@@ -29,12 +36,25 @@ struct Editor<'a> {
 }
 
 impl<'a> Instrumenter<'a> {
-    pub fn new(watches: &'a [Watch], sites: Vec<Site>, wants_markers: bool) -> Self {
-        Self { watches, sites, functions: Vec::new(), wants_markers }
+    pub fn new(
+        watches: &'a [Watch],
+        sites: Vec<Site>,
+        units: &'a [Expanded],
+        wants_markers: bool,
+        has_arguments: bool,
+    ) -> Self {
+        let flow = Flow::new(units);
+        let asks = if has_arguments { vec![Vec::new(); units.len()] } else { flow.asks_for_arguments() };
+        Self { watches, sites, functions: Vec::new(), wants_markers, escapes: flow.escapes(), asks, flow }
     }
 
-    pub fn instrument(&mut self, unit: &Expanded) -> Vec<u8> {
+    /// `number` is the unit's index among those that [`Self::new`] was given.
+    pub fn instrument(&mut self, number: usize, unit: &Expanded) -> Vec<u8> {
         let mut editor = Editor { code: &unit.code, insertions: Vec::new(), dropped: Vec::new() };
+        for tokens in &self.asks[number] {
+            editor.insert_before(tokens.start, 4, "(varplace_ask_for_arguments(),".into());
+            editor.insert_before(tokens.end, 0, ")".into());
+        }
         let mut marks_in: Vec<Vec<&Mark>> = vec![Vec::new(); unit.functions.len()];
         for mark in &unit.marks {
             let index = unit.functions.partition_point(|function| function.body.end <= mark.tokens.start);
@@ -43,9 +63,11 @@ impl<'a> Instrumenter<'a> {
                 None => self.sites[mark.site].obstacle = Some("it lies in no function once macros are expanded"),
             }
         }
-        for (function, marks) in unit.functions.iter().zip(marks_in) {
-            self.start_function(&mut editor, unit, function, &marks);
+        for (index, (function, mut marks)) in unit.functions.iter().zip(marks_in).enumerate() {
+            self.start_function(&mut editor, unit, (number, index), &marks);
+            marks.retain(|mark| self.sites[mark.site].reading != Reading::Value);
             for (tokens, marks) in group_by(marks.into_iter().map(|mark| (mark.tokens.clone(), mark))) {
+                self.look_at_exits(&mut editor, function, &tokens, &marks);
                 if self.look_after(&mut editor, function, tokens, &marks).is_none() {
                     let why = "its macro expands to neither a statement nor the head of one";
                     marks.iter().for_each(|mark| self.sites[mark.site].obstacle = Some(why));
@@ -59,15 +81,23 @@ impl<'a> Instrumenter<'a> {
         [super::runtime::PROBE_HEADER.as_bytes(), &with_insertions(&text, editor.insertions)].concat()
     }
 
-    fn start_function(&mut self, editor: &mut Editor, unit: &Expanded, function: &Function, marks: &[&Mark]) {
-        let code = editor.code;
+    fn start_function(&mut self, editor: &mut Editor, unit: &Expanded, id: FunctionId, marks: &[&Mark]) {
+        let (code, function) = (editor.code, &unit.functions[id.1]);
+        let uncalled = self.flow.name_if_uncalled(id);
+        for mark in marks {
+            let site = &mut self.sites[mark.site];
+            let pointer = (!site.is_assigned).then_some(self.watches[mark.site].pointer.as_str());
+            site.may_be_stale |= self.flow.may_be_stale(id, mark.tokens.clone(), pointer);
+            site.uncalled = uncalled.map(Into::into);
+        }
         let words = || (function.head.start..function.body.end).map(|token| code.word(token));
         // A marker needs a frame, and needs it to the function's end.
         let is_special = words().any(|word| matches!(word.trim_matches('_'), "naked" | "musttail"));
         let mut text = if self.wants_markers && !is_special {
-            self.functions.push(unit.address_use(function));
+            let escapes = self.escapes.remove(&id).unwrap_or_default();
+            self.functions.push(AddressUse { escapes, ..unit.address_use(function) });
             format!("VARPLACE_FRAME({})", self.functions.len() - 1)
-        } else if !marks.is_empty() || words().any(|word| word == VALUE_OF) {
+        } else if !marks.is_empty() {
             "VARPLACE_NO_FRAME".into()
         } else {
             return;
@@ -75,9 +105,33 @@ impl<'a> Instrumenter<'a> {
         let assigned = marks.iter().map(|mark| mark.site).filter(|&site| self.sites[site].is_assigned);
         let noted = words().filter_map(|word| word.strip_prefix(RAN)?.parse().ok());
         for site in distinct(assigned.chain(noted)) {
-            text += &format!(" char {RAN}{site} = 0;");
+            text += &match self.sites[site].reading {
+                Reading::Address => format!(" VARPLACE_HELD({site})"),
+                _ => format!(" char {RAN}{site} = 0;"),
+            };
         }
         editor.insert_before(after_local_labels(code, function.body.start + 1), 0, text);
+    }
+
+    /// A macro or a statement expression may jump out of the statement, and so past the look that follows it.
+    fn look_at_exits(&mut self, editor: &mut Editor, function: &Function, tokens: &Range<usize>, marks: &[&Mark]) {
+        let code = editor.code;
+        for exit in exits(code, tokens) {
+            let mut looks = String::new();
+            // A pointer has no value until its declaration is done.
+            for &mark in marks.iter().filter(|mark| !self.watches[mark.site].declares_pointer()) {
+                let site = &self.sites[mark.site];
+                if declares_namesake(code, tokens.start..exit.start, &mark.pointer) {
+                    self.sites[mark.site].obstacle = Some("its macro jumps away from where another variable hides it");
+                } else if code.word(exit.start) == "return" && !(site.is_assigned && site.may_be_unset) {
+                    looks += &self.look_later(&[mark]);
+                    editor.drop_register(function, &[mark]);
+                } else {
+                    looks += &self.look(mark, None);
+                }
+            }
+            editor.surround(&exit, format!("{{ {looks}"), "}");
+        }
     }
 
     /// `None` if there is no place for the look.
@@ -129,6 +183,11 @@ impl<'a> Instrumenter<'a> {
         let (number, site) = (mark.site, &self.sites[mark.site]);
         let has_run = if site.is_assigned { format!("{RAN}{number}") } else { "1".into() };
         let goes_on = if loop_keyword.is_some() { "varplace_result" } else { "1" };
+        if site.reading == Reading::Address {
+            // The first clause of a `for` assigns for all the rounds.
+            let is_kept = if loop_keyword == Some("for") { goes_on } else { "0" };
+            return format!("VARPLACE_SEE_HELD({HELD}{number}, {goes_on}, {is_kept})");
+        }
         let null_counts = format!("{has_run} && {goes_on}");
         let see = match self.watches[number].is_table || self.watches[number].pointer.contains(['.', '[']) {
             true => format!("VARPLACE_SEE({})", self.look_in(mark, &null_counts)),
@@ -152,7 +211,11 @@ impl<'a> Instrumenter<'a> {
     }
 
     fn look_later(&self, marks: &[&Mark]) -> String {
-        marks.iter().map(|mark| format!("VARPLACE_SEE_LATER({}, {})", mark.site, self.look_in(mark, "1"))).collect()
+        let look = |mark: &&Mark| match self.sites[mark.site].reading {
+            Reading::Address => format!("VARPLACE_SEE_HELD_LATER({})", mark.site),
+            _ => format!("VARPLACE_SEE_LATER({}, {})", mark.site, self.look_in(mark, "1")),
+        };
+        marks.iter().map(look).collect()
     }
 }
 
@@ -178,6 +241,43 @@ impl Editor<'_> {
             }
         }
     }
+}
+
+/// The statements inside another, past its start, that leave it.
+fn exits(code: &Code, tokens: &Range<usize>) -> Vec<Range<usize>> {
+    let is_inside = |token: usize, keywords: &[&str]| {
+        (tokens.start..token).any(|start| keywords.contains(&code.word(start)) && token < end_of_statement(code, start))
+    };
+    let has_label = |name: &str| {
+        tokens.clone().any(|at| code.word(at) == name && code.is(at + 1, b':') && starts_statement(code, at))
+    };
+    let leaves = |&token: &usize| match code.word(token) {
+        "return" => true,
+        "goto" => !has_label(code.word(token + 1)),
+        "break" => !is_inside(token, &["for", "while", "do", "switch"]),
+        "continue" => !is_inside(token, &["for", "while", "do"]),
+        "exit" | "_exit" | "_Exit" | "longjmp" | "_longjmp" | "siglongjmp" => {
+            code.is(token + 1, b'(') && code.is(code.after(token + 1), b';') && starts_statement(code, token)
+        }
+        _ => false,
+    };
+    tokens.clone().skip(1).filter(leaves).map(|start| start..end_of_statement(code, start)).collect()
+}
+
+fn starts_statement(code: &Code, token: usize) -> bool {
+    matches!(code.word(token - 1), ";" | "{" | "}" | "else" | "do")
+        || code.is(token - 1, b')') && code.word(token - 2) != "void"
+}
+
+/// Whether the tokens declare something with the name of a pointer, which is given in brackets.
+fn declares_namesake(code: &Code, mut tokens: Range<usize>, pointer: &str) -> bool {
+    let name = pointer.trim_matches(['(', ')', ' ']);
+    tokens.any(|token| {
+        let before = (0..token).rfind(|&at| !code.is(at, b'*')).unwrap_or_default();
+        let is_type = is_declaration_word(code.word(before))
+            || code.is_identifier(before) && !matches!(code.word(before), "return" | "else" | "do" | "sizeof");
+        code.word(token) == name && is_type && matches!(code.word(token + 1), "=" | ";")
+    })
 }
 
 /// The sites in `main` that no loop or jump can come back to.
@@ -234,7 +334,7 @@ fn is_expression(code: &Code, tokens: &Range<usize>, site: &Site) -> bool {
 }
 
 /// The token after the statement that starts here.
-fn end_of_statement(code: &Code, mut start: usize) -> usize {
+pub(super) fn end_of_statement(code: &Code, mut start: usize) -> usize {
     loop {
         match code.word(start) {
             "{" => return code.after(start),

@@ -3,9 +3,11 @@
 
 use std::ops::Range;
 
+use super::origin::Origin;
 use crate::bind::Subject;
 use crate::claim::root_of;
 use crate::model::{Name, Spot};
+use crate::support::groups::distinct;
 use crate::syntax::{Code, Form, Role, Source, Statement};
 
 /// Stands before a statement, with the number of the site.
@@ -16,6 +18,10 @@ pub const TO: &str = "VARPLACE_TO_";
 pub const RAN: &str = "varplace_ran_";
 /// Stands before an assignment whose value is looked at. probe.h defines it.
 pub const VALUE_OF: &str = "VARPLACE_VALUE_OF";
+/// With the number of a site, the variable that keeps the address to which its assignment wrote.
+pub const HELD: &str = "varplace_held_";
+/// Stands after a pointer that is declared with no value. probe.h defines it.
+const UNSET: &str = "VARPLACE_UNSET";
 
 /// A pointer to look at right after a statement. Its index among all of a program's is its *site*.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -49,9 +55,27 @@ pub struct Site {
     pub is_macro_header: bool,
     /// Why the pointer cannot be watched.
     pub obstacle: Option<&'static str>,
+    pub reading: Reading,
+    pub origin: Option<Origin>,
+    /// The name of its function, if nothing calls that.
+    pub uncalled: Option<Name>,
+    /// The pointer may have come from a call that has returned.
+    pub may_be_stale: bool,
+}
+
+/// How a probe gets at a pointer.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Reading {
+    #[default]
+    Name,
+    /// Through the address that was assigned to, as `*at++` or `node->next` may mean something else afterwards.
+    Address,
+    /// As the value that is assigned, where that is the last thing that the statement does.
+    Value,
 }
 
 /// Text to put in at a byte offset. At one offset, lower ranks come first.
+#[derive(PartialEq, Eq, Hash, Clone)]
 pub struct Insertion {
     pub offset: usize,
     pub rank: u8,
@@ -78,7 +102,9 @@ pub fn mark(source: &Source, watches: &[Watch], sites: &mut [Site]) -> Vec<u8> {
         sites[number] = mark_one(source, number, watch, &mut insertions)
             .unwrap_or_else(|why| Site { obstacle: Some(why), ..Site::default() });
     }
-    source.relocated(&with_insertions(&source.code.text, insertions))
+    // Several watches may ask for one pointer to be marked as unset.
+    let (unset, others): (Vec<_>, Vec<_>) = insertions.into_iter().partition(|insertion| insertion.text == UNSET);
+    source.relocated(&with_insertions(&source.code.text, [distinct(unset), others].concat()))
 }
 
 fn mark_one(source: &Source, number: usize, watch: &Watch, out: &mut Vec<Insertion>) -> Result<Site, &'static str> {
@@ -114,30 +140,67 @@ fn mark_one(source: &Source, number: usize, watch: &Watch, out: &mut Vec<Inserti
     if may_be_unset && is_declared_here && assignments.is_empty() {
         return Err("it has no value yet on this line; put the claim on the assignment");
     }
+    if let Some(mention) = declared.filter(|_| starts_unset && watch.pointer == root) {
+        let name = source.declarator(mention).name;
+        if code.word(name) == root && matches!(code.word(name + 1), "," | ";") {
+            out.push(after(name, 0, UNSET.into()));
+        }
+    }
+    let ends_statement =
+        matches!(&assignments[..], [only] if code.is(only.end, b';') && only.end + 1 == statement.tokens.end);
+    let reading = match is_fixed {
+        _ if assignments.is_empty() => Reading::Name,
+        false if ends_statement => Reading::Value,
+        true if may_be_unset && statement.form == Form::Jump => Reading::Value,
+        false => Reading::Address,
+        true => Reading::Name,
+    };
     let site = Site {
         is_assigned: !assignments.is_empty(),
         may_be_unset,
         declares: statement.form == Form::Declaration || watch.declares_pointer(),
         is_macro_header: !matches!(code.word(statement.tokens.start), "for" | "while"),
-        obstacle: None,
+        reading,
+        origin: only_value(code, statement, &watch.pointer, &assignments).and_then(|value| Origin::of(code, value)),
+        ..Site::default()
     };
-    // `*at++` or `node->next` may mean something else once the statement has run.
-    if site.is_assigned && (!is_fixed || may_be_unset && statement.form == Form::Jump) {
-        for assignment in assignments {
-            out.push(before(assignment.start, 4, format!("{VALUE_OF} (")));
-            out.push(after(assignment.end - 1, 0, format!(") VARPLACE_IS_SEEN({number})")));
-        }
-        return Ok(site);
-    }
-    if watch.pointer.contains("++") || watch.pointer.contains("--") {
+    if reading == Reading::Name && (watch.pointer.contains("++") || watch.pointer.contains("--")) {
         return Err("reading it again would change what the program does");
     }
     for assignment in assignments {
-        out.push(before(assignment.start, 4, format!("({RAN}{number} = 1,")));
-        out.push(after(assignment.end - 1, 0, ")".into()));
+        let (open, last, close) = match reading {
+            Reading::Name => (format!("({RAN}{number} = 1,"), assignment.end - 1, ")".into()),
+            Reading::Value => (format!("{VALUE_OF} ("), assignment.end - 1, format!(") VARPLACE_IS_SEEN({number})")),
+            Reading::Address => (
+                "VARPLACE_PLACE_OF (".into(),
+                operator_of(code, &assignment) - 1,
+                format!(") VARPLACE_IS_HELD({number})"),
+            ),
+        };
+        out.extend([before(assignment.start, 4, open), after(last, 0, close)]);
     }
     out.extend([before(statement.tokens.start, 3, from), after(statement.tokens.end - 1, 1, to)]);
     Ok(site)
+}
+
+fn operator_of(code: &Code, assignment: &Range<usize>) -> usize {
+    let is_operator = |&token: &usize| matches!(code.word(token), "=" | "+=" | "-=");
+    code.outermost(assignment.clone()).find(is_operator).unwrap_or(assignment.end)
+}
+
+/// The expression that a statement always gives to a pointer, if nothing after it can give it another.
+fn only_value(code: &Code, statement: &Statement, pointer: &str, assignments: &[Range<usize>]) -> Option<Range<usize>> {
+    let declarator = statement.declarators.iter().find(|declarator| code.word(declarator.name) == pointer);
+    let value = match (declarator, assignments) {
+        (Some(declarator), []) => declarator.initializer.clone()?,
+        (None, [only]) if code.is(operator_of(code, only), b'=') => operator_of(code, only) + 1..only.end,
+        _ => return None,
+    };
+    let may_be_skipped =
+        (statement.tokens.start..value.start).any(|at| matches!(code.word(at), "?" | "&&" | "||" | "for"));
+    let may_be_changed =
+        (value.end..statement.tokens.end).any(|at| code.is(at, b'(') || code.word(at) == root_of(pointer));
+    (!may_be_skipped && !may_be_changed).then_some(value)
 }
 
 /// Whether this is a variable, or a member or element of one with constant indices.

@@ -8,7 +8,8 @@ use super::identify::Frame;
 /// As in runtime/evidence.h and runtime/sightings.c.
 const IMAGE_SPACE: u64 = 0;
 const THREAD_SPACE: u64 = 1;
-const FIRST_FRAME_SPACE: u64 = 2;
+const ESCAPES_SPACE: u64 = 2;
+const FIRST_FRAME_SPACE: u64 = 3;
 const OFFSET_BITS: u32 = 40;
 
 /// For a program with no probes.
@@ -43,6 +44,9 @@ pub fn plan(program: &[u8], frames: &[Frame], sites: usize, holds_back: bool) ->
     }
     for (space, frame) in (FIRST_FRAME_SPACE..).zip(frames) {
         frame.slots.iter().for_each(|slot| add(space, slot.start, slot.size));
+        if frame.lets_a_local_escape() {
+            add(ESCAPES_SPACE, (space - FIRST_FRAME_SPACE) as i64, 0);
+        }
     }
     boundaries.sort_unstable();
     boundaries.dedup();

@@ -7,7 +7,7 @@ use std::time::Duration;
 use object::{Object as _, ObjectSegment};
 
 use super::evidence::{self, Record};
-use super::runtime::{Purpose, Runtimes, wrapping_options};
+use super::runtime::{Purpose, Runtimes, Wrapping, wrapping};
 use super::{doubts, plan};
 use crate::model::{Ending, Input, Problem};
 use crate::support::{files, interrupt};
@@ -57,11 +57,14 @@ impl Runner<'_> {
         purpose: Purpose,
     ) -> Result<Linked, NoRun> {
         let contents: Vec<Vec<u8>> = objects.iter().flat_map(|path| fs::read(build.folder.join(path))).collect();
-        let mut extra = wrapping_options(&contents, machine, purpose, build.has_lto());
+        let Wrapping { options: mut extra, wrappers } = wrapping(&contents, machine, purpose, build.has_lto());
         let mut objects = objects.to_vec();
         if machine != Machine::Native || purpose != Purpose::Plain || !extra.is_empty() {
             objects.push("varplace-runtime.o".into());
-            fs::write(build.folder.join("varplace-runtime.o"), &*self.runtimes.get(build, machine, purpose)?)?;
+            fs::write(
+                build.folder.join("varplace-runtime.o"),
+                &*self.runtimes.get(build, machine, purpose, &wrappers)?,
+            )?;
         }
         // The board needs semihosting's system calls, and the heap cannot be watched in a static glibc.
         let gets_in_the_way = |flag: &String| {

@@ -44,8 +44,40 @@ pub const ALLOCATORS: [&str; 11] = [
 ];
 
 /// Those of input.c.
-const INPUT_FUNCTIONS: [&str; 10] =
-    ["read", "getenv", "fopen", "fopen64", "freopen", "open", "open64", "abort", "__assert_fail", "__assert_func"];
+const INPUT_FUNCTIONS: [&str; 12] = [
+    "_exit",
+    "_Exit",
+    "read",
+    "getenv",
+    "fopen",
+    "fopen64",
+    "freopen",
+    "open",
+    "open64",
+    "abort",
+    "__assert_fail",
+    "__assert_func",
+];
+/// Functions that input.c has a macro for. The runtime gets a wrapper only if the program uses one.
+const MAY_BE_REFUSED: &str = "socket socketpair connect bind syscall ioctl kill killpg sigqueue ptrace creat creat64 \
+    mkdir mkdirat mkdtemp mkstemp mkstemp64 mkostemp mkstemps mkfifo mknod rmdir remove unlink unlinkat rename renameat \
+    link linkat symlink symlinkat truncate truncate64 chmod fchmod fchmodat chown fchown lchown fchownat utime utimes \
+    futimes futimens utimensat setxattr fsetxattr lsetxattr removexattr fremovexattr shm_open sem_open shmget semget \
+    msgget mq_open getaddrinfo gethostbyname";
+const LOOK_FOR_FILES: [&str; 7] = ["openat", "openat64", "access", "stat", "stat64", "lstat", "chdir"];
+
+/// The line of C that wraps one of those.
+fn optional_wrapper(name: &str) -> Option<String> {
+    Some(match name {
+        "system" | "pclose" => format!("VARPLACE_RUNS_COMMAND({name})\n"),
+        "secure_getenv" => format!("VARPLACE_LOOKS_FOR_VARIABLE({name})\n"),
+        "opendir" => format!("VARPLACE_LOOKS_FOR_FILE({name}, !result)\n"),
+        _ if LOOK_FOR_FILES.contains(&name) => format!("VARPLACE_LOOKS_FOR_FILE({name}, (int)result < 0)\n"),
+        _ if MAY_BE_REFUSED.split(' ').any(|other| other == name) => format!("VARPLACE_MAY_BE_REFUSED({name})\n"),
+        _ => return None,
+    })
+}
+
 /// Those of board.c, and of heap.c on a board.
 const NEWLIB_SYSTEM_CALLS: [&str; 4] = ["_kill_r", "_read", "_exit", "_sbrk"];
 const NEWLIB_ALLOCATORS: [&str; 5] = ["_malloc_r", "_calloc_r", "_realloc_r", "_memalign_r", "_free_r"];
@@ -59,14 +91,21 @@ pub enum Purpose {
     Measure,
 }
 
-type Key = (Name, Vec<String>, Purpose);
+type Key = (Name, Vec<String>, Purpose, String);
 
 /// The runtime's object code, compiled once for each target and purpose.
 #[derive(Default)]
 pub struct Runtimes(Memo<Key, Result<Arc<Vec<u8>>, Problem>>);
 
 impl Runtimes {
-    pub(super) fn get(&self, build: &Build, machine: Machine, purpose: Purpose) -> Result<Arc<Vec<u8>>, Problem> {
+    /// `wrappers` are those of [`Wrapping`].
+    pub(super) fn get(
+        &self,
+        build: &Build,
+        machine: Machine,
+        purpose: Purpose,
+        wrappers: &str,
+    ) -> Result<Arc<Vec<u8>>, Problem> {
         // Only what selects the processor and the ABI; the user's other flags could break the runtime.
         let selects = |flag: &&String| ["-m", "--target", "--sysroot"].iter().any(|prefix| flag.starts_with(prefix));
         let mut flags: Vec<String> = build.flags.iter().filter(selects).cloned().collect();
@@ -78,13 +117,13 @@ impl Runtimes {
         if !build.compiler.is_clang() {
             flags.push("-fno-var-tracking".into());
         }
-        self.0.get((build.compiler.target.name.clone(), flags.clone(), purpose), || {
+        self.0.get((build.compiler.target.name.clone(), flags.clone(), purpose, wrappers.into()), || {
             let scratch = interrupt::scratch_folder()?;
             for (name, text) in SOURCES {
                 fs::write(scratch.path().join(name), text)?;
             }
             let whole = scratch.path().join("varplace-runtime.c");
-            fs::write(&whole, source(machine, purpose))?;
+            fs::write(&whole, source(machine, purpose) + wrappers)?;
             let build = Build { level: Level::O0, flags, folder: scratch.path(), ..build.clone() };
             Ok(Arc::new(fs::read(scratch.path().join(build.compile(&whole)?.object))?))
         })
@@ -107,8 +146,16 @@ fn source(machine: Machine, purpose: Purpose) -> String {
     text
 }
 
-/// The linker's options that send calls through the runtime. A name that the program defines is its own affair.
-pub fn wrapping_options(objects: &[Vec<u8>], machine: Machine, purpose: Purpose, has_lto: bool) -> Vec<String> {
+/// What sends a program's calls through the runtime.
+pub struct Wrapping {
+    /// For the linker.
+    pub options: Vec<String>,
+    /// Lines of C that this program needs in the runtime.
+    pub wrappers: String,
+}
+
+/// A name that the program defines is its own affair.
+pub fn wrapping(objects: &[Vec<u8>], machine: Machine, purpose: Purpose, has_lto: bool) -> Wrapping {
     let (mut used, mut defined) = (FxHashSet::default(), FxHashSet::default());
     for object in objects.iter().flat_map(|bytes| object::File::parse(&bytes[..])) {
         for symbol in object.symbols().filter(|symbol| symbol.is_global()) {
@@ -122,6 +169,15 @@ pub fn wrapping_options(objects: &[Vec<u8>], machine: Machine, purpose: Purpose,
     };
     // The objects of an LTO build do not list their symbols.
     wrapped.retain(|name| has_lto || used.contains(name));
+    let mut wrappers = String::new();
+    let mut imported: Vec<&str> = used.difference(&defined).copied().filter(|_| purpose == Purpose::Probe).collect();
+    imported.sort_unstable();
+    for name in imported {
+        if let Some(wrapper) = optional_wrapper(name) {
+            wrappers += &wrapper;
+            wrapped.push(name);
+        }
+    }
     if machine != Machine::Native {
         wrapped.extend(NEWLIB_SYSTEM_CALLS);
     }
@@ -138,5 +194,5 @@ pub fn wrapping_options(objects: &[Vec<u8>], machine: Machine, purpose: Purpose,
     if purpose == Purpose::Measure {
         options.push("-Wl,--wrap=main,--wrap=exit".into());
     }
-    options
+    Wrapping { options, wrappers }
 }

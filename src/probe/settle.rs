@@ -11,6 +11,7 @@ use super::doubts::EarlyEnd;
 use super::identify::{Seen, source_of};
 use super::{Probed, Program, Runner, Watch};
 use crate::image::{Functions, Image, Line, References, Scope, StoredString, base_of};
+use crate::locate::either;
 use crate::model::{
     Duration, Ending, Identity, Kind, Layout, Name, Object, ObjectId, Observation, Place, Pointee, Section, SectionId,
     Sighting, Storage,
@@ -126,6 +127,11 @@ impl Settler<'_> {
             }
             pointees.push(pointee);
         }
+        for seen in all.iter().filter(|seen| matches!(seen, Seen::Unmeasured(_))) {
+            if let Pointee::Object(index) = self.pointee(watch, seen) {
+                offsets.remove(&index);
+            }
+        }
         pointees.dedup();
         // What was seen can still refute a claim.
         if let Some(early_end) = early_end.filter(|_| !all.iter().any(|seen| matches!(seen, Seen::Unknown(_)))) {
@@ -138,7 +144,15 @@ impl Settler<'_> {
     fn pointee(&self, watch: &Watch, seen: &Seen) -> Pointee {
         match seen {
             Seen::Static(identity, _) | Seen::Local(identity, _) => self.object(identity),
-            Seen::EitherLocal(ended, started) => self.either(ended, started),
+            Seen::Either(ended, started) => {
+                either(self.observation, [self.object(ended), self.object(started)], [&ended.name, &started.name])
+            }
+            Seen::Unmeasured(seen) => match self.pointee(watch, seen) {
+                Pointee::Unnamed { what, duration: Duration::Allocated, storage } => {
+                    Pointee::Unnamed { what, duration: Duration::Allocated, storage: Storage { size: None, ..storage } }
+                }
+                pointee => pointee,
+            },
             Seen::LikelyLocal(identity) => self.likely_local(watch, identity),
             Seen::UnnamedStack => self.unnamed_stack(watch),
             Seen::Anonymous(name, size) => self.anonymous(name, *size),
@@ -167,20 +181,6 @@ impl Settler<'_> {
                 Pointee::Object(index)
             }
             _ => Pointee::Unknown(format!("it points at `{}`, whose place this build does not record", identity.name)),
-        }
-    }
-
-    fn either(&self, ended: &Identity, started: &Identity) -> Pointee {
-        let what = format!("the end of `{}` or the start of `{}`", ended.name, started.name);
-        let pointees = [self.object(ended), self.object(started)];
-        match pointees.each_ref().map(|pointee| self.observation.memory_of(pointee)) {
-            [Some((one, _)), Some((other, _))]
-                if one.place() == other.place() && one.doubt().is_none() && !one.place().is_section() =>
-            {
-                let size = one.size.filter(|_| one.size == other.size);
-                unnamed(&what, Duration::Automatic, Storage::at(one.place().clone(), size))
-            }
-            _ => Pointee::Unknown(format!("it points at {what}, which have one address")),
         }
     }
 

@@ -179,7 +179,13 @@ impl Runner<'_> {
     ) -> Result<Probed, NoRun> {
         let scratch = interrupt::scratch_folder()?;
         let plain = Build { folder: scratch.path(), ..without(build, hinders_a_run) };
-        let mut instrumenter = Instrumenter::new(program.watches, sites.into(), !build.level.is_optimized());
+        let mut instrumenter = Instrumenter::new(
+            program.watches,
+            sites.into(),
+            &variant.units,
+            !build.level.is_optimized(),
+            !self.input.arguments.is_empty(),
+        );
         let compiled = compile(&plain, program, variant, &mut instrumenter)?;
         let (linked, stubs) = self.link_with_stubs(&plain, machine, compiled.objects, program.extern_variables)?;
         let image = Image::parse(&linked.bytes)?;
@@ -194,7 +200,6 @@ impl Runner<'_> {
             }
         }
         let frames = frames(&objects, instrumenter.functions);
-        let given = Given { input: &self.input, reads_arguments: variant.units.iter().any(Expanded::reads_arguments) };
         let mut identifier = Identifier::new(&image, &scope, &objects, &compiled.machine_code, program.sources, build)?;
         let mut run_once = |holds_back: bool| {
             let run =
@@ -202,7 +207,15 @@ impl Runner<'_> {
             let bias = self.check_usable(&run, &image)?;
             identifier.turn_to_run(&frames, bias, &stubs);
             let early_end = EarlyEnd::of(&run, &stubs);
-            let seen = seen_by_site(&run, early_end.as_ref(), &identifier, program.watches, &given);
+            let given = Given::new(&self.input, &run);
+            let mut seen =
+                seen_by_site(&run, early_end.as_ref(), &identifier, program.watches, &instrumenter.sites, &given);
+            if !given.is_enough() {
+                let reached_once: FxHashSet<usize> = variant.units.iter().flat_map(sites_reached_once).collect();
+                for (site, seen) in seen.iter_mut().enumerate().filter(|(site, _)| !reached_once.contains(site)) {
+                    *seen = distinct([seen.clone(), given.missed_visits(seen, &sites[site])].concat());
+                }
+            }
             let inputs = linked.inputs.clone().filter(|_| run.ending != Ending::TimedOut);
             let tally = Tally::of(&run.records, &identifier.lines, bias);
             Ok::<_, NoRun>((run.ending, Probed { seen, early_end, tally, inputs, ..Probed::default() }))
@@ -299,15 +312,16 @@ fn seen_by_site(
     early_end: Option<&EarlyEnd>,
     identifier: &Identifier,
     watches: &[Watch],
+    sites: &[Site],
     given: &Given,
 ) -> Vec<Vec<Seen>> {
-    let mut seen = vec![vec![Seen::Unknown(given.why_unreached(run, early_end))]; watches.len()];
+    let mut seen: Vec<_> = sites.iter().map(|site| vec![Seen::Unknown(given.why_unreached(site, early_end))]).collect();
     let sightings = run.records.iter().filter_map(|record| match record {
-        Record::Sighting { site, value } if *site < watches.len() => Some((*site, value)),
+        Record::Sighting { site, visit } if *site < watches.len() => Some((*site, visit)),
         _ => None,
     });
-    for (site, values) in group_by(sightings) {
-        seen[site] = distinct(identifier.identify_all(&values, &watches[site], given));
+    for (site, visits) in group_by(sightings) {
+        seen[site] = distinct(identifier.identify_all(&visits, &watches[site], &sites[site], given));
     }
     seen
 }
@@ -365,16 +379,21 @@ fn compile(
         // Each local keeps its slot for the whole call.
         build.flags.push("-fstack-reuse=none".into());
     }
+    let compiler = build.compiler.facts.compiler;
+    if compiler.is_clang() || compiler.major() >= 12 {
+        // A pointer with no value then shows as such. See probe.h.
+        build.flags.push("-ftrivial-auto-var-init=pattern".into());
+    }
     let mut compiled = Compiled::default();
-    let mut expansions = variant.units.iter();
+    let mut expansions = variant.units.iter().enumerate();
     for (index, unit) in program.units.iter().enumerate() {
-        let Some(expanded) = program.is_source(unit).then(|| expansions.next()).flatten() else {
+        let Some((number, expanded)) = program.is_source(unit).then(|| expansions.next()).flatten() else {
             compiled.units.push(unit.clone());
             compiled.objects.push(plain.object_of(unit)?.object);
             continue;
         };
         let path = build.folder.join(format!("unit{index}.c"));
-        fs::write(&path, instrumenter.instrument(expanded))?;
+        fs::write(&path, instrumenter.instrument(number, expanded))?;
         let object = build.compile(&path)?.object;
         let mut bytes = fs::read(build.folder.join(&object))?;
         compiled.machine_code.push(bytes.clone());

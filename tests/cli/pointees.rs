@@ -171,14 +171,14 @@ int main(void) {
 fn a_line_must_hold_each_time_and_be_reached_at_least_once() {
     let source = "#include <stdlib.h>
 static char spare[4];
-int main(int argc, char **argv) {
+int main(void) {
     char *p;
     for (int i = 0; i < 100000; i++) {
         p = i == 99999 ? spare : malloc(i % 50); /* heap */
         p = malloc(i < 5 ? 8 : 9);               /* heap, 8 bytes */
         free(p);
     }
-    if (argc > 5)
+    if (spare[0])
         p = malloc(1);                           /* heap */
     char *unset;                                 /* heap */
     return 0;

@@ -20,7 +20,7 @@ enum varplace_kind {
     VARPLACE_FULL,        /* records were lost */
 
     /* About one site: two values that tell its records apart, then the lowest and highest of a third. */
-    VARPLACE_NULL, /* the varplace_lack bits, whether the null counts */
+    VARPLACE_NULL, /* nothing, whether the null counts */
     VARPLACE_DANGLING,
     VARPLACE_NO_POINTER,
     VARPLACE_HEAP,         /* the allocator's caller, whether the memory had been freed before; size */
@@ -32,7 +32,14 @@ enum varplace_kind {
     VARPLACE_OTHER_STACK,  /* another thread's, and perhaps not in use */
     VARPLACE_MAPPING,
     VARPLACE_ELSEWHERE, /* nothing, nothing; address */
-    VARPLACE_TOO_MANY
+    VARPLACE_TOO_MANY,
+    VARPLACE_UNSET_POINTER,
+    VARPLACE_FREED_HOLDER, /* the pointer itself lies in a freed block */
+
+    /* Added to the kind of a site's record: the address was once that of a local which may have escaped. */
+    VARPLACE_REUSED_STACK = 1 << 8,
+    /* Above that come the varplace_lack bits at the time. */
+    VARPLACE_LACKS_SHIFT = 16
 };
 
 /* What the program asked for, and a run may not have. */
@@ -41,7 +48,8 @@ enum varplace_lack {
     VARPLACE_FILE = 2,
     VARPLACE_ENVIRONMENT = 4,
     VARPLACE_MEMORY = 8,
-    VARPLACE_PERMISSION = 16
+    VARPLACE_PERMISSION = 16,
+    VARPLACE_ARGUMENTS = 32
 };
 
 struct varplace_record {
@@ -78,10 +86,10 @@ int varplace_find_block(uintptr_t address, struct varplace_block *block);
 void varplace_heap_peaks(int64_t *own, int64_t *all);
 
 /* sightings.c */
-enum { VARPLACE_IMAGE_SPACE, VARPLACE_THREAD_SPACE, VARPLACE_FIRST_FRAME_SPACE };
+enum { VARPLACE_IMAGE_SPACE, VARPLACE_THREAD_SPACE, VARPLACE_ESCAPES_SPACE, VARPLACE_FIRST_FRAME_SPACE };
 int varplace_holds_memory_back(void);
 int varplace_find_span(unsigned space, int64_t offset, uint32_t *span);
-void varplace_report(enum varplace_kind kind, unsigned site, int64_t first, int64_t second, int64_t value);
+void varplace_report(unsigned kind, unsigned site, int64_t first, int64_t second, int64_t value);
 void varplace_count_allocation(size_t size, uintptr_t caller);
 
 /* stacks.c */

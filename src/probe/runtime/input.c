@@ -3,12 +3,36 @@
 #include <errno.h>
 
 #include "evidence.h"
+#include "probe.h"
 
 #define NOTE(condition, lack) varplace_lacks |= (condition) ? (lack) : 0
-#define NOTE_FILE(has_failed) NOTE(has_failed, VARPLACE_FILE), varplace_current_lacks()
+#define NOTE_NOW(condition, lack) NOTE(condition, lack), varplace_current_lacks()
+#define NOTE_FILE(has_failed) NOTE_NOW(has_failed, VARPLACE_FILE)
 
-VARPLACE_WRAP(read, NOTE((int)first == 0, VARPLACE_STDIN), )
-VARPLACE_WRAP(getenv, , NOTE(!result, VARPLACE_ENVIRONMENT))
+/* runtime.rs adds one of these for each function that confinement may refuse, if the program uses it.
+ * errno is read at once, as the next call may overwrite it. */
+#define VARPLACE_CHECK_AFTER(name, check)                                                                      \
+    __attribute__((weak)) long __real_##name(long, long, long, long, long, long, long);                        \
+    long __wrap_##name(long first, long second, long third, long fourth, long fifth, long sixth, long seventh) \
+    {                                                                                                          \
+        long result = __real_##name(first, second, third, fourth, fifth, sixth, seventh);                      \
+        check;                                                                                                 \
+        return result;                                                                                         \
+    }
+#define VARPLACE_MAY_BE_REFUSED(name) VARPLACE_CHECK_AFTER(name, varplace_current_lacks())
+#define VARPLACE_LOOKS_FOR_FILE(name, failure) VARPLACE_CHECK_AFTER(name, NOTE_FILE(failure))
+#define VARPLACE_LOOKS_FOR_VARIABLE(name) VARPLACE_CHECK_AFTER(name, NOTE_NOW(!result, VARPLACE_ENVIRONMENT))
+/* A refusal in another program shows only as its failure. */
+#define VARPLACE_RUNS_COMMAND(name) VARPLACE_CHECK_AFTER(name, NOTE_NOW((int)result != 0, VARPLACE_PERMISSION))
+
+VARPLACE_CALL void varplace_ask_for_arguments(void)
+{
+    if (!(varplace_lacks & VARPLACE_ARGUMENTS))
+        NOTE_NOW(1, VARPLACE_ARGUMENTS);
+}
+
+VARPLACE_WRAP(read, NOTE_NOW((int)first == 0, VARPLACE_STDIN), )
+VARPLACE_WRAP(getenv, , NOTE_NOW(!result, VARPLACE_ENVIRONMENT))
 VARPLACE_WRAP(fopen, , NOTE_FILE(!result))
 VARPLACE_WRAP(fopen64, , NOTE_FILE(!result))
 VARPLACE_WRAP(freopen, , NOTE_FILE(!result))
@@ -19,6 +43,10 @@ VARPLACE_WRAP(open64, , NOTE_FILE((int)result < 0))
 VARPLACE_WRAP(abort, varplace_current_lacks(), )
 VARPLACE_WRAP(__assert_fail, varplace_current_lacks(), )
 VARPLACE_WRAP(__assert_func, varplace_current_lacks(), )
+#ifdef __linux__
+VARPLACE_WRAP(_exit, varplace_current_lacks(), )
+#endif
+VARPLACE_WRAP(_Exit, varplace_current_lacks(), )
 
 /* Confinement refuses with these errors, and errno keeps one until another call fails. */
 void varplace_note_refusal(void)

@@ -27,13 +27,32 @@ struct varplace_look {
     __SIZE_TYPE__ count;
 };
 
+/* The look at what an assignment wrote to. It has no `pointers` until the assignment has run. */
+struct varplace_held {
+    struct varplace_look look;
+    int is_unseen;
+};
+
+VARPLACE_CALL void varplace_hold(struct varplace_held *held, const volatile void *place);
+VARPLACE_CALL void varplace_see_held(struct varplace_held *const *held);
+VARPLACE_CALL void varplace_ask_for_arguments(void);
 VARPLACE_CALL int varplace_enter(struct varplace_frame *frame, unsigned function, void *returns_to);
 VARPLACE_CALL void varplace_leave(struct varplace_frame *frame);
 VARPLACE_CALL void varplace_see(const struct varplace_look *look);
 
+/* Variables start out filled with a pattern, so that a pointer with no value shows. An older gcc cannot do that. */
+#if !defined __clang__ && __GNUC__ < 12
+#define VARPLACE_UNSET = {(void *)(__UINTPTR_TYPE__)0xFEFEFEFEFEFEFEFEull}
+#else
+#define VARPLACE_UNSET
+#endif
+/* Filling a probe's own variables could call the program's memset, which has a probe too. */
+#define VARPLACE_UNFILLED __attribute__((__uninitialized__))
+
 /* A function starts with one of these two. */
 #define VARPLACE_FRAME(function)                                                                   \
-    struct varplace_frame varplace_marker_##function __attribute__((__cleanup__(varplace_leave))), \
+    struct varplace_frame varplace_marker_##function VARPLACE_UNFILLED                             \
+        __attribute__((__cleanup__(varplace_leave))),                                              \
         *varplace_here = &varplace_marker_##function;                                              \
     int varplace_entered = varplace_enter(varplace_here, function, __builtin_return_address(0));
 #define VARPLACE_NO_FRAME enum { varplace_here };
@@ -57,11 +76,11 @@ VARPLACE_CALL void varplace_see(const struct varplace_look *look);
 #define VARPLACE_LOOK_IN_TABLE(site, null_counts, e) VARPLACE_LOOK(site, null_counts, e, sizeof e / sizeof(void *))
 
 /* Looks now. */
-#define VARPLACE_SEE(look) ({ const struct varplace_look varplace_look = look; varplace_see(&varplace_look); })
+#define VARPLACE_SEE(look) ({ const struct varplace_look varplace_look VARPLACE_UNFILLED = look; varplace_see(&varplace_look); })
 
 /* Looks when the block is left: after a `return` has worked out its value, say. */
 #define VARPLACE_SEE_LATER(site, look) \
-    const struct varplace_look varplace_later_##site __attribute__((__cleanup__(varplace_see))) = look;
+    const struct varplace_look varplace_later_##site VARPLACE_UNFILLED __attribute__((__cleanup__(varplace_see))) = look;
 
 /* Looks now, at a copy: the pointer may be `register`, and its address would hide its value from the optimiser. */
 #define VARPLACE_SEE_VALUE(site, null_counts, e)                                                                   \
@@ -73,5 +92,22 @@ VARPLACE_CALL void varplace_see(const struct varplace_look *look);
 /* These two go around an assignment, to look at its value. */
 #define VARPLACE_VALUE_OF ({ __auto_type varplace_value =
 #define VARPLACE_IS_SEEN(site) ; VARPLACE_SEE_VALUE(site, 1, varplace_value); varplace_value; })
+
+/* These two go around the left side of an assignment, to keep its address in what VARPLACE_HELD declares. */
+#define VARPLACE_PLACE_OF (*({ __auto_type varplace_place = &
+#define VARPLACE_IS_HELD(number)                                                     \
+    ;                                                                                \
+    varplace_held_##number->look.frame = (struct varplace_frame *)varplace_here;     \
+    varplace_held_##number->look.site = number;                                      \
+    varplace_held_##number->look.count = VARPLACE_IS_POINTER(*varplace_place);       \
+    varplace_hold(varplace_held_##number, varplace_place);                           \
+    varplace_place; }))
+#define VARPLACE_HELD(site)                                      \
+    struct varplace_held varplace_room_##site VARPLACE_UNFILLED, \
+        *varplace_held_##site = (varplace_room_##site.look.pointers = 0, &varplace_room_##site);
+#define VARPLACE_SEE_HELD(held, counts, is_kept) \
+    { held->look.null_counts = counts; varplace_see_held(&held); if (!is_kept) held->look.pointers = 0; }
+#define VARPLACE_SEE_HELD_LATER(site) \
+    struct varplace_held *const varplace_later_##site __attribute__((__cleanup__(varplace_see_held))) = varplace_held_##site;
 
 #endif

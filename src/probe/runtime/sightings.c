@@ -68,7 +68,7 @@ int varplace_find_span(unsigned space, int64_t offset, uint32_t *span)
 }
 
 /* Where the record with this key is, or would go. */
-static struct varplace_record **slot_for(enum varplace_kind kind, unsigned site, int64_t first, int64_t second)
+static struct varplace_record **slot_for(unsigned kind, unsigned site, int64_t first, int64_t second)
 {
     uint32_t hash = ((site * 32 + kind) * 0x9E3779B1u + (uint32_t)first) * 0x85EBCA6Bu;
     hash = ((hash ^ hash >> 15) + (uint32_t)second) * 0x9E3779B1u;
@@ -80,7 +80,7 @@ static struct varplace_record **slot_for(enum varplace_kind kind, unsigned site,
     }
 }
 
-static void write_once(enum varplace_kind kind, unsigned site)
+static void write_once(unsigned kind, unsigned site)
 {
     struct varplace_record **slot = slot_for(kind, site, 0, 0);
     if (!*slot)
@@ -96,11 +96,12 @@ static int take_room(unsigned site)
     return 1;
 }
 
-void varplace_report(enum varplace_kind kind, unsigned site, int64_t first, int64_t second, int64_t value)
+void varplace_report(unsigned kind, unsigned site, int64_t first, int64_t second, int64_t value)
 {
     prepare();
     if (!slots)
         return;
+    kind |= varplace_lacks << VARPLACE_LACKS_SHIFT;
     varplace_lock(&slots_lock);
     struct varplace_record **slot = slot_for(kind, site, first, second);
     if (!*slot && take_room(site))

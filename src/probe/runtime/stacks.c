@@ -4,6 +4,17 @@
 
 #define LARGEST_STACK (8u << 20)
 
+#define MOST_ESCAPES 64
+
+/* A call that has returned, and may have left a pointer to one of its locals behind. */
+struct escape {
+    uintptr_t marker, function;
+};
+static struct escape escapes[MOST_ESCAPES];
+static unsigned escape_count;
+/* The locals of all that found no room lie below this. */
+static uintptr_t highest_escape;
+
 struct thread {
     struct thread *next;
     struct varplace_frame *volatile innermost;
@@ -95,8 +106,44 @@ VARPLACE_CALL int varplace_enter(struct varplace_frame *frame, unsigned function
     return 0;
 }
 
+static void note_escape(const struct varplace_frame *frame)
+{
+    static volatile char lock;
+    uint32_t span;
+    /* The plan has a boundary for each function that lets a local escape, and a boundary's span is odd. */
+    if (!varplace_find_span(VARPLACE_ESCAPES_SPACE, frame->function, &span) || span % 2 == 0)
+        return;
+    for (unsigned index = 0; index < escape_count; index++)
+        if (escapes[index].marker == (uintptr_t)frame && escapes[index].function == frame->function)
+            return;
+    varplace_lock(&lock);
+    if (escape_count < MOST_ESCAPES) {
+        escapes[escape_count].marker = (uintptr_t)frame;
+        escapes[escape_count].function = frame->function;
+        escape_count++;
+    } else if ((uintptr_t)frame->caller > highest_escape) {
+        highest_escape = (uintptr_t)frame->caller;
+    }
+    varplace_unlock(&lock);
+}
+
+/* VARPLACE_REUSED_STACK if an address was among the locals of such a call, and otherwise 0. */
+static unsigned reuse_of(uintptr_t address)
+{
+    uint32_t span;
+    if (address < highest_escape)
+        return VARPLACE_REUSED_STACK;
+    for (unsigned index = 0; index < escape_count; index++) {
+        int64_t distance = (intptr_t)(address - escapes[index].marker);
+        if (varplace_find_span(VARPLACE_FIRST_FRAME_SPACE + escapes[index].function, distance, &span))
+            return VARPLACE_REUSED_STACK;
+    }
+    return 0;
+}
+
 VARPLACE_CALL void varplace_leave(struct varplace_frame *frame)
 {
+    note_escape(frame);
     varplace_note_refusal();
     frame->self = NULL;
     this_thread->innermost = frame->caller;
@@ -114,9 +161,10 @@ static int report_frame(const struct thread *thread, const struct varplace_frame
         if (is_near && varplace_find_span(VARPLACE_FIRST_FRAME_SPACE + frame->function, distance, &span)) {
             int64_t where = (int64_t)frame->function << 32 | span;
             if (frame == own)
-                varplace_report(VARPLACE_OWN_FRAME, site, 0, where, distance);
+                varplace_report(VARPLACE_OWN_FRAME | reuse_of(address), site, 0, where, distance);
             else
-                varplace_report(VARPLACE_OUTER_FRAME, site, callee ? (uintptr_t)callee->returns_to : 0, where, distance);
+                varplace_report(VARPLACE_OUTER_FRAME | reuse_of(address), site,
+                                callee ? (uintptr_t)callee->returns_to : 0, where, distance);
             return 1;
         }
         if ((uintptr_t)frame > address)
@@ -149,7 +197,7 @@ int varplace_report_thread_memory(struct varplace_frame *frame, unsigned site, u
         else if (thread != &main_thread && address + 512 > thread->anchor)
             varplace_report(VARPLACE_OTHER_STACK, site, 0, 0, 0);
         else if (is_running_there || (thread->innermost && address >= (uintptr_t)thread->innermost))
-            varplace_report(VARPLACE_STACK, site, 0, 0, 0);
+            varplace_report(VARPLACE_STACK | reuse_of(address), site, 0, 0, 0);
         else
             varplace_report(VARPLACE_OTHER_STACK, site, 0, 0, 0);
         return 1;

@@ -208,3 +208,70 @@ int main(void) {
         as_noted(source, &format!("--level O2,Os --target m64 --cc m64={compiler}"));
     }
 }
+
+#[test]
+fn the_end_of_one_object_is_not_taken_for_the_start_of_the_next() {
+    let source = "#define END(x) ((x) + sizeof(x) / sizeof *(x))
+#define C_END (c + 2)
+int a[2] = {1}, b[2] = {2};
+static int c[2] = {1}, d[2] = {2};
+int *end_a = END(a); /* -> same as a -- T */
+int *end_b = END(b); /* -> same as b -- T */
+int *end_c = END(c); /* -> same as c -- T */
+int *end_d = END(d); /* -> same as d -- T */
+int *start_d = d;    /* -> same as d -- T */
+int *hidden = C_END; /* -> same as c -- U */
+int *placed = C_END; /* -> .data -- T */
+struct { int count, *all[]; } list = {2, {a, b}}; /* list.all: -> .data -- T */";
+    as_noted(source, "--level O0 --target m64,m32,arm");
+    let source = "char one[32], two[32];
+static char *past(char *p) { return p + 32; }
+int main(void) {
+    char low[32], high[32], *p;
+    p = past(low);  /* -> stack; -> not same as high */
+    p = past(high); /* -> stack; -> not same as low */
+    p = past(one);  /* -> .bss; -> not same as two */
+    p = past(two);  /* -> .bss; -> not same as one */
+}";
+    let report = Project::with_source(source).json("verify a.c --level O0 --target m64 --flags -fcommon");
+    assert_eq!(values(&report, "checks", &[], "verdict"), "held unknown");
+}
+
+#[test]
+fn a_pointer_that_is_left_from_a_call_or_was_never_set_proves_nothing() {
+    let source = "int zeroed, *kept;
+static void keep(int *p) { kept = p; }
+static void lend(void) { int gone[8]; keep(gone + 4); }
+static void cover(void) {
+    int other[64], *own = other; /* own: -> stack -- T */
+    int *stale = kept;           /* -> stack -- U */
+}
+static void leave_garbage(int **out) { *out = &zeroed; }
+static void give_nothing(int **out) {}
+static void fetch(void (*get)(int **), int is_second) {
+    int *p;
+    get(&p);
+    if (is_second)
+        get(&p);                 /* p: -> .bss -- U */
+}
+int main(void) {
+    lend();
+    cover();
+    fetch(leave_garbage, 0);
+    fetch(give_nothing, 1);
+}";
+    as_noted(source, "--level O0 --target m64,arm")
+        .run("verify a.c --level O0 --target m64")
+        .says("not been given a value");
+    as_noted(source, "--level O0 --target m64 --cc m64=clang");
+}
+
+#[test]
+fn a_static_pointer_in_a_function_that_was_never_emitted_is_elided() {
+    let source = "static inline const char *unused(void) {
+    static const char *text = \"x\"; /* -> .rodata -- E */
+    return text;
+}
+int main(void) {}";
+    as_noted(source, "--level O0 --target m64 --cc m64=clang");
+}

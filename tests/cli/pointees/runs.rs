@@ -165,3 +165,67 @@ __attribute__((noinline)) static void choose(char *given) {
 int main(void) { char outer[16]; choose(outer); }";
     as_noted(source, "--level O0,O2 --target m64");
 }
+
+#[test]
+fn a_run_that_went_without_input_decides_only_what_input_cannot_change() {
+    let source = |stop: &str| {
+        format!(
+            "#include <stdio.h>\n#include <stdlib.h>\n#include <unistd.h>
+int filled = 1, zeroed;
+static int is_short(int count) {{ return count < 2; }}
+static void use(int *p)                   /* p: -> .bss -- U */
+{{
+    char *own = malloc(4);                /* heap, 4 bytes -- T */
+    char *sized = malloc(*p + 2);         /* heap, 2 bytes */
+}}
+int main(int argc, char **argv) {{
+    int *early = &zeroed, *copy = early;  /* copy: -> .bss -- T */
+    copy = early;                         /* -> .data -- F */
+    use(&zeroed);
+    int stops = {stop};
+    int *chosen = stops ? &zeroed : &filled; /* -> .data -- U */
+    int *named = &zeroed;                 /* -> .data -- F */
+    if (stops)
+        _exit(0);
+    use(&filled);
+}}"
+        )
+    };
+    let stops =
+        ["argc < 2", "is_short(argc)", "!*++argv", "!fopen(\"in\", \"r\")", "getchar() < 0", "!getenv(\"HOME\")"];
+    for stop in stops {
+        as_noted(&source(stop), "--level O0 --target m64");
+    }
+    let report = as_noted(&source("argc < 2"), "--level O0 --target arm").json("verify a.c --level O0 --target arm");
+    assert_eq!(verdicts(&report, "sized", &[]), "held unknown");
+    let source = "int main(int argc, char **argv) {
+    const char *name = argc > 1 ? argv[1] : \"default\"; /* -> stack -- U */\n}";
+    let project = as_noted(source, "--level O0 --target m64");
+    project.run("verify a.c --level O0 --target m64").says("varplace: args");
+    project.run("annotate a.c --level O0 --target m64").never_says("-> .rodata");
+    as_noted(&(source.replace("-- U", "-- T") + "\n/* varplace: args one */"), "--level O0 --target m64");
+}
+
+#[test]
+fn argc_as_a_mere_number_is_no_missing_input() {
+    let source = "#include <stdio.h>
+int table[4];
+static void use(int *p) /* p: -> .bss -- T */
+{}
+int main(int argc, char **argv) {
+    (void)argv;
+    printf(\"%d %s\", table[argc & 3], argv[0]);
+    if (!table[argc & 3])
+        use(&table[argc & 3]);
+    return argc;
+}";
+    as_noted(source, "--level O0 --target m64");
+}
+
+#[test]
+fn a_function_that_nothing_calls_is_not_blamed_on_input() {
+    let source =
+        "void idle(int *p) /* p: heap -- U */\n{}\nint main(int argc, char **argv) { return argc > 1 ? 1 : 0; }";
+    let run = as_noted(source, "--level O0 --target m64").run("verify a.c --level O0 --target m64");
+    run.says("nothing in it calls `idle`").never_says("varplace: args");
+}

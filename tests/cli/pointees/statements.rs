@@ -196,3 +196,62 @@ int main(void) {
 }";
     as_noted(source, "--level O0 --target m64,arm");
 }
+
+#[test]
+fn a_visit_that_jumps_out_of_a_macro_is_read() {
+    let source = "#include <stdlib.h>
+int filled = 1, zeroed;
+#define OR_ELSE(test, jump) if (!(test)) jump
+#define OR_OUT(test) do { if (test) break; goto out; } while (0)
+#define BRIEFLY(p) do { p = &filled; if (p) { p = &zeroed; break; } } while (0)
+static int get(int fails, int **out) { *out = fails ? &filled : &zeroed; return !fails; }
+static int try(int fails) {
+    int *p;
+    OR_ELSE(get(fails, &p), return -1);                 /* p: -> .bss -- F */
+    return 0;
+}
+int main(void) {
+    int *p;
+    try(0), try(1);
+    for (int i = 0; i < 2; i++) {
+        OR_ELSE(get(i, &p), continue);                  /* p: -> .bss -- F */
+    }
+    for (int i = 0; i < 2; i++)
+        OR_ELSE(get(i, &p), break);                     /* p: -> .bss -- F */
+    for (int i = 0; i < 2; i++)
+        OR_OUT(get(i, &p));                             /* p: -> .bss -- F */
+out:
+    BRIEFLY(p);                                         /* p: -> .bss -- T */
+    for (int i = 0; i < 2; i++)
+        OR_ELSE(get(i, &p), exit(0));                   /* p: -> .bss -- F */
+}";
+    for compiler in ["gcc", "clang"] {
+        as_noted(source, &format!("--level O0 --target m64 --cc m64={compiler}"));
+    }
+}
+
+#[test]
+fn a_member_is_read_after_the_whole_statement_too() {
+    let source = "#include <stdlib.h>
+struct node { char *text; };
+char zeroed[4];
+static int fill(char **out) { return !!(*out = malloc(4)); }
+static int last(struct node *n) {
+    return (n->text = zeroed) && fill(&n->text);       /* heap -- T */
+}
+int main(void) {
+    struct node own, *n = &own, *block = malloc(sizeof own);
+    char *slots[2], **at = slots;
+    if ((n->text = zeroed) && fill(&n->text))          /* heap -- T */
+        last(n);
+    n->text = zeroed, fill(&n->text);                  /* -> .bss -- F */
+    int i = 0;
+    for (n->text = zeroed; i++ < 1; fill(&n->text))    /* -> .bss -- F */
+        ;
+    *at++ = malloc(1), *at++ = zeroed;                 /* -> .bss -- F */
+    block->text = zeroed, free(block);                 /* -> .bss -- U */
+    return at != slots + 2;
+}";
+    as_noted(source, "--level O0 --target m64,arm");
+    as_noted(source, "--level O0 --target m64 --cc m64=clang");
+}

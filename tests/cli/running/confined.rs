@@ -131,6 +131,9 @@ char fallback[8];\nint main(void) {{\n    int works = {attempt};
     let project = Project::with_source(source("fopen(\"own\", \"w\") && !chmod(\"own\", 0600)"));
     project.run("verify a.c --level O0 --target m64").exits(1).says("0 failed, 2 unknown").says("--unconfined");
     project.run("verify a.c --level O0 --target m64 --unconfined").exits(0);
+    let overwritten = "fopen(\"own\", \"w\") && !chmod(\"own\", 0600); strtol(\"99999999999999999999\", 0, 10)";
+    project.write("a.c", source(overwritten));
+    project.run("verify a.c --level O0 --target m64").exits(1).says("0 failed, 2 unknown").says("--unconfined");
 }
 
 /// Starts a command on what looks like a kernel with no Landlock.
