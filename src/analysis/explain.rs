@@ -66,7 +66,7 @@ impl<'a> Facts<'a> {
         static NOTHING: std::sync::LazyLock<Storage> = std::sync::LazyLock::new(Storage::default);
         let name = |pointee: &Pointee| match pointee {
             Pointee::Object(index) => Some(observation.objects[*index].label()),
-            Pointee::Unnamed { what, .. } => Some(what.to_string()).filter(|what| !what.is_empty()),
+            Pointee::Unnamed { what, .. } => Some(what.to_string()),
             Pointee::Unknown(why) => Some(why.clone()),
             _ => None,
         };

@@ -156,6 +156,10 @@ impl<'a> Evidence<'a> {
                 let (storage, duration) = (Cow::Borrowed(storage), Some(*duration));
                 Memory { storage, duration, object: None, ty: Type::default(), offsets: None, name: Some(what) }.into()
             }
+            Pointee::Valueless { duration, storage } => {
+                let (storage, duration) = (Cow::Borrowed(storage), Some(*duration));
+                Memory { storage, duration, object: None, ty: Type::default(), offsets: None, name: None }.into()
+            }
             Pointee::Null => Thing::Fault("null", "the pointer is null there"),
             Pointee::Dangling => Thing::Fault(
                 "dangling",

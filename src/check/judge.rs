@@ -163,9 +163,9 @@ fn may_mean_pointee(terms: &[&Term], memory: &Memory) -> bool {
 fn why_there(memory: &Memory, evidence: &Evidence) -> Option<Name> {
     let own = memory.object.and_then(|object| reason(object, evidence.observation));
     let text = match (memory.name, own, memory.storage.is_gone()) {
+        (None, _, true) if memory.object.is_none() => "the pointer itself was optimised away".into(),
         (None, own, _) => own?.into(),
         (Some(name), Some(own), _) => format!("it points at `{name}`: {own}"),
-        (Some(""), ..) => "the pointer itself was optimised away".into(),
         (Some(name), None, true) => format!("it would point at {name}, which the optimiser did away with"),
         (Some(name), None, false) => format!("it points at {name}"),
     };

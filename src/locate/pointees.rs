@@ -160,9 +160,10 @@ impl<'a> StaticPointers<'a> {
                     let holds_pointers = matches!(ty.shape, Shape::Pointer | Shape::PointerArray);
                     match storage.doubt() {
                         Some(doubt) => sighting.pointees.push(Pointee::Unknown(doubt)),
-                        None if storage.is_gone() => sighting
-                            .pointees
-                            .push(unnamed("", Storage::gone(storage.basis().unwrap_or(Basis::NoRecord)))),
+                        None if storage.is_gone() => sighting.pointees.push(Pointee::Valueless {
+                            duration: Duration::Static,
+                            storage: Storage::gone(storage.basis().unwrap_or(Basis::NoRecord)),
+                        }),
                         None if !holds_pointers && *name == variable.name => continue,
                         None if !holds_pointers => sighting.pointees.push(Pointee::NotAPointer),
                         // A flexible array member has no size of its own.

@@ -35,6 +35,11 @@ pub enum Pointee {
         duration: Duration,
         storage: Storage,
     },
+    /// The pointer itself has no memory in this build, so it has no value. `storage` says how that is known.
+    Valueless {
+        duration: Duration,
+        storage: Storage,
+    },
     Null,
     Dangling,
     NotAPointer,
@@ -57,7 +62,9 @@ impl Observation {
                 let object = &self.objects[*index];
                 Some((&object.storage, object.duration))
             }
-            Pointee::Unnamed { storage, duration, .. } => Some((storage, Some(*duration))),
+            Pointee::Unnamed { storage, duration, .. } | Pointee::Valueless { storage, duration } => {
+                Some((storage, Some(*duration)))
+            }
             _ => None,
         }
     }

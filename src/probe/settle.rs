@@ -204,7 +204,7 @@ impl Settler<'_> {
         if distinct(slotless.map(|object| object.storage.place().uses_stack())) == [true] {
             stack_memory()
         } else if self.is_unused(watch) == Some(true) {
-            unnamed("", Duration::Automatic, Storage::at(Place::OptimizedOut, None))
+            Pointee::Valueless { duration: Duration::Automatic, storage: Storage::at(Place::OptimizedOut, None) }
         } else {
             // The debug information also loses pointers that the code still has.
             Pointee::Unknown(MAY_BE_GONE.into())

@@ -91,7 +91,7 @@ impl<'a> Scene<'a> {
             for (number, pointee) in sighting.pointees.iter().enumerate() {
                 let target = match pointee {
                     Pointee::Object(index) => Some(index.index()),
-                    Pointee::Unnamed { what, storage, duration } if !what.is_empty() => {
+                    Pointee::Unnamed { what, storage, duration } => {
                         let known = nameless.get(&Stored::of(storage, what)).filter(|_| *duration == Duration::Static);
                         known.copied().or_else(|| scene.add_pointee(survey, sighting, number))
                     }
