@@ -50,7 +50,7 @@ impl Explain {
     fn usage(&self, function: &str, image: &Path, problems: &mut Problems) -> Result<Usage> {
         let session = Session::new(&self.building)?;
         let given = session.given_image(image, self.image.map.as_deref(), &self.files);
-        let mut survey = survey_image(&GivenImage { wants_graph: true, ..given })?;
+        let mut survey = survey_image(&GivenImage { wants_graph: true, wants_claims: true, ..given })?;
         problems.take_from(&mut survey, None);
         usage_of(function, &survey.observations[0], &session.config.calls)
     }
