@@ -52,7 +52,7 @@ impl Book {
         let builds = Builds { compilers: &toolchains.compilers, levels: &session.levels, flags: &session.flags };
         let book = book::Book::new(roots, &examples, self.building.encoding, builds)?;
         let checker = session.checker(false);
-        let wants = Wants { everything: true, runs_for_claims: true, ..Wants::default() };
+        let wants = Wants { everything: true, runs_for_claims: true, book: true, ..Wants::default() };
         let results = session.survey(&toolchains.compilers, &examples, wants, |index, survey| {
             let example = Some(&examples[index]);
             let claims = checker.claims(&survey, example);

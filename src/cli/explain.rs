@@ -66,7 +66,7 @@ impl Explain {
             session.levels = vec![Level::O0];
         }
         let examples = session.examples(&self.files, problems)?;
-        let wants = Wants { everything: true, runs_for_claims: self.run, process: self.run, account: false };
+        let wants = Wants { everything: true, runs_for_claims: self.run, process: self.run, ..Wants::default() };
         Ok(session.surveys(&session.toolchains(problems)?.compilers, &examples, wants, problems))
     }
 }

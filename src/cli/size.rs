@@ -73,7 +73,7 @@ impl Size {
         }
         ensure!(!path.is_dir(), "{} is a folder; `size` takes one program", shown(path));
         let examples = session.examples(&[path.into()], problems)?;
-        let wants = Wants { everything: true, account: true, process: self.run && is_subject, runs_for_claims: false };
+        let wants = Wants { everything: true, account: true, process: self.run && is_subject, ..Wants::default() };
         let surveys = session.surveys(&session.toolchains(problems)?.compilers, &examples, wants, problems);
         Ok(surveys.into_iter().flat_map(|survey| survey.observations).collect())
     }

@@ -79,6 +79,8 @@ pub struct Locations {
     pub has_value: bool,
     pub is_unreadable: bool,
     pub slot: Option<Slot>,
+    /// If `slot` is its only one: the address of the function whose frame has it.
+    pub frame: Option<u64>,
     /// They show no stack slot, but compilers leave out those of such variables, and the frame has room for one.
     pub may_hide_slot: bool,
 }

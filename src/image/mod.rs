@@ -19,6 +19,7 @@ mod provenance;
 mod references;
 mod resolve;
 mod sections;
+mod stack;
 mod startup;
 mod symbols;
 mod type_units;

@@ -205,7 +205,11 @@ impl<'a> Locator<'a> {
             level: declared.level(),
             compiler: declared.unit.and_then(|unit| unit.compiler),
             storage,
-            trace: Trace { has_value: record.locations.has_value, slot: record.locations.slot },
+            trace: Trace {
+                has_value: record.locations.has_value,
+                slot: record.locations.slot,
+                frame: record.locations.frame,
+            },
             ..Object::default()
         };
         let spots = declared.tie.map(|tie| tie.spots.to_vec()).unwrap_or_default();

@@ -123,10 +123,12 @@ impl<'a> StaticPointers<'a> {
     }
 
     /// The pointers that these statements declare, and the members and elements that claims in `files` name there.
+    /// `every_member` adds the members that no claim names.
     pub fn read<'s>(
         &self,
         files: &[Arc<Annotated>],
         statements: impl Iterator<Item = (&'s Source, usize)>,
+        every_member: bool,
     ) -> StaticPointees {
         let paths = claimed_paths(files);
         let mut found = StaticPointees::default();
@@ -142,7 +144,9 @@ impl<'a> StaticPointers<'a> {
                 self.observation.at(&spot).filter(|object| object.is_variable() && object.has_static_storage())
             {
                 let mut pointers = vec![(&variable.name, variable.ty, variable.storage.clone())];
-                for path in paths.get(&spot).into_iter().flatten().filter(|path| root_of(path) == variable.name) {
+                let claimed = paths.get(&spot).into_iter().flatten().filter(|path| root_of(path) == variable.name);
+                let unclaimed = if every_member { self.observation.pointer_members(variable) } else { Vec::new() };
+                for path in distinct(claimed.chain(&unclaimed)) {
                     if let Ok(member) = self.observation.member(variable, path) {
                         pointers.push((path, member.ty, member.storage_in(variable)));
                     } else if variable.storage.is_gone() {

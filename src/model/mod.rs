@@ -1,6 +1,7 @@
 //! Plain data that every step shares. Nothing here reads a file or decides anything.
 
 mod account;
+mod arrangement;
 mod cell;
 mod compiler;
 mod graph;
@@ -15,6 +16,7 @@ mod run;
 mod storage;
 
 pub use account::*;
+pub use arrangement::*;
 pub use cell::*;
 pub use compiler::*;
 pub use graph::*;

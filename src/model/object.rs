@@ -122,6 +122,8 @@ pub struct Trace {
     /// It can give the value somewhere.
     pub has_value: bool,
     pub slot: Option<Slot>,
+    /// If `slot` is its only one: the address of the function whose frame has it.
+    pub frame: Option<u64>,
 }
 
 /// A fixed place in a frame: a base register (`None` for the frame base) and an offset.

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::members::*;
 pub use self::pieces::*;
-use super::{Account, Cell, Ending, Graph, Layout, Name, Object, ObjectId, Problem, Process, Sighting};
+use super::{Account, Arrangement, Cell, Ending, Graph, Layout, Name, Object, ObjectId, Problem, Process, Sighting};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Observation {
@@ -42,6 +42,10 @@ pub struct Observation {
     /// Only where something asks for it, and only for the architectures whose code is decoded.
     pub graph: Option<Box<Graph>>,
     pub process: Option<Process>,
+    /// Only for the book.
+    pub arrangement: Arrangement,
+    /// Only for the book, at a target's first level: what a plain command needs to link the program, if it can.
+    pub link_options: Option<Vec<String>>,
     pub warnings: Vec<Problem>,
 }
 

@@ -119,6 +119,10 @@ impl Surveyor<'_> {
         };
         let observation = &mut built.observation;
         observation.cell = Some(cell.clone());
+        if self.wants.book && self.cells_of(example).iter().find(|first| first.target == cell.target) == Some(cell) {
+            let has_main = observation.objects.iter().any(|object| object.is_external && object.name == "main");
+            observation.link_options = build.options_to_link_by_hand(&objects.paths, has_main);
+        }
         observation.warnings.extend(compiled.iter().filter_map(|unit| unit.warning.clone()));
         let is_repeatable = self.run_unmodified(example, cell, &objects, observation, &mut inputs)?;
         built.inputs = inputs
@@ -208,6 +212,9 @@ impl Surveyor<'_> {
             return Ok(None);
         }
         describe_build(&mut observation, build);
+        if self.wants.book {
+            observation.arrangement.frames = image.stack_frames(&observation.objects);
+        }
         let unmodified = Unmodified::read(build, &image, &objects.scope(), references, files, functions)?;
         Ok(Some(Built {
             observation,

@@ -45,6 +45,8 @@ pub struct Wants {
     pub account: bool,
     /// Run the program for its peaks and its memory map.
     pub process: bool,
+    /// The order of the stack, which heap block is which, and how to link by hand.
+    pub book: bool,
 }
 
 pub struct Surveyor<'a> {

@@ -45,7 +45,13 @@ impl Surveyor<'_> {
         let sources = super::distinct_files(group.iter().flat_map(|(_, built)| &built.files));
         let extern_variables = distinct(group.iter().flat_map(|(_, built)| built.extern_variables.clone()));
         let units = [std::slice::from_ref(&example.source().path), &example.with].concat();
-        let program = Program { sources: &sources, units: &units, watches, extern_variables: &extern_variables };
+        let program = Program {
+            sources: &sources,
+            units: &units,
+            watches,
+            extern_variables: &extern_variables,
+            follows_blocks: self.wants.book,
+        };
         let levels: Vec<Level> = group.iter().map(|(cell, _)| cell.level).collect();
         let scratch = interrupt::scratch_folder();
         let results = match (&scratch, &group[0].0) {

@@ -84,8 +84,11 @@ impl<'a> Reader<'a> {
         let (mut observation, functions) = located.into_observation(literals);
         let no_references = References::default();
         let known = references.as_ref().unwrap_or(&no_references);
-        let pointees =
-            StaticPointers::new(image, &observation, known, encoding).read(self.files, with_pointers.into_iter());
+        let pointees = StaticPointers::new(image, &observation, known, encoding).read(
+            self.files,
+            with_pointers.into_iter(),
+            self.wants_everything && self.build.is_some(),
+        );
         observation.sightings = self.without_ambiguous(pointees.sightings, &observation);
         observation.sort();
         if self.wants_account {

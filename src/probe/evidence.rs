@@ -17,6 +17,9 @@ pub enum Record {
     Uncounted,
     Full,
     Sighting { site: usize, visit: Visit },
+    Block { number: u32, start: u64, size: u64, caller: Option<u64>, is_displaced: bool },
+    Link { site: usize, target: Option<u32>, holder: Option<u32>, count: u64, lacks: Lacks },
+    Freed { number: u32, links_before: u64 },
 }
 
 /// What a site saw, and in what circumstances.
@@ -142,6 +145,18 @@ fn record(bytes: &[u8; RECORD_SIZE]) -> Option<Record> {
         22 => sighting(Value::TooMany),
         23 => sighting(Value::Unset),
         24 => sighting(Value::FreedHolder),
+        25 => Record::Block {
+            number: site as u32,
+            start: first,
+            size: second,
+            caller: (low != 0).then_some(low),
+            is_displaced: high != 0,
+        },
+        26 => {
+            let [target, holder] = [first, second].map(|number| (number != 0).then_some(number as u32));
+            Record::Link { site, target, holder, count: low, lacks: Lacks::from_bits(high) }
+        }
+        27 => Record::Freed { number: site as u32, links_before: first },
         _ => return None,
     })
 }

@@ -8,6 +8,7 @@
 //! ([`evidence`]) are given names ([`identify`]), and each name is looked up in each unmodified build ([`settle`]).
 
 mod allocation;
+mod blocks;
 mod doubts;
 mod evidence;
 mod expanded;

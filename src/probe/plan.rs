@@ -12,11 +12,17 @@ const ESCAPES_SPACE: u64 = 2;
 const FIRST_FRAME_SPACE: u64 = 3;
 const OFFSET_BITS: u32 = 40;
 
+pub struct Modes {
+    /// Freed memory is not handed out again.
+    pub holds_back: bool,
+    pub follows_blocks: bool,
+}
+
 /// For a program with no probes.
 pub const EMPTY: [u8; 24] = [0; 24];
 
-/// The number of sites, whether to hold freed memory back, the number of boundaries, and then those in order.
-pub fn plan(program: &[u8], frames: &[Frame], sites: usize, holds_back: bool) -> anyhow::Result<Vec<u8>> {
+/// The number of sites, the `modes`, the number of boundaries, and then those in order.
+pub fn plan(program: &[u8], frames: &[Frame], sites: usize, modes: Modes) -> anyhow::Result<Vec<u8>> {
     let elf = object::File::parse(program)?;
     let address_of = |name| elf.symbol_by_name(name).map_or(0, |symbol| symbol.address());
     let (anchor, thread_anchor) = (address_of("varplace_anchor"), address_of("varplace_thread_anchor"));
@@ -50,7 +56,7 @@ pub fn plan(program: &[u8], frames: &[Frame], sites: usize, holds_back: bool) ->
     }
     boundaries.sort_unstable();
     boundaries.dedup();
-    Ok([sites as u64, u64::from(holds_back), boundaries.len() as u64]
+    Ok([sites as u64, u64::from(modes.holds_back) | u64::from(modes.follows_blocks) << 1, boundaries.len() as u64]
         .into_iter()
         .chain(boundaries)
         .flat_map(u64::to_le_bytes)

@@ -13,8 +13,8 @@ use super::{Probed, Program, Runner, Watch};
 use crate::image::{Functions, Image, Line, References, Scope, StoredString, base_of};
 use crate::locate::either;
 use crate::model::{
-    Duration, Ending, Identity, Kind, Layout, Name, Object, ObjectId, Observation, Place, Pointee, Section, SectionId,
-    Sighting, Storage,
+    Basis, Duration, Ending, Identity, Kind, Layout, Name, Object, ObjectId, Observation, Place, Pointee, Section,
+    SectionId, Sighting, Storage,
 };
 use crate::support::groups::distinct;
 use crate::syntax::Annotated;
@@ -88,7 +88,13 @@ impl Unmodified {
         let sighting = |(site, watch): (usize, &Watch)| {
             settler.sighting(watch, &probed.seen[site], early_end.filter(|_| !probed.finished_sites.contains(&site)))
         };
-        program.watches.iter().enumerate().map(sighting).collect()
+        let sightings = program.watches.iter().enumerate().map(sighting).collect();
+        let heap = probed.journal.settle(program.watches, |watch, seen| match settler.pointee(watch, seen) {
+            Pointee::Unnamed { storage, .. } => Some(storage),
+            _ => None,
+        });
+        (observation.arrangement.blocks, observation.arrangement.links) = (heap.blocks, heap.links);
+        sightings
     }
 }
 
@@ -237,8 +243,9 @@ impl Settler<'_> {
         });
         match &alike.collect::<Vec<_>>()[..] {
             [] if self.is_optimized() => unnamed(name, Duration::Static, Storage::at(Place::OptimizedOut, None)),
+            [only] => unnamed(name, Duration::Static, only.storage.clone()),
             [first, others @ ..] if others.iter().all(|other| other.storage.place() == first.storage.place()) => {
-                unnamed(name, Duration::Static, first.storage.clone())
+                unnamed(name, Duration::Static, first.storage.clone().on_basis(Basis::Pointer))
             }
             _ => Pointee::Unknown("it points at an unnamed object that cannot be told from others".into()),
         }

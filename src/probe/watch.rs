@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::allocation::Tally;
+use super::blocks::Journal;
 use super::doubts::{EarlyEnd, Given, LINK_IT_IN, REFUSED};
 use super::evidence::Record;
 use super::expanded::Expanded;
@@ -16,7 +17,7 @@ use super::instrument::{Instrumenter, sites_reached_once};
 use super::levels::{Variant, variants};
 use super::marks::{Site, Watch, mark};
 use super::padding::pad;
-use super::plan::{self, plan};
+use super::plan::{self, Modes, plan};
 use super::runner::{NoRun, Run, Runner};
 use super::runtime::Purpose;
 use crate::image::{Image, Scope};
@@ -36,6 +37,8 @@ pub struct Program<'a> {
     pub watches: &'a [Watch],
     /// Tells variables from functions among undefined symbols.
     pub extern_variables: &'a [Name],
+    /// Also record which heap block is which.
+    pub follows_blocks: bool,
 }
 
 /// What one run showed.
@@ -47,6 +50,7 @@ pub struct Probed {
     pub(super) seen: Vec<Vec<Seen>>,
     pub(super) early_end: Option<EarlyEnd>,
     pub(super) tally: Option<Tally>,
+    pub(super) journal: Journal,
     /// The program can tell that it is optimised, and so may crash on finding that the probes have kept something.
     pub may_notice_probes: bool,
     /// In such a program, the sites that are reached at most once. No crash can hide a visit to them.
@@ -202,8 +206,9 @@ impl Runner<'_> {
         let frames = frames(&objects, instrumenter.functions);
         let mut identifier = Identifier::new(&image, &scope, &objects, &compiled.machine_code, program.sources, build)?;
         let mut run_once = |holds_back: bool| {
+            let modes = Modes { holds_back, follows_blocks: program.follows_blocks && !holds_back };
             let run =
-                self.execute(&plain, machine, &linked.path, &plan(&linked.bytes, &frames, sites.len(), holds_back)?)?;
+                self.execute(&plain, machine, &linked.path, &plan(&linked.bytes, &frames, sites.len(), modes)?)?;
             let bias = self.check_usable(&run, &image)?;
             identifier.turn_to_run(&frames, bias, &stubs);
             let early_end = EarlyEnd::of(&run, &stubs);
@@ -218,7 +223,10 @@ impl Runner<'_> {
             }
             let inputs = linked.inputs.clone().filter(|_| run.ending != Ending::TimedOut);
             let tally = Tally::of(&run.records, &identifier.lines, bias);
-            Ok::<_, NoRun>((run.ending, Probed { seen, early_end, tally, inputs, ..Probed::default() }))
+            let journal = Journal::of(&run.records, |site, visit| {
+                identifier.identify_all(&[visit], program.watches.get(site)?, &instrumenter.sites[site], &given).pop()
+            });
+            Ok::<_, NoRun>((run.ending, Probed { seen, early_end, tally, journal, inputs, ..Probed::default() }))
         };
         let (ending, mut probed) = run_once(false)?;
         // Holding freed memory back shows which pointers dangle, but a program that compares addresses may notice it.

@@ -62,20 +62,25 @@ impl Build<'_> {
         Ok([objects, &[STUBS.into()]].concat())
     }
 
-    fn link_command(&self, objects: &[PathBuf], link: &Link) -> Command {
-        let mut command = self.driver();
-        command.args(objects).args(self.arguments()).args(&link.extra).args(["-Wl,--discard-none", "-o", link.output]);
+    /// What picks the C library, where the driver's default would not link.
+    pub(super) fn library_option(&self, link: &Link) -> Option<&'static str> {
         let picks_library = self
             .flags
             .iter()
             .chain(&link.extra)
             .any(|flag| flag.contains("nosys.specs") || flag.contains("rdimon.specs") || flag == "-nostdlib");
         if !self.compiler.has_library {
-            command.arg("-nostdlib");
-        } else if link.is_complete && !picks_library && !self.compiler.is_clang() && self.compiler.facts.has_nosys {
-            // newlib links only with some system calls; these are the ones that do nothing.
-            command.arg("--specs=nosys.specs");
+            return Some("-nostdlib");
         }
+        // newlib links only with some system calls; these are the ones that do nothing.
+        (link.is_complete && !picks_library && !self.compiler.is_clang() && self.compiler.facts.has_nosys)
+            .then_some("--specs=nosys.specs")
+    }
+
+    fn link_command(&self, objects: &[PathBuf], link: &Link) -> Command {
+        let mut command = self.driver();
+        command.args(objects).args(self.arguments()).args(&link.extra).args(["-Wl,--discard-none", "-o", link.output]);
+        command.args(self.library_option(link));
         if self.has_lto() && !self.compiler.is_clang() {
             command.arg("-save-temps");
         } else if self.has_lto() {
@@ -128,7 +133,7 @@ impl Build<'_> {
         })
     }
 
-    fn script_folders(&self) -> impl Iterator<Item = &Path> {
+    pub(super) fn script_folders(&self) -> impl Iterator<Item = &Path> {
         flags::linker_scripts(&self.flags).filter_map(Path::parent).filter(|folder| folder.is_absolute())
     }
 

@@ -1,6 +1,7 @@
 //! Compile, link and run under limits. The only code that starts a process.
 
 mod build;
+mod by_hand;
 mod compiler;
 mod depfile;
 mod library;

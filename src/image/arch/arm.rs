@@ -11,8 +11,22 @@ pub const ARM: Arch = Arch {
     pushed_for_room: 0..4,
     may_use_red_zone: |_| false,
     pool_loads: Some(pool_loads),
+    call_targets,
     ..UNKNOWN
 };
+
+/// Finds Thumb's BL, in its encoding T1.
+fn call_targets(code: &[u8], start: u64) -> Vec<u64> {
+    let target = |(end, bytes): (u64, &[u8])| {
+        let [first, second] = [0, 2].map(|at| i64::from(u16::from_le_bytes([bytes[at], bytes[at + 1]])));
+        let sign = first >> 10 & 1;
+        let [upper, lower] = [13, 11].map(|bit| !(second >> bit ^ sign) & 1);
+        let offset = -sign << 24 | upper << 23 | lower << 22 | (first & 0x3ff) << 12 | (second & 0x7ff) << 1;
+        let is_call = first & 0xf800 == 0xf000 && second & 0xd000 == 0xd000;
+        start.wrapping_add(end).checked_add_signed(offset).filter(|_| is_call)
+    };
+    (4..).zip(code.windows(4)).step_by(2).filter_map(target).collect()
+}
 
 /// The offset of `ldr r0, [pc, #offset]` has at most 12 bits.
 const REACH: u64 = 4096 + 8;

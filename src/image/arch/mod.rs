@@ -24,6 +24,8 @@ pub struct Arch {
     pub may_use_red_zone: fn(code: &[u8]) -> bool,
     /// `None` where instructions hold addresses themselves, and load none from a literal pool.
     pub pool_loads: Option<PoolLoads>,
+    /// Where the direct calls lead in code that starts at `start`. Other bytes may look like a call too.
+    pub call_targets: fn(code: &[u8], start: u64) -> Vec<u64>,
 }
 
 /// The instructions that load the word at the address `word`, among code that starts at `start`.
@@ -38,6 +40,7 @@ const UNKNOWN: Arch = Arch {
     pushed_for_room: 0..0,
     may_use_red_zone: |_| true,
     pool_loads: None,
+    call_targets: |_, _| Vec::new(),
 };
 
 const AARCH64: Arch = Arch { stack_pointer: Some(gimli::AArch64::SP.0), may_use_red_zone: |_| false, ..UNKNOWN };

@@ -20,6 +20,7 @@ impl<'a> Resolver<'a> {
         // In optimised code, memory behind a pointer is borrowed, unless the variable cannot have a plain slot.
         let owns_any_memory =
             self.unit(root).level == Some(Level::O0) || record.ty.is_variable_length || record.ty.is_over_aligned;
+        let mut has_one_slot = true;
         for entry in instances.clone() {
             let location = &entry.location;
             let Some(host) = self.entry(entry.host) else {
@@ -43,8 +44,18 @@ impl<'a> Resolver<'a> {
             all.is_in_live_code = true;
             all.has_value |= location.has_value;
             all.is_unreadable |= location.is_unreadable;
+            if let Some((base, _)) = location.slot {
+                let frame = self.live[&host.offset].iter().map(|&symbol| &self.image.symbols[symbol]);
+                let frame = frame.min_by_key(|symbol| symbol.name.len()).map(|symbol| symbol.address);
+                // The stack pointer may move between the ranges of a list.
+                has_one_slot &= (base.is_none() || location.is_fixed)
+                    && !location.has_other_slots
+                    && (all.slot.is_none() || (all.slot, all.frame) == (location.slot, frame));
+                all.frame = frame;
+            }
             all.slot = all.slot.or(location.slot);
         }
+        all.frame = all.frame.filter(|_| has_one_slot && !all.is_in_pieces);
         all.may_hide_slot = !all.on_stack && self.may_hide_slot(record, root, instances);
         all
     }

@@ -4,7 +4,10 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Name, Object, Observation, Storage, Type};
+use crate::model::{Name, Object, Observation, Shape, Storage, Type};
+
+/// A table of structs may have any number.
+const MOST_POINTER_MEMBERS: usize = 64;
 
 /// The types of the objects whose members a claim may name. Objects of one type share an entry.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -109,9 +112,43 @@ impl Types {
             }
         })
     }
+
+    fn add_pointer_members(&self, id: TypeId, path: &str, found: &mut Vec<Name>) {
+        match self.get(id) {
+            _ if found.len() == MOST_POINTER_MEMBERS => {}
+            (Type { shape: Shape::Pointer | Shape::PointerArray, .. }, _) => found.push(path.into()),
+            (_, Inside::Nothing) => {}
+            (_, Inside::Fields(fields)) => {
+                // The bytes of a union may be those of any of its members.
+                let is_union = fields.len() > 1 && fields.iter().all(|field| field.offset.unwrap_or(0) == 0);
+                for field in fields.iter().filter(|_| !is_union) {
+                    let inner = field.name.as_ref().map_or(path.into(), |name| format!("{path}.{name}"));
+                    self.add_pointer_members(field.ty, &inner, found);
+                }
+            }
+            (_, Inside::Elements { element, length }) => {
+                for index in 0..length.unwrap_or(0) {
+                    let before = found.len();
+                    self.add_pointer_members(*element, &format!("{path}[{index}]"), found);
+                    if found.len() == before {
+                        break;
+                    }
+                }
+            }
+        }
+    }
 }
 
 impl Observation {
+    /// The paths of the first pointers, and arrays of pointers, inside a struct or an array of structs.
+    pub fn pointer_members(&self, object: &Object) -> Vec<Name> {
+        let mut found = Vec::new();
+        if let Some(id) = object.type_id.filter(|_| !object.holds_pointers()) {
+            self.types.add_pointer_members(id, &object.name, &mut found);
+        }
+        found
+    }
+
     /// Follows a path such as `table[2].name`, which starts with the object's own name.
     pub fn member(&self, object: &Object, path: &str) -> Result<Member, MemberError> {
         let step_at = |from: usize| path[from..].find(['.', '[']).map_or(path.len(), |length| from + length);

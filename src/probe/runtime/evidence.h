@@ -36,6 +36,11 @@ enum varplace_kind {
     VARPLACE_UNSET_POINTER,
     VARPLACE_FREED_HOLDER, /* the pointer itself lies in a freed block */
 
+    /* About heap blocks, if the plan says to follow them. They are numbered from 1. */
+    VARPLACE_BLOCK, /* the site is its number; start, size, the allocator's caller, whether the probes may have moved it */
+    VARPLACE_LINK,  /* the block that a site points into, the one that it lies in, the links so far, the lacks */
+    VARPLACE_BLOCK_FREED, /* the site is its number; the links so far */
+
     /* Added to the kind of a site's record: the address was once that of a local which may have escaped. */
     VARPLACE_REUSED_STACK = 1 << 8,
     /* Above that come the varplace_lack bits at the time. */
@@ -80,9 +85,15 @@ struct varplace_block {
     enum varplace_state state;
     /* An older pointer may point here too. */
     int is_reused;
+    /* The probes had taken memory from the heap before it, so it may lie elsewhere without them. */
+    int is_displaced;
+    /* 0 until a link needs it. */
+    unsigned number;
 };
 /* Finds the heap block, live or freed, that an address lies in or just past. */
 int varplace_find_block(uintptr_t address, struct varplace_block *block);
+/* The number of the live block that an address lies in, or else 0. */
+unsigned varplace_number_block(uintptr_t address);
 void varplace_heap_peaks(int64_t *own, int64_t *all);
 
 /* sightings.c */
@@ -90,6 +101,8 @@ enum { VARPLACE_IMAGE_SPACE, VARPLACE_THREAD_SPACE, VARPLACE_ESCAPES_SPACE, VARP
 int varplace_holds_memory_back(void);
 int varplace_find_span(unsigned space, int64_t offset, uint32_t *span);
 void varplace_report(unsigned kind, unsigned site, int64_t first, int64_t second, int64_t value);
+void varplace_report_link(unsigned site, uintptr_t holder, uintptr_t address);
+void varplace_report_freed(unsigned number);
 void varplace_count_allocation(size_t size, uintptr_t caller);
 
 /* stacks.c */

@@ -27,6 +27,11 @@ struct node {
     struct node *lower, *higher;
 };
 
+/* Until these run out, the program has the heap to itself, and its blocks lie where they would without probes. */
+#define OWN_NODES 256
+static struct node own_nodes[OWN_NODES];
+static size_t nodes_made;
+
 static struct node *blocks, *spare_nodes;
 static volatile char blocks_lock;
 static int64_t in_use[2], peak[2];
@@ -113,6 +118,15 @@ static void count(size_t size)
     (void)size;
 }
 
+static void note_freed(unsigned number)
+{
+#ifdef VARPLACE_WATCHES
+    if (number)
+        varplace_report_freed(number);
+#endif
+    (void)number;
+}
+
 static void *remember_with_room(void *block, size_t size, size_t capacity)
 {
     uintptr_t start = (uintptr_t)block;
@@ -124,14 +138,17 @@ static void *remember_with_room(void *block, size_t size, size_t capacity)
     split(blocks, start, &below, &above);
     split(above, start + (capacity ? capacity : 1), &overwritten, &above);
     recycle(overwritten);
+    int is_displaced = nodes_made > OWN_NODES;
     struct node *node = spare_nodes;
     if (node)
         spare_nodes = node->higher;
+    else if (nodes_made++ < OWN_NODES)
+        node = &own_nodes[nodes_made - 1];
     else
         node = allocate_unseen(sizeof *node);
     if (node) {
         int is_reused = start <= released_to && start + capacity >= released_from;
-        *node = (struct node){{start, size, caller, VARPLACE_LIVE, is_reused}, capacity, NULL, NULL};
+        *node = (struct node){{start, size, caller, VARPLACE_LIVE, is_reused, is_displaced, 0}, capacity, NULL, NULL};
         account(&node->block, 1);
     } else {
         varplace_write(&(struct varplace_record){VARPLACE_FULL, 0, {0}});
@@ -153,14 +170,16 @@ static struct node *node_of(const void *block)
     return node && node->block.start == (uintptr_t)block ? node : NULL;
 }
 
-/* Marks a block as freed. It stays on record until its memory is handed out again. Returns whether it is held back. */
-static int forget(const void *block)
+/* Marks a block as freed. It stays on record until its memory is handed out again. Returns whether it is held back.
+ * Sets `number` to the block's, if it was live. */
+static int forget(const void *block, unsigned *number)
 {
     int is_held_back = 0;
     varplace_lock(&blocks_lock);
     struct node *node = node_of(block);
     if (node && node->block.state == VARPLACE_LIVE) {
         node->block.state = VARPLACE_FREED;
+        *number = node->block.number;
         account(&node->block, -1);
         is_held_back = HOLDS_MEMORY_BACK && held_back + node->capacity + OVERHEAD <= MOST_HELD_BACK;
         if (is_held_back) {
@@ -177,8 +196,10 @@ static int forget(const void *block)
 
 static void release(void *block)
 {
-    if (!forget(block))
+    unsigned number = 0;
+    if (!forget(block, &number))
         free_unseen(block);
+    note_freed(number);
 }
 
 /* The real realloc would free the old block at once. Room to spare keeps a block that grows in small steps cheap. */
@@ -215,22 +236,53 @@ static void *resize(void *old, size_t size)
         return resize_holding_back(old, size);
     struct varplace_block before;
     int is_known = old && varplace_find_block((uintptr_t)old, &before);
-    forget(old);
+    unsigned number = 0;
+    forget(old, &number);
     void *resized = resize_unseen(old, size);
-    if (!resized && size && is_known)
+    if (!resized && size && is_known) {
         remember(old, before.size);
+        varplace_lock(&blocks_lock);
+        struct node *node = node_of(old);
+        if (node)
+            node->block.number = number;
+        varplace_unlock(&blocks_lock);
+    } else {
+        note_freed(number);
+    }
     return remember(resized, size);
+}
+
+/* The caller holds the lock. */
+static struct varplace_block *block_around(uintptr_t address)
+{
+    struct node *node = last_at_or_below(address);
+    return node && address - node->block.start <= node->block.size ? &node->block : NULL;
 }
 
 int varplace_find_block(uintptr_t address, struct varplace_block *block)
 {
     varplace_lock(&blocks_lock);
-    const struct node *node = last_at_or_below(address);
-    int found = node && address - node->block.start <= node->block.size;
+    const struct varplace_block *found = block_around(address);
     if (found)
-        *block = node->block;
+        *block = *found;
     varplace_unlock(&blocks_lock);
-    return found;
+    return found != NULL;
+}
+
+unsigned varplace_number_block(uintptr_t address)
+{
+    static unsigned last_number;
+    varplace_lock(&blocks_lock);
+    struct varplace_block *block = block_around(address);
+    int is_live = block && block->state == VARPLACE_LIVE;
+    if (is_live && !block->number) {
+        block->number = ++last_number;
+        varplace_write(&(struct varplace_record){
+            VARPLACE_BLOCK, block->number, {block->start, block->size, block->caller, block->is_displaced}});
+    }
+    unsigned number = is_live ? block->number : 0;
+    varplace_unlock(&blocks_lock);
+    return number;
 }
 
 void varplace_heap_peaks(int64_t *own, int64_t *all)

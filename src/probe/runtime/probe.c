@@ -35,6 +35,7 @@ static void see(const struct varplace_look *look, uintptr_t stack_pointer)
         if (address) {
             is_all_null = 0;
             classify(look->frame, (unsigned)look->site, address, stack_pointer);
+            varplace_report_link((unsigned)look->site, (uintptr_t)&pointers[index], address);
         }
     }
     if (!look->count)

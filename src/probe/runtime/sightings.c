@@ -5,6 +5,8 @@
 #define OWN_ROOM 32
 #define SHARED_ROOM 16384
 #define COUNTED_SIZES 16384
+/* For each site, as in probe/blocks.rs. */
+#define MOST_LINKS 8
 
 /* As in probe/plan.rs: a boundary has its space in the top bits, and below them its offset plus ZERO_OFFSET. */
 #define OFFSET_BITS 40
@@ -15,6 +17,9 @@ static size_t boundary_count, slot_count;
 static struct varplace_record **slots;
 static unsigned *used_by_site, used_of_shared, counted_sizes;
 static int holds_memory_back;
+/* NULL unless the plan says to follow blocks. */
+static unsigned *links_by_site;
+static unsigned link_count;
 static volatile char slots_lock;
 
 /* A constructor of the program's may get here first. */
@@ -27,13 +32,14 @@ __attribute__((constructor(102))) static void prepare(void)
     const uint64_t *plan = varplace_read_plan();
     if (plan) {
         size_t sites = (size_t)plan[0];
-        holds_memory_back = plan[1] != 0;
+        holds_memory_back = plan[1] & 1;
         boundary_count = (size_t)plan[2];
         boundaries = plan + 3;
-        for (slot_count = 1; slot_count < (SHARED_ROOM + COUNTED_SIZES + (OWN_ROOM + 1) * sites) * 3 / 2;)
+        for (slot_count = 1; slot_count < (SHARED_ROOM + COUNTED_SIZES + (OWN_ROOM + MOST_LINKS + 2) * sites) * 3 / 2;)
             slot_count *= 2;
         used_by_site = varplace_reserve((sites + 1) * sizeof *used_by_site);
         slots = used_by_site ? varplace_reserve(slot_count * sizeof *slots) : NULL;
+        links_by_site = slots && plan[1] & 2 ? varplace_reserve((sites + 1) * sizeof *links_by_site) : NULL;
     }
     if (!slots)
         varplace_write(&(struct varplace_record){VARPLACE_FULL, 0, {0}});
@@ -113,6 +119,26 @@ void varplace_report(unsigned kind, unsigned site, int64_t first, int64_t second
     else if (value > (*slot)->values[3])
         (*slot)->values[3] = value;
     varplace_unlock(&slots_lock);
+}
+
+/* `holder` is where the pointer itself lies. */
+void varplace_report_link(unsigned site, uintptr_t holder, uintptr_t address)
+{
+    if (!links_by_site || links_by_site[site] > MOST_LINKS)
+        return;
+    unsigned from = varplace_number_block(holder), to = varplace_number_block(address);
+    if (!from && !to)
+        return;
+    varplace_lock(&slots_lock);
+    struct varplace_record **slot = slot_for(VARPLACE_LINK, site, to, from);
+    if (!*slot && links_by_site[site]++ <= MOST_LINKS)
+        *slot = varplace_write(&(struct varplace_record){VARPLACE_LINK, site, {to, from, ++link_count, varplace_lacks}});
+    varplace_unlock(&slots_lock);
+}
+
+void varplace_report_freed(unsigned number)
+{
+    varplace_write(&(struct varplace_record){VARPLACE_BLOCK_FREED, number, {link_count}});
 }
 
 void varplace_count_allocation(size_t size, uintptr_t caller)

@@ -1,0 +1,65 @@
+//! The order of the stack: locals by their slots, and frames by the calls in the machine code.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Image, Symbol, base_of};
+use crate::model::{Frame, Name, Object, ObjectId};
+use crate::support::groups::group_by;
+
+impl Image<'_> {
+    /// The frames in which some of these objects have a slot.
+    pub fn stack_frames(&self, objects: &[Object]) -> Vec<Frame> {
+        let slotted = ObjectId::all().zip(objects).filter(|(_, object)| object.storage.place().uses_stack());
+        let slots = slotted.filter_map(|(id, object)| {
+            let (base, offset) = object.trace.slot?;
+            Some((object.trace.frame?, (base, (id, offset))))
+        });
+        let hosts = group_by(slots);
+        let mut starts: Vec<u64> = hosts.iter().map(|(start, _)| *start).collect();
+        starts.sort_by_key(|&start| self.function_at(start).is_some_and(|symbol| symbol.name == "main"));
+        let mut slots: FxHashMap<u64, _> = hosts.into_iter().collect();
+        let mut callers = FxHashMap::<u64, Name>::default();
+        let mut frames = Vec::new();
+        for (start, callees) in self.callers_first(starts) {
+            let mut nearest = callers.get(&start).cloned();
+            if let (Some(slots), Some(symbol)) = (slots.remove(&start), self.function_at(start)) {
+                // Distances from different registers cannot be compared.
+                let locals = group_by(slots).into_iter().map(|(_, locals)| locals).max_by_key(Vec::len);
+                let function = Name::from(base_of(symbol.name));
+                let caller = nearest.replace(function.clone());
+                frames.push(Frame { function, caller, locals: locals.unwrap_or_default() });
+            }
+            callers.extend(callees.into_iter().filter_map(|callee| Some((callee, nearest.clone()?))));
+        }
+        frames
+    }
+
+    fn function_at(&self, start: u64) -> Option<&Symbol<'_>> {
+        self.symbols_around(start).0.filter(|symbol| symbol.is_function && symbol.address == start)
+    }
+
+    fn callees(&self, start: u64) -> Vec<u64> {
+        let code = self.function_at(start).map_or(&[][..], |symbol| self.bytes_of(&self.storage_of(symbol)));
+        let mut targets = (self.arch().call_targets)(code, start);
+        targets.retain(|&target| self.function_at(target).is_some());
+        targets
+    }
+
+    /// These functions and all that they reach, each with its callees. The last of `starts` comes first if it can.
+    fn callers_first(&self, starts: Vec<u64>) -> Vec<(u64, Vec<u64>)> {
+        let (mut finished, mut seen) = (Vec::new(), FxHashSet::default());
+        // A function is met twice: to enter it, and with its callees, once those are finished.
+        let mut pending: Vec<(u64, Option<Vec<u64>>)> = starts.into_iter().rev().map(|start| (start, None)).collect();
+        while let Some((start, callees)) = pending.pop() {
+            if let Some(callees) = callees {
+                finished.push((start, callees));
+            } else if seen.insert(start) {
+                let callees = self.callees(start);
+                pending.push((start, Some(callees.clone())));
+                pending.extend(callees.into_iter().map(|callee| (callee, None)));
+            }
+        }
+        finished.reverse();
+        finished
+    }
+}
