@@ -82,7 +82,7 @@ fn compiles_without_warnings(example: &str) {
 fn fails_with_each_claim_made_false(example: &str) {
     let mutated = rewritten(example, |meaning| match meaning {
         Comment::Claim { claim, .. } | Comment::IfRegion(claim) => {
-            let mut claim = Claim { note: None, ..claim.clone() };
+            let mut claim = Claim { note: None, ..Claim::clone(claim) };
             claim.clauses.iter_mut().flat_map(|clause| &mut clause.terms).for_each(|term| *term = term.opposite());
             Some(format!("/* {claim} */"))
         }

@@ -85,7 +85,8 @@ pub fn confirmed_allocations(checker: &Checker, example: &Example, survey: &Surv
     {
         for subject in &claim.subjects {
             let mut pointer = subject.clone();
-            pointer.demands.retain(|demand| demand.aspect.referent() == Referent::Pointee);
+            let on_pointee = subject.demands.iter().filter(|demand| demand.aspect.referent() == Referent::Pointee);
+            pointer.demands = on_pointee.cloned().collect();
             let verdicts = checker.verdicts(claim, &[pointer], &survey.observations);
             if verdicts.contains(&Verdict::Held) && !verdicts.iter().any(|verdict| verdict.fails_run(checker.strict)) {
                 confirmed.insert((subject.statement, subject.name.clone()));
@@ -210,9 +211,9 @@ fn new_claims(
 /// Where a line's code ends, and where a comment after that starts.
 fn ends_of(source: &Source, line: u32) -> Option<(usize, Option<usize>)> {
     let (span, tokens) = (source.line_span(line), &source.code.tokens);
-    let code_end = tokens[..tokens.partition_point(|token| token.span.start < span.end)]
+    let code_end = tokens[..tokens.partition_point(|token| token.span().start < span.end)]
         .last()
-        .map(|token| token.span.end)
+        .map(|token| token.span().end)
         .filter(|&end| end > span.start)?;
     let comment = source.comments.get(source.comments.partition_point(|comment| comment.span.start < code_end));
     Some((code_end, comment.map(|comment| comment.span.start).filter(|&start| start < span.end)))

@@ -1,6 +1,9 @@
 //! What moved between two builds. Addresses, lines, folders and symbol suffixes never count.
 
-use crate::model::{Cell, Duration, Identity, Kind, Level, Name, Object, Observation, Place};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use crate::model::{Cell, Duration, Kind, Level, Name, Object, Observation, Place, Storage};
 use crate::support::files::pair_paths;
 use crate::support::groups::{distinct, group_by};
 
@@ -65,44 +68,43 @@ fn is_compared(object: &Object, cell: Option<&Cell>) -> bool {
 }
 
 fn files_of(observation: &Observation) -> Vec<&str> {
-    distinct(observation.objects.iter().flat_map(|object| [&object.file, &object.copy_in]).flatten().map(Name::as_str))
+    let runs = observation.objects.chunk_by(|left, right| (&left.file, &left.copy_in) == (&right.file, &right.copy_in));
+    distinct(runs.flat_map(|run| [&run[0].file, &run[0].copy_in]).flatten().map(Name::as_str))
 }
+
+/// A file as the newer build calls it.
+fn path_now<'a>(file: &'a Option<Name>, is_new: bool, renamed: &'a FxHashMap<Name, Name>) -> Option<&'a Name> {
+    file.as_ref().map(|file| renamed.get(file).filter(|_| !is_new).unwrap_or(file))
+}
+
+/// An object, and whether it is of the newer build.
+type Entry<'a> = (&'a Object, bool);
 
 impl Diff {
     pub fn add(&mut self, old: &Observation, new: &Observation) {
-        let (cell, renamed) = (new.cell.as_ref(), pair_paths(&files_of(old), &files_of(new)));
+        let (old_files, new_files) = rayon::join(|| files_of(old), || files_of(new));
+        let (cell, renamed) = (new.cell.as_ref(), pair_paths(&old_files, &new_files));
         let has_regions = !old.layout.regions.is_empty() && !new.layout.regions.is_empty();
         let state = |object: Option<&Object>, observation: &Observation| {
-            let storage = object.map(|object| object.storage.clone()).unwrap_or_default();
+            let nothing = Storage::default();
+            let storage = object.map_or(&nothing, |object| &object.storage);
             let layout = Some(&observation.layout).filter(|_| has_regions);
             State {
                 place: storage.place().as_str().into(),
                 size: storage.size,
-                region: layout.and_then(|layout| layout.run_region(&storage)),
-                load: layout.and_then(|layout| layout.load_region(&storage)),
+                region: layout.and_then(|layout| layout.run_region(storage)),
+                load: layout.and_then(|layout| layout.load_region(storage)),
             }
         };
-        let name = |object: &Object, is_new: bool| {
-            let file = |file: &Option<Name>| {
-                file.as_ref().map(|file| renamed.get(file.as_str()).filter(|_| !is_new).unwrap_or(file).clone())
-            };
-            Identity { file: file(&object.file), copy_in: file(&object.copy_in), ordinal: 0, ..object.identity() }
-        };
-        let all =
-            new.objects.iter().map(|object| (object, true)).chain(old.objects.iter().map(|object| (object, false)));
-        let before = self.changes.len();
-        for (_, namesakes) in group_by(
-            all.filter(|(object, _)| is_compared(object, cell))
-                .map(|(object, is_new)| (name(object, is_new), (object, is_new))),
-        ) {
-            for (was, is) in pair_up(&namesakes) {
+        let compare = |namesakes: &[Entry], diff: &mut Diff| {
+            for (was, is) in pair_up(namesakes) {
                 let Some(object) = is.or(was) else { continue };
                 let (old, new) = (state(was, old), state(is, new));
                 let is_function = object.kind == Kind::Function;
-                self.compared += usize::from(!is_function);
+                diff.compared += usize::from(!is_function);
                 let movement = match (was, is) {
                     _ if [was, is].into_iter().flatten().any(|object| *object.storage.place() == Place::Unknown) => {
-                        self.unknown.extend((!is_function).then(|| object.clone()));
+                        diff.unknown.extend((!is_function).then(|| object.clone()));
                         continue;
                     }
                     (Some(_), Some(_))
@@ -115,8 +117,28 @@ impl Diff {
                     (_, None) => Movement::Vanished,
                     _ => Movement::Resized,
                 };
-                self.changes.push(Change { movement, object: object.clone(), cell: cell.cloned(), old, new });
+                diff.changes.push(Change { movement, object: object.clone(), cell: cell.cloned(), old, new });
             }
+        };
+        let runs = [(new, true), (old, false)].into_iter().flat_map(|(observation, is_new)| {
+            let runs = observation.objects.chunk_by(|left, right| left.file == right.file);
+            runs.map(move |run| (run, is_new))
+        });
+        let files = group_by(runs.map(|(run, is_new)| (path_now(&run[0].file, is_new, &renamed), (run, is_new))));
+        let compare_file = |(_, runs): &(_, Vec<(&[Object], bool)>)| {
+            let all = runs.iter().flat_map(|&(run, is_new)| run.iter().map(move |object| (object, is_new)));
+            let keyed = all.filter(|(object, _)| is_compared(object, cell)).map(|(object, is_new)| {
+                ((&object.function, &object.name, path_now(&object.copy_in, is_new, &renamed)), (object, is_new))
+            });
+            let mut diff = Diff::default();
+            group_by(keyed).iter().for_each(|(_, namesakes)| compare(namesakes, &mut diff));
+            diff
+        };
+        let before = self.changes.len();
+        for part in files.par_iter().map(compare_file).collect::<Vec<_>>() {
+            self.changes.extend(part.changes);
+            self.unknown.extend(part.unknown);
+            self.compared += part.compared;
         }
         self.add_totals(old, new, before);
     }
@@ -156,7 +178,7 @@ impl Diff {
 }
 
 /// Namesakes pair up in source order. Where their number differs, the ordinals say which is which.
-fn pair_up<'a>(namesakes: &[(&'a Object, bool)]) -> Vec<(Option<&'a Object>, Option<&'a Object>)> {
+fn pair_up<'a>(namesakes: &[Entry<'a>]) -> Vec<(Option<&'a Object>, Option<&'a Object>)> {
     let side = |is_new: bool| namesakes.iter().filter(move |(_, side)| *side == is_new).map(|(object, _)| *object);
     if side(false).count() == side(true).count() {
         return side(false).map(Some).zip(side(true).map(Some)).collect();

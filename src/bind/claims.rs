@@ -64,7 +64,7 @@ impl BoundClaim {
 
     /// The subjects that another claim would have in its place.
     pub fn subjects_of(&self, claim: &Claim, observations: &[Observation]) -> Option<Vec<Claimed>> {
-        Scene::new(self.source(), self.mark(), observations).subjects(claim).ok()
+        Scene::new(self.source(), self.mark(), observations).subjects(&claim.clone().into()).ok()
     }
 }
 
@@ -83,8 +83,9 @@ pub fn read_claims(files: &[Arc<Annotated>], observations: &[Observation], known
         let counted = file.marks.iter().enumerate().filter(|(_, mark)| reader.counts(mark));
         counted.map(|(index, mark)| (index, reader.outcome(&file.source, mark))).collect()
     };
-    let mut claims = Claims::default();
-    for (file, outcomes) in files.iter().zip(files.par_iter().with_min_len(8).map(outcomes_of).collect::<Vec<_>>()) {
+    let outcomes: Vec<_> = files.par_iter().with_min_len(8).map(outcomes_of).collect();
+    let mut claims = Claims { claims: Vec::with_capacity(outcomes.iter().map(Vec::len).sum()), ..Claims::default() };
+    for (file, outcomes) in files.iter().zip(outcomes) {
         let source = &file.source;
         for (index, outcome) in outcomes {
             let mark = &file.marks[index];
@@ -98,7 +99,7 @@ pub fn read_claims(files: &[Arc<Annotated>], observations: &[Observation], known
                 Outcome::Checked(subjects) => {
                     claims.claims.push(BoundClaim { file: file.clone(), mark: index, subjects });
                 }
-                Outcome::Error(problem) => claims.errors.push(source.at_comment(mark.comment, problem)),
+                Outcome::Error(problem) => claims.errors.push(source.at_comment(mark.comment, *problem)),
                 Outcome::Unread(reason) => {
                     claims.lack_map |= matches!(reason, Reason::UnknownRegion(_)) && reader.lacks_map();
                     claims.unread.push(listed(reason.to_string()));

@@ -9,4 +9,4 @@ mod scene;
 mod subjects;
 
 pub use claims::{BoundClaim, Claims, Known, Unread, read_claims};
-pub use subjects::{Claimed, Subject, declared_by};
+pub use subjects::{Claimed, Objects, Subject, declared_by};

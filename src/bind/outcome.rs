@@ -5,14 +5,14 @@ use std::fmt;
 use super::names::Names;
 use super::scene::Scene;
 use super::{Claimed, Known};
-use crate::claim::{Claim, Comment, Directive, Hint, Referent, Term, is_unmistakable};
+use crate::claim::{Claim, Comment, Directive, Hint, Referent, SharedClaim, Term, is_unmistakable};
 use crate::model::{Name, Observation, Problem};
 use crate::syntax::{Anchor, Aside, Mark, Source, is_cpp};
 
 /// The end of a comment that is a claim or mentions a place.
 pub enum Outcome {
     Checked(Vec<Claimed>),
-    Error(Problem),
+    Error(Box<Problem>),
     Unread(Reason),
     /// Its `#if` branch was not compiled, which shows in this way.
     NotBuilt(&'static str),
@@ -92,9 +92,9 @@ impl<'a> Reader<'a> {
             (Comment::Directive(Directive::Run(..)), Compiled::No(how)) if is_under_if_0 => Outcome::NotBuilt(how),
             (Comment::Directive(_), _) => Outcome::Directive,
             // A slip is worth telling whichever branch this run takes.
-            (Comment::Invalid { error, .. }, _) if !is_under_if_0 && misplaced.is_none() => {
-                Outcome::Error(Problem::new(format!("cannot read this claim: {}", error.message)).help(&error.help))
-            }
+            (Comment::Invalid { error, .. }, _) if !is_under_if_0 && misplaced.is_none() => Outcome::Error(
+                Problem::new(format!("cannot read this claim: {}", error.message)).help(&error.help).into(),
+            ),
             (Comment::Unread(hint), _) => Outcome::Unread(Reason::Text(*hint)),
             (Comment::Ordinary, _) => Outcome::Unread(Reason::Unparsed),
             (Comment::MayMention(names), _) => {
@@ -133,7 +133,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Finds the subjects of a claim that stands where one may.
-    fn bind(&self, source: &Source, mark: &Mark, claim: &Claim, is_compiled: bool) -> Outcome {
+    fn bind(&self, source: &Source, mark: &Mark, claim: &SharedClaim, is_compiled: bool) -> Outcome {
         let statements = &source.statements[mark.anchor.statements()];
         let declares = statements.iter().any(|statement| !statement.declarators.is_empty());
         if is_cpp(&source.path) {
@@ -144,7 +144,7 @@ impl<'a> Reader<'a> {
                 return Outcome::Unread(Reason::Cpp);
             }
             let problem = Problem::new("this claim is in a C++ file, which varplace cannot check yet");
-            return Outcome::Error(problem.help("move the declaration to a C file, or reword the comment"));
+            return Outcome::Error(problem.help("move the declaration to a C file, or reword the comment").into());
         }
         if self.observations.is_empty() {
             return Outcome::WithoutBuild;
@@ -155,7 +155,9 @@ impl<'a> Reader<'a> {
         if source.is_dropped(source.comments[mark.comment].span.start) {
             let problem =
                 Problem::new("this claim is in an `#if` branch that opens or closes a block, as an earlier one does");
-            return Outcome::Error(problem.help("only the first such branch is read; move the brace out of the `#if`"));
+            return Outcome::Error(
+                problem.help("only the first such branch is read; move the brace out of the `#if`").into(),
+            );
         }
         let scene = Scene::new(source, mark, self.observations);
         if scene.is_prototype() && !mark.is_explicit() && !suits_prototype(claim) {
@@ -171,11 +173,11 @@ impl<'a> Reader<'a> {
             Outcome::Unread(Reason::Label)
         } else if let Some(how) = self.observations[0].staleness(&source.key) {
             let help = format!("the source has changed since the image was built ({how}); rebuild the image");
-            Outcome::Error(problem.help(help))
+            Outcome::Error(problem.help(help).into())
         } else if self.is_given() && mark.branch(source).is_some() && declares && scene.lacks_declared() {
             Outcome::Unread(Reason::NoRecord)
         } else {
-            Outcome::Error(problem)
+            Outcome::Error(problem.into())
         }
     }
 }

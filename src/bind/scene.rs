@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::subjects::{Claimed, Subject, bound_to, declared_by};
-use crate::claim::{Claim, Demand, Referent, Term, Wanted, root_of};
+use crate::claim::{Claim, Demand, Referent, SharedClaim, Term, Wanted, root_of};
 use crate::model::{Kind, Name, Observation, Problem, Shape};
 use crate::support::groups::{distinct, group_by};
 use crate::support::words::did_you_mean;
@@ -65,7 +65,12 @@ impl<'a> Scene<'a> {
 
     fn declared_in(&self, statements: Range<usize>, bytes: &Range<usize>) -> Vec<Claimed> {
         let bytes = bytes.start as u32..bytes.end as u32;
-        statements.flat_map(|statement| declared_by(self.source, statement, bytes.clone(), self.observations)).collect()
+        let each = statements.map(|statement| declared_by(self.source, statement, bytes.clone(), self.observations));
+        let all = each.reduce(|mut all, more| {
+            all.extend(more);
+            all
+        });
+        all.unwrap_or_default()
     }
 
     /// The left sides of the assignments that end in these bytes. `p++` counts as one.
@@ -86,7 +91,7 @@ impl<'a> Scene<'a> {
             has_alternatives |=
                 statement.form == Form::Control || code.word(statement.tokens.start.saturating_sub(1)) == "else";
         }
-        if has_alternatives {
+        if has_alternatives || assigned.len() < 2 {
             return assigned;
         }
         // After `p = a; p = b;` only the last one counts.
@@ -106,13 +111,7 @@ impl<'a> Scene<'a> {
             if is_array && code.is(left.start + 1, b'[') { code.after(left.start + 1) } else { left.start + 1 };
         let stays_inside = (members..left.end).step_by(2).all(|token| code.is(token, b'.'));
         let subject = variable.filter(|_| stays_inside).unwrap_or(Subject::Expression);
-        Claimed::new(
-            subject,
-            &code.spelling(left.clone()),
-            Kind::Variable,
-            statement,
-            self.source.offset_of(left.start),
-        )
+        Claimed::new(subject, code.spelling(left.clone()), Kind::Variable, statement, self.source.offset_of(left.start))
     }
 
     fn declares_variables(&self) -> bool {
@@ -158,32 +157,50 @@ impl<'a> Scene<'a> {
     }
 
     fn of_kind(&self, kind: Kind) -> Vec<Claimed> {
-        self.declared.iter().filter(|claimed| claimed.kind == kind).cloned().collect()
+        let all = || self.declared.iter().filter(|claimed| claimed.kind == kind);
+        let mut found = Vec::with_capacity(all().count());
+        found.extend(all().cloned());
+        found
     }
 
     /// The subjects of a claim here, each with its demands.
-    pub fn subjects(&self, claim: &Claim) -> Result<Vec<Claimed>, Problem> {
-        let mut pairs = Vec::new();
-        for demand in claim.demands() {
-            for claimed in self.subjects_of(claim, &demand)? {
-                pairs.push((
-                    (claimed.subject.clone(), claimed.name.clone(), claimed.statement),
-                    (claimed, demand.clone()),
-                ));
-            }
+    pub fn subjects(&self, claim: &SharedClaim) -> Result<Vec<Claimed>, Problem> {
+        let demands = claim.demands();
+        let mut subjects = match &demands[..] {
+            [only] => self.subjects_of(claim, only)?,
+            _ => Vec::new(),
+        };
+        if let [only] = &mut subjects[..] {
+            only.demands = demands.clone();
+        } else {
+            subjects = self.share_out(claim)?;
         }
-        // A large image has a great many claims, so no list gets room to spare.
-        let groups = group_by(pairs);
-        let mut subjects = Vec::with_capacity(groups.len());
-        for (_, pairs) in groups {
-            let mut claimed = pairs[0].0.clone();
-            claimed.demands = pairs.iter().map(|(_, demand)| demand.clone()).collect();
-            self.check_type(&claimed)?;
+        for claimed in &mut subjects {
+            self.check_type(claimed)?;
             claimed.check_demands()?;
             for name in claimed.demands.iter().filter_map(|demand| demand.term.other()) {
                 claimed.others.push((name.clone(), self.other(name, claimed.statement)?));
             }
-            subjects.push(claimed);
+        }
+        Ok(subjects)
+    }
+
+    /// Gives each demand to its subjects.
+    fn share_out(&self, claim: &SharedClaim) -> Result<Vec<Claimed>, Problem> {
+        let (demands, mut pairs) = (claim.demands(), Vec::new());
+        for (index, demand) in demands.iter().enumerate() {
+            for claimed in self.subjects_of(claim, demand)? {
+                pairs.push(((claimed.subject.clone(), claimed.name.clone(), claimed.statement), (claimed, index)));
+            }
+        }
+        let groups = group_by(pairs);
+        // A large image has a great many claims, so no list gets room to spare, or is copied without need.
+        let mut subjects = Vec::with_capacity(groups.len());
+        for (_, mut pairs) in groups {
+            let own = pairs.iter().map(|(_, index)| *index);
+            let has_all = own.clone().eq(0..demands.len());
+            let demands = if has_all { demands.clone() } else { own.map(|index| demands[index].clone()).collect() };
+            subjects.push(Claimed { demands, ..pairs.swap_remove(0).0 });
         }
         Ok(subjects)
     }
@@ -286,9 +303,9 @@ impl<'a> Scene<'a> {
         let has_data = !variables.is_empty() || !self.assigned.is_empty() || !parameters.is_empty();
         let has_static =
             variables.iter().any(|variable| self.source.statements[variable.statement].specifiers.is_static);
-        let names_code = claim.terms().flat_map(Term::sections).any(|name| name == ".text");
-        let is_about_data = has_data && claim.terms().any(suits_only_data) || has_static && !names_code;
-        if !functions.is_empty() && !is_about_data {
+        let names_code = || claim.terms().flat_map(Term::sections).any(|name| name == ".text");
+        let is_about_data = || has_data && claim.terms().any(suits_only_data) || has_static && !names_code();
+        if !functions.is_empty() && !is_about_data() {
             return functions;
         }
         if referent == Referent::Pointee && !self.assigned.is_empty() {
@@ -385,11 +402,13 @@ impl<'a> Scene<'a> {
 
     /// Refuses `->` on what is no pointer, and a member or an element of what has none.
     fn check_type(&self, claimed: &Claimed) -> Result<(), Problem> {
-        if claimed.kind == Kind::String {
+        let root = root_of(&claimed.name);
+        let is_whole = root == claimed.name;
+        let on_pointee = claimed.demands.iter().find(|demand| demand.aspect.referent() == Referent::Pointee);
+        if claimed.kind == Kind::String || is_whole && on_pointee.is_none() {
             return Ok(());
         }
-        let (shape, root) = (self.shape_of(&claimed.subject), root_of(&claimed.name));
-        let is_whole = root == claimed.name;
+        let shape = self.shape_of(&claimed.subject);
         if !is_whole && (claimed.kind == Kind::Function || matches!(shape, Shape::Scalar | Shape::Pointer)) {
             let problem =
                 Problem::new(format!("`{}` is no part of `{root}`, which is no struct or array", claimed.name));
@@ -397,7 +416,7 @@ impl<'a> Scene<'a> {
         }
         let is_no_pointer =
             claimed.kind == Kind::Function || is_whole && matches!(shape, Shape::Scalar | Shape::Array | Shape::Record);
-        match claimed.demands.iter().find(|demand| demand.aspect.referent() == Referent::Pointee) {
+        match on_pointee {
             Some(demand) if is_whole && shape == Shape::Record => {
                 Err(claimed.not_a_pointer().help(format!("name the member, as in `{root}.member: {}`", demand.term)))
             }

@@ -1,6 +1,7 @@
 //! What a claim can be about, and how to find that in a build.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use crate::claim::{Aspect, Demand, Referent, Term};
 use crate::model::{Kind, Name, Object, Observation, Problem, Spot};
@@ -38,14 +39,16 @@ pub struct Claimed {
     pub statement: usize,
     /// The byte at which that statement names it.
     pub offset: usize,
-    pub demands: Vec<Demand>,
+    pub demands: Arc<[Demand]>,
     /// For each `same as NAME` among the demands, the name as written and the variable or function at its root.
     pub(super) others: Vec<(Name, Subject)>,
 }
 
+pub type Objects<'a> = smallvec::SmallVec<[&'a Object; 2]>;
+
 impl Subject {
     /// More than one where a header leaves a copy in each unit.
-    pub fn objects<'a>(&self, observation: &'a Observation) -> Vec<&'a Object> {
+    pub fn objects<'a>(&self, observation: &'a Observation) -> Objects<'a> {
         match self {
             Self::Declared { spot, offset, name, twin } => {
                 let there = observation.within(spot, *offset..offset + 1).map(|(_, object)| object);
@@ -58,11 +61,11 @@ impl Subject {
                 .collect(),
             Self::Function(name) => {
                 let is_it = |object: &&Object| object.kind == Kind::Function && object.name == *name;
-                let (external, others): (Vec<_>, Vec<_>) =
+                let (external, others): (Objects, Objects) =
                     observation.objects.iter().filter(is_it).partition(|object| object.is_external);
                 if external.is_empty() { others } else { external }
             }
-            Self::Expression => Vec::new(),
+            Self::Expression => Objects::new(),
         }
     }
 }
@@ -75,7 +78,7 @@ pub fn declared_by(source: &Source, statement: usize, bytes: Range<u32>, observa
         || written.assignments(code).iter().any(|assignment| !code.is(assignment.left.end - 1, b')'));
     bound_to(source, statement, bytes, observations, |offset, object| {
         let is_local = object.function.is_some() && object.kind == Kind::Variable;
-        !has_own_subject || !is_local || source.declaration_at(offset, &object.name).is_some()
+        !is_local || !has_own_subject || source.declaration_at(offset, &object.name).is_some()
     })
 }
 
@@ -90,19 +93,17 @@ pub(super) fn bound_to(
     let spot = source.spot(statement);
     let objects = observations.iter().flat_map(|observation| observation.within(&spot, bytes.clone()));
     let kept = objects.filter(|(offset, object)| keep(*offset as usize, object));
-    let mut found = Vec::new();
-    for (offset, name, twin, kind) in
-        distinct(kept.map(|(offset, object)| (offset, &object.name, object.twin, object.kind)))
-    {
+    let found = distinct(kept.map(|(offset, object)| (offset, &object.name, object.twin, object.kind)));
+    let claimed = |&(offset, name, twin, kind): &(u32, &Name, u32, Kind)| {
         let subject = Subject::Declared { spot: spot.clone(), offset, name: name.clone(), twin };
-        found.push(Claimed::new(subject, name, kind, statement, offset as usize));
-    }
-    found
+        Claimed::new(subject, name.clone(), kind, statement, offset as usize)
+    };
+    found.iter().map(claimed).collect()
 }
 
 impl Claimed {
-    pub(super) fn new(subject: Subject, name: &str, kind: Kind, statement: usize, offset: usize) -> Self {
-        Self { subject, name: name.into(), kind, statement, offset, demands: Vec::new(), others: Vec::new() }
+    pub(super) fn new(subject: Subject, name: impl Into<Name>, kind: Kind, statement: usize, offset: usize) -> Self {
+        Self { subject, name: name.into(), kind, statement, offset, demands: Arc::default(), others: Vec::new() }
     }
 
     /// The variable or function at the root of `name`, if one of the demands is `same as name`.

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::RangeInclusive;
 
-use crate::bind::{Claimed, Subject};
+use crate::bind::{Claimed, Objects, Subject};
 use crate::claim::{Aspect, Referent, root_of};
 use crate::model::{
     Basis, CompilerVersion, Confirmed, Duration, Kind, Level, MemberError, Object, Observation, Pointee, Sighting,
@@ -14,7 +14,7 @@ use crate::syntax::Source;
 pub struct Evidence<'a> {
     pub observation: &'a Observation,
     /// More than one where a header leaves a copy in each unit.
-    objects: Vec<&'a Object>,
+    objects: Objects<'a>,
     /// `None` for an object that a rule selected.
     claimed: Option<(&'a Claimed, &'a Source)>,
     /// All builds of the same program.
@@ -70,7 +70,7 @@ impl<'a> Evidence<'a> {
     }
 
     pub fn of_object(object: &'a Object, observation: &'a Observation) -> Self {
-        Self { observation, objects: vec![object], claimed: None, builds: [&[]; 2] }
+        Self { observation, objects: smallvec::smallvec![object], claimed: None, builds: [&[]; 2] }
     }
 
     /// Whether the image is known to reflect the text on which this aspect depends.

@@ -30,7 +30,7 @@ use crate::observe::{Example, Survey};
 use crate::support::groups::{distinct, group_by};
 use crate::syntax::Source;
 
-const CLAIMS_FOR_A_THREAD: usize = 2048;
+const CLAIMS_FOR_A_THREAD: usize = 512;
 
 /// From best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -202,12 +202,16 @@ impl Checker<'_> {
         }
         let left_out = self.left_out(survey, example);
         let check_part = |claims: &[BoundClaim]| {
-            let mut part = Checked::default();
+            let mut part = Checked { findings: Vec::with_capacity(claims.len()), ..Checked::default() };
             claims.iter().for_each(|claim| self.check_claim(claim, &survey.observations, &left_out, &mut part));
             part
         };
         checked.findings.reserve(claims.claims.len());
-        for mut part in claims.claims.par_chunks(CLAIMS_FOR_A_THREAD).map(check_part).collect::<Vec<_>>() {
+        // In batches, so that only a few findings are in memory twice.
+        let batches = claims.claims.chunks(CLAIMS_FOR_A_THREAD * 8 * rayon::current_num_threads());
+        let check_batch =
+            |batch: &[BoundClaim]| batch.par_chunks(CLAIMS_FOR_A_THREAD).map(check_part).collect::<Vec<_>>();
+        for mut part in batches.flat_map(check_batch) {
             checked.never_checked += part.never_checked;
             checked.findings.append(&mut part.findings);
             checked.readings.append(&mut part.readings);
@@ -323,7 +327,7 @@ impl Checker<'_> {
                     verdicts.push(Verdict::Failed);
                     continue;
                 }
-                verdicts.extend(distinct(outcomes.iter().map(|outcome| outcome.verdict)));
+                verdicts.extend(outcomes.iter().map(|outcome| outcome.verdict));
                 let line = source.first_line(claimed.statement);
                 let mut finding =
                     Finding::new(claimed.name.clone(), aspect, Basis::Comment { line: comment_line }, outcomes);
@@ -345,7 +349,7 @@ impl Checker<'_> {
         if verdicts.iter().all(|&verdict| verdict == Verdict::Elided) {
             checked.never_checked += 1;
             let conditions =
-                || claim.subjects.iter().flat_map(|claimed| &claimed.demands).map(|demand| &demand.condition);
+                || claim.subjects.iter().flat_map(|claimed| claimed.demands.iter()).map(|demand| &demand.condition);
             if !conditions().any(|condition| is_narrowed_away(condition, left_out)) {
                 let why = if verdicts.is_empty() { NO_CELL } else { "no build keeps any memory for it" };
                 checked.warnings.push(source.at_comment(mark.comment, never_checked(why)));

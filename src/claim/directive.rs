@@ -7,15 +7,16 @@ use crate::support::words::one_slip_from;
 
 const KEYWORDS: [&str; 7] = ["flags", "targets", "levels", "with", "run", "args", "stdin"];
 
+/// The conditions are boxed, as every claim of a source would otherwise take their room.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Directive {
-    Flags(Vec<String>, Condition),
+    Flags(Vec<String>, Box<Condition>),
     Targets(Vec<Name>),
     Levels(Vec<Level>),
     With(Vec<String>),
-    Run(Ending, Condition),
-    Args(Vec<String>, Condition),
-    Stdin(Vec<u8>, Condition),
+    Run(Ending, Box<Condition>),
+    Args(Vec<String>, Box<Condition>),
+    Stdin(Vec<u8>, Box<Condition>),
 }
 
 /// `None` if the text does not start like a directive.
@@ -103,7 +104,7 @@ fn arguments(keyword: &str, rest: &str) -> Result<Directive, SyntaxError> {
     if keyword == "stdin" {
         let usage =
             || error("cannot read this `stdin` directive".into(), r#"write a string as in C: `stdin "5\n"`"#.into());
-        return Ok(Directive::Stdin(c_strings(values).ok_or_else(usage)?, condition));
+        return Ok(Directive::Stdin(c_strings(values).ok_or_else(usage)?, condition.into()));
     }
     let words = shlex::split(values)
         .ok_or_else(|| error("a quotation mark is not closed".into(), "quote as in a shell".into()))?;
@@ -112,16 +113,16 @@ fn arguments(keyword: &str, rest: &str) -> Result<Directive, SyntaxError> {
         |example: &str| error(format!("cannot read this `{keyword}` directive"), format!("write it as `{example}`"));
     match keyword {
         "run" => match &words[..] {
-            [] => Ok(Directive::Run(Ending::Exit(0), condition)),
+            [] => Ok(Directive::Run(Ending::Exit(0), condition.into())),
             [name] => match (1..32).find(|&signal| signal_name(signal).eq_ignore_ascii_case(name)) {
-                Some(signal) => Ok(Directive::Run(Ending::Signal(signal), condition)),
+                Some(signal) => Ok(Directive::Run(Ending::Signal(signal), condition.into())),
                 None => Err(error(format!("unknown signal `{name}`"), "write it as `run SIGSEGV`".into())),
             },
             _ => Err(usage("run SIGSEGV on m64")),
         },
-        "args" => Ok(Directive::Args(words, condition)),
+        "args" => Ok(Directive::Args(words, condition.into())),
         "flags" if words.is_empty() => Err(usage("flags -fcommon")),
-        "flags" => Ok(Directive::Flags(words, condition)),
+        "flags" => Ok(Directive::Flags(words, condition.into())),
         _ if !condition.is_always() => {
             Err(error(format!("`{keyword}` takes no condition"), "only `flags`, `run`, `args` and `stdin` do".into()))
         }

@@ -5,6 +5,7 @@ mod directive;
 mod parse;
 pub mod prose;
 mod recognize;
+mod shared;
 mod term;
 mod vocabulary;
 
@@ -14,6 +15,7 @@ pub use condition::{Compilers, Condition, describe_cells, rectangles};
 pub use directive::Directive;
 pub use parse::{NOTE_DASHES, SyntaxError, parse, parse_condition};
 pub use recognize::{Comment, Hint, Surroundings, body_of, is_unmistakable, looks_like_region, recognize};
+pub use shared::SharedClaim;
 pub use term::{Aspect, Places, Referent, Term, root_of};
 pub use vocabulary::{STANDARD_SECTIONS, Wanted};
 
@@ -56,24 +58,30 @@ impl Claim {
 
     /// Whether any of its terms is about this.
     pub fn speaks_of(&self, referent: Referent) -> bool {
-        self.demands().iter().any(|demand| demand.aspect.referent() == referent)
+        self.terms_in_context().any(|(.., aspect)| aspect.referent() == referent)
     }
 
     pub fn demands(&self) -> Vec<Demand> {
+        let demand = |(clause, name, term, aspect): (usize, Option<&Name>, &Term, Aspect)| {
+            let condition = self.clauses[clause].condition.clone();
+            Demand { name: name.cloned(), aspect, term: term.clone(), condition, clause }
+        };
+        self.terms_in_context().map(demand).collect()
+    }
+
+    /// Each term, after the index of its clause and the name that it is about, and before its aspect.
+    fn terms_in_context(&self) -> impl Iterator<Item = (usize, Option<&Name>, &Term, Aspect)> {
         let (mut name, mut referent) = (None, Referent::Object);
-        let mut demands = Vec::with_capacity(self.terms().count());
-        for (index, clause) in self.clauses.iter().enumerate() {
-            if clause.name.is_some() && clause.name != name {
-                (name, referent) = (clause.name.clone(), Referent::Object);
+        let clauses = self.clauses.iter().enumerate();
+        let terms = clauses.flat_map(|(index, clause)| clause.terms.iter().map(move |term| (index, clause, term)));
+        terms.map(move |(index, clause, term)| {
+            if clause.name.is_some() && clause.name.as_ref() != name {
+                (name, referent) = (clause.name.as_ref(), Referent::Object);
             }
-            for term in &clause.terms {
-                let aspect = term.aspect(referent);
-                referent = aspect.referent();
-                let (name, term, condition) = (name.clone(), term.clone(), clause.condition.clone());
-                demands.push(Demand { name, aspect, term, condition, clause: index });
-            }
-        }
-        demands
+            let aspect = term.aspect(referent);
+            referent = aspect.referent();
+            (index, name, term, aspect)
+        })
     }
 }
 

@@ -3,7 +3,7 @@
 use super::directive::parse_directive;
 use super::parse::{fold, place_of, tokens};
 use super::vocabulary::place_words;
-use super::{Claim, Directive, Referent, SyntaxError, Term, Wanted, parse};
+use super::{Claim, Directive, Referent, SharedClaim, SyntaxError, Term, Wanted, parse};
 use crate::model::Name;
 use crate::support::words::{join, one_slip_from};
 
@@ -14,18 +14,18 @@ pub enum Comment {
     /// It mentions a place, but says nothing that can be checked.
     Unread(Hint),
     Claim {
-        claim: Claim,
+        claim: SharedClaim,
         /// It starts with `varplace:`.
         explicit: bool,
     },
     /// A claim if the build has a region that it names; `in ms` is none.
-    IfRegion(Claim),
+    IfRegion(SharedClaim),
     /// Unread if the build has a region or a section of one of these names, and else ordinary.
     MayMention(Vec<Name>),
     Directive(Directive),
     /// It starts like a claim, and does not parse.
     Invalid {
-        error: SyntaxError,
+        error: Box<SyntaxError>,
         explicit: bool,
     },
 }
@@ -75,18 +75,22 @@ pub fn recognize(body: &str, around: &Surroundings) -> Comment {
     if let Some(rest) = after_prefix(body) {
         let parsed = match parse_directive(rest) {
             Some(directive) => directive.map(Comment::Directive),
-            None => parse(rest).map(|claim| Comment::Claim { claim, explicit: true }),
+            None => parse(rest).map(|claim| Comment::Claim { claim: claim.into(), explicit: true }),
         };
-        return parsed.unwrap_or_else(|error| Comment::Invalid { error, explicit: true });
+        return parsed.unwrap_or_else(|error| Comment::Invalid { error: error.into(), explicit: true });
     }
     let folded = fold(body);
     let words = tokens(&folded);
     match parse(body) {
-        Ok(claim) if is_claim_by_itself(&claim, &words, around.firmware) => Comment::Claim { claim, explicit: false },
-        Ok(claim) if claim.terms().any(|term| term.names_region()) => Comment::IfRegion(claim),
+        Ok(claim) if is_claim_by_itself(&claim, &words, around.firmware) => {
+            Comment::Claim { claim: claim.into(), explicit: false }
+        }
+        Ok(claim) if claim.terms().any(|term| term.names_region()) => Comment::IfRegion(claim.into()),
         Ok(claim) if claim.terms().any(names_place) => Comment::Unread(Hint::NoSection),
         Ok(claim) if claim.terms().any(|term| matches!(term, Term::Input(_))) => Comment::Unread(Hint::NoPlace),
-        Err(error) if is_failed_claim(&error, &words, around) => Comment::Invalid { error, explicit: false },
+        Err(error) if is_failed_claim(&error, &words, around) => {
+            Comment::Invalid { error: error.into(), explicit: false }
+        }
         _ => remark(&words, around.firmware),
     }
 }

@@ -10,6 +10,7 @@ use crate::model::{Cell, Problem, target_name};
 use crate::observe::{Wants, survey_image};
 use crate::report::{self, Format, Problems};
 use crate::support::groups::distinct;
+use crate::support::later::drop_later;
 
 #[derive(clap::Args)]
 pub struct Diff {
@@ -64,6 +65,7 @@ impl Diff {
         }
         let mut changes = Changes::default();
         changes.add(&old, &new);
+        drop_later((old, new));
         Ok((changes, Vec::new()))
     }
 

@@ -42,8 +42,7 @@ impl Explain {
         }
         let surveys = problems.attempt(|problems| self.survey(problems));
         report::explain::print(&surveys, &problems, self.format, self.basis)?;
-        // Freeing a large image's objects one by one would take longer than printing them.
-        std::mem::forget(surveys);
+        crate::support::later::drop_later(surveys);
         Ok(Status::of(&problems, false))
     }
 

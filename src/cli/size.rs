@@ -35,6 +35,7 @@ impl Size {
         let mut problems = Problems::default();
         let cells = problems.attempt(|problems| self.measure(problems));
         report::size::print(&cells, &problems, self.format)?;
+        crate::support::later::drop_later(cells);
         Ok(Status::of(&problems, false))
     }
 

@@ -13,6 +13,7 @@ use crate::report::verify::{Deny, Report};
 use crate::report::{Format, Problems};
 use crate::snapshot::{Mode, Snapshots};
 use crate::support::groups::distinct;
+use crate::support::later::drop_later;
 
 #[derive(clap::Args)]
 pub struct Verify {
@@ -51,7 +52,9 @@ impl Verify {
         gather_problems(&mut report, problems, self.image.elf.is_some());
         (report.strict, report.denied) = (self.strict, self.deny);
         report.print(self.format)?;
-        Ok(Status::of(&report.problems, report.has_failures()))
+        let status = Status::of(&report.problems, report.has_failures());
+        drop_later(report);
+        Ok(status)
     }
 
     fn check_image(&self, session: &Session, image: &Path, problems: &mut Problems) -> Result<Report> {
@@ -61,11 +64,14 @@ impl Verify {
             ..session.given_image(image, self.image.map.as_deref(), &self.paths)
         })?;
         let checker = session.checker(self.strict);
-        let mut results = vec![checker.check(&survey, None)];
+        let claims = checker.claims(&survey, None);
+        let mut results = vec![checker.check_claims(&claims, &survey, None)];
         problems
             .attempt(|_| session.config.memory.check_placed(results[0].rules.regions.iter().map(|name| name.as_str())));
         results.push(checker.conclude_rules(&results, true));
-        Ok(Report { files: survey.files.len(), results, ..Report::default() })
+        let report = Report { files: survey.files.len(), results, ..Report::default() };
+        drop_later((claims, survey));
+        Ok(report)
     }
 
     fn snapshot_mode(&self, session: &Session) -> Mode {

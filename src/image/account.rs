@@ -1,7 +1,11 @@
 //! Splits each section into parts that add up to the byte.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 use std::ops::Range;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 use super::map::InputSection;
 use super::{Image, LinkMap, Provenance, StoredString};
@@ -37,13 +41,16 @@ struct Canvas {
 
 impl Canvas {
     fn gaps(&self, within: &Range<u64>) -> Vec<Range<u64>> {
-        let end = within.end.min(self.addresses.end);
-        let before = self.painted.range(..within.start).next_back().map_or(0, |(start, part)| start + part.size);
-        let mut at = within.start.max(self.addresses.start).max(before);
-        let taken = self.painted.range(at.min(end)..end).map(|(&start, part)| start..start + part.size);
-        let gaps =
-            taken.chain(std::iter::once(end..end)).map(|taken| std::mem::replace(&mut at, taken.end)..taken.start);
-        gaps.filter(|gap| !gap.is_empty()).collect()
+        let (start, mut end) = (within.start.max(self.addresses.start), within.end.min(self.addresses.end));
+        let mut gaps = Vec::new();
+        // Backwards, so that one search finds all the parts in the way.
+        for (&at, part) in self.painted.range(..end).rev().take_while(|&(at, part)| at + part.size > start) {
+            gaps.extend(Some(at + part.size..end).filter(|gap| !gap.is_empty()));
+            end = at;
+        }
+        gaps.extend(Some(start..end).filter(|gap| !gap.is_empty()));
+        gaps.reverse();
+        gaps
     }
 
     fn paint(&mut self, addresses: &Range<u64>, kind: PartKind, name: impl Into<Name>) {
@@ -61,11 +68,13 @@ impl Image<'_> {
         objects: &[Object],
         strings: &[StoredString],
         map: Option<&LinkMap>,
-        is_users: impl Fn(&str) -> bool,
+        is_users: impl Fn(&str) -> bool + Sync,
     ) -> Account {
         let canvas = |section: &Section| Canvas { addresses: section.addresses.clone(), painted: BTreeMap::new() };
         let mut canvases: Vec<Canvas> = self.sections.iter().map(canvas).collect();
-        for object in objects.iter().filter(|object| is_in_users_file(object) || object.kind == Kind::Anonymous) {
+        let by_file = objects.chunk_by(|left, right| left.file == right.file);
+        let marked = by_file.flat_map(|own| own.iter().zip(std::iter::repeat(is_in_users_file(&own[0]))));
+        for (object, _) in marked.clone().filter(|&(object, is_users)| is_users || object.kind == Kind::Anonymous) {
             let Some((section, addresses)) = &object.storage.extent else { continue };
             // The pieces of a split object have other things between them; their symbols name them below.
             if object.storage.size == Some(addresses.end - addresses.start) {
@@ -87,10 +96,11 @@ impl Image<'_> {
                 canvases[section.index()].paint(&addresses, kind, name);
             }
         }
-        let users: rustc_hash::FxHashSet<&str> =
-            objects.iter().filter(|object| is_in_users_file(object)).map(|object| object.name.as_str()).collect();
+        let users: LazyCell<FxHashSet<&str>, _> =
+            LazyCell::new(|| marked.filter(|(_, is_users)| *is_users).map(|(own, _)| own.name.as_str()).collect());
+        let are_tables: Vec<bool> = self.sections.iter().map(|section| is_linker_table(&section.name)).collect();
         for symbol in self.symbols.all.iter().filter(|symbol| symbol.size > 0) {
-            let kind = match is_linker_table(&self.sections[symbol.section].name) {
+            let kind = match are_tables[symbol.section.index()] {
                 true => continue,
                 false if symbol.name.contains('.') && users.contains(super::base_of(symbol.name)) => PartKind::Object,
                 false => PartKind::Library,
@@ -102,7 +112,8 @@ impl Image<'_> {
                 name,
             );
         }
-        let parts = SectionId::all().zip(canvases).map(|(index, mut canvas)| {
+        let parts = canvases.into_par_iter().enumerate().map(|(index, mut canvas)| {
+            let index = SectionId::new(index);
             let inputs = map.and_then(|map| map.section(&self.sections[index])).map(|section| &section.inputs[..]);
             self.fill_gaps(index, &mut canvas, inputs, &is_users);
             let merged = group_by(canvas.painted.into_values().map(|part| ((part.kind, part.name), part.size)));

@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result};
 use object::{Object as _, ObjectSymbol, SymbolKind};
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::sections::SectionTable;
@@ -76,7 +77,7 @@ impl<'a> Symbols<'a> {
                 false => symbols.all.push(symbol),
             }
         }
-        symbols.all.sort_by_cached_key(|symbol| symbol.address);
+        symbols.all.par_sort_by_key(|symbol| symbol.address);
         symbols.labels.sort_by_key(|symbol| symbol.address);
         symbols.addresses = symbols.all.iter().map(|symbol| symbol.address).collect();
         let globals = symbols.all.iter().enumerate().filter(|(_, symbol)| symbol.group.is_none());

@@ -65,9 +65,13 @@ pub fn length_of(subrange: &Die) -> Option<u64> {
 
 /// `units` holds each unit's types, and all are sorted by offset.
 pub fn describe(units: &[&[TypeEntry]], start: Option<TypeOffset>, pointer_size: u64) -> Type {
-    let find = |offset: Option<TypeOffset>| {
+    // A chain nearly always stays in one unit.
+    let mut entries: &[TypeEntry] = &[];
+    let mut find = |offset: Option<TypeOffset>| {
         let offset = offset?;
-        let entries = units[..units.partition_point(|entries| entries[0].offset <= offset)].last()?;
+        if entries.last().is_none_or(|last| offset < entries[0].offset || offset > last.offset) {
+            entries = units[..units.partition_point(|entries| entries[0].offset <= offset)].last()?;
+        }
         Some(&entries[entries.binary_search_by_key(&offset, |entry| entry.offset).ok()?])
     };
     let mut ty = Type::default();

@@ -3,7 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::Origin;
-use crate::model::{Binding, Kind, Name, Object, ObjectId, Observation, Piece, Place, Spot, Storage, UnitId};
+use super::declared::Spots;
+use crate::model::{Binding, Kind, Name, Object, ObjectId, Observation, Piece, Place, Storage, UnitId};
 use crate::support::groups::{distinct, group_by};
 
 /// An object with its place, as one unit has it.
@@ -11,7 +12,7 @@ pub struct Placed {
     pub object: Object,
     pub unit: Option<UnitId>,
     /// The statements that declare or hold it, and its offset in each.
-    pub spots: Vec<(Spot, u32)>,
+    pub spots: Spots,
 }
 
 /// The further code of functions. Few objects have any, so it is kept beside them.
@@ -45,7 +46,7 @@ impl Pieces {
 
 impl Placed {
     pub fn undeclared(object: Object) -> Self {
-        Self { object, unit: None, spots: Vec::new() }
+        Self { object, unit: None, spots: Spots::new() }
     }
 
     /// Notes the unit that holds this copy of a header's static. `units` are the files of all units.
@@ -82,7 +83,8 @@ pub fn arrange(
             _ => is_kept.extend(merge_copies(together, units, &mut unsorted)),
         }
     }
-    let (mut bindings, mut pieces) = (Vec::new(), Vec::new());
+    let (mut bindings, mut pieces) =
+        (Vec::with_capacity(placed.iter().map(|placed| placed.spots.len()).sum()), Vec::new());
     let (mut is_kept, mut count) = (is_kept.into_iter(), 0);
     let finish = |mut placed: Placed| {
         is_kept.next().filter(|&is_kept| is_kept)?;
@@ -145,7 +147,7 @@ fn merge_copies(together: &mut [Placed], units: &[Name], pieces: &mut Pieces) ->
 /// Each static copy is an object of its own. An automatic variable is one, in the places of all its copies.
 fn merge(copies: &mut [Placed]) -> Vec<bool> {
     let spots = distinct(copies.iter().flat_map(|copy| copy.spots.clone()));
-    copies.iter_mut().for_each(|copy| copy.spots = spots.clone());
+    copies.iter_mut().for_each(|copy| copy.spots = spots.iter().cloned().collect());
     let objects = || copies.iter().map(|copy| &copy.object);
     let is_fixed = |object: &Object| matches!(object.storage.place(), Place::Section(_) | Place::Unknown);
     if objects().any(is_fixed) {

@@ -10,7 +10,9 @@ use super::folded::Folded;
 use super::loose::{Match, Matches};
 use super::{SecondBuild, compare, same_line, stale};
 use crate::image::{Functions, Image, TypeOffset};
-use crate::model::{Basis, Doubt, Duration, Name, Object, Observation, Place, Shape, Storage, Trace, TypeId, Types};
+use crate::model::{
+    Basis, Doubt, Duration, Kind, Name, Object, Observation, Place, Shape, Storage, Trace, TypeId, Types,
+};
 
 /// The evidence on the declarations of one image. Each is known by its index in `declared`.
 pub struct Locator<'a> {
@@ -138,7 +140,9 @@ impl<'a> Locator<'a> {
         let mut rest =
             Observation { types, stale: self.stale(&placed), aliases: self.image.aliases(), ..Observation::default() };
         let mut pieces = Pieces::default();
-        for (&declared, placed) in self.declared.iter().zip(&placed) {
+        for (&declared, placed) in
+            self.declared.iter().zip(&placed).filter(|(own, _)| own.record.kind == Kind::Function)
+        {
             pieces.add(placed, [&declared.record.pieces[..], &self.matches.pieces_of(declared)].concat());
         }
         placed.extend(unowned.into_iter().map(Placed::undeclared));
@@ -160,8 +164,12 @@ impl<'a> Locator<'a> {
 
     /// The types of the structs and arrays whose members a claim may name. A large image has far more.
     fn types(&self) -> (Types, FxHashMap<TypeOffset, TypeId>) {
+        let files = &self.declarations.files;
+        let named: Option<FxHashSet<&str>> = (self.declarations.origin == Origin::Given)
+            .then(|| files.iter().flat_map(|file| file.annotated.roots_of_paths()).collect());
         let has_members = |declared: &&Declared| {
             declared.tie.is_some()
+                && named.as_ref().is_none_or(|named| named.contains(declared.record.name.as_str()))
                 && matches!(declared.record.ty.shape, Shape::Record | Shape::Array | Shape::PointerArray)
         };
         self.image.types(
@@ -212,7 +220,7 @@ impl<'a> Locator<'a> {
             },
             ..Object::default()
         };
-        let spots = declared.tie.map(|tie| tie.spots.to_vec()).unwrap_or_default();
+        let spots = declared.tie.map(|tie| tie.spots.clone()).unwrap_or_default();
         Placed { object, unit: record.unit, spots }
     }
 

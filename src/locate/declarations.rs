@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::declared::{Declared, Position, Tie};
@@ -9,6 +10,8 @@ use super::stale;
 use crate::image::{Facts, Owner, Record};
 use crate::model::{Duration, Initializer, Kind, Name, Spot, UnitId, Written};
 use crate::syntax::{Annotated, Form, Mention, Preprocessed, Role, Source, looks_like_macro};
+
+const FILES_FOR_A_THREAD: usize = 8;
 
 /// Where the image came from.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -42,8 +45,8 @@ pub(super) struct File<'a> {
     pub taken: Vec<Option<bool>>,
     /// The first sign that it has changed since the image was built.
     pub stale: Option<String>,
-    /// The declarations that each unit's records have been tied to.
-    used: FxHashSet<(Option<UnitId>, Mention)>,
+    /// The tokens of the names that each unit's records have been tied to.
+    used: FxHashSet<(Option<UnitId>, usize)>,
 }
 
 impl<'a> Declarations<'a> {
@@ -62,11 +65,30 @@ impl<'a> Declarations<'a> {
         };
         let (late, early): (Vec<usize>, Vec<usize>) =
             (0..ties.len()).filter(|_| !files.is_empty()).partition(|&at| is_late(&facts.records[at]));
-        for at in early.into_iter().chain(late) {
-            let record = &facts.records[at];
-            let own = by_key.get(record.file.as_str()).copied();
-            let mut candidates = own.into_iter().chain(relined.iter().copied());
-            ties[at] = candidates.find_map(|index| files[index].tie(record, origin)).map(Box::new);
+        let order = early.iter().chain(&late).copied();
+        let file_of = |at: usize| by_key.get(facts.records[at].file.as_str()).copied();
+        // A file without `#line` can hold only its own records, so those files do not wait for each other.
+        let mut own_records = vec![Vec::new(); files.len()];
+        for at in order.clone() {
+            file_of(at).into_iter().filter(|own| !relined.contains(own)).for_each(|own| own_records[own].push(at));
+        }
+        let tie_own = |(file, own): (&mut File<'a>, &Vec<usize>)| -> Vec<_> {
+            file.tied.reserve(own.len());
+            file.used.reserve(own.len());
+            let ties = own.iter().map(|&at| file.tie(&facts.records[at], origin).map(Box::new)).collect();
+            file.used = FxHashSet::default();
+            ties
+        };
+        let tied: Vec<_> =
+            files.par_iter_mut().zip(&own_records).with_min_len(FILES_FOR_A_THREAD).map(tie_own).collect();
+        own_records.into_iter().flatten().zip(tied.into_iter().flatten()).for_each(|(at, tie)| ties[at] = tie);
+        for at in order {
+            if ties[at].is_some() {
+                continue;
+            }
+            let (record, own) = (&facts.records[at], file_of(at));
+            let mut candidates = own.iter().filter(|own| relined.contains(own)).chain(&relined);
+            ties[at] = candidates.find_map(|&index| files[index].tie(record, origin)).map(Box::new);
             let may_be_stale = ties[at].is_none() && origin == Origin::Given && !stale::may_stray(record, facts);
             if let Some(index) = own.filter(|_| may_be_stale) {
                 let file = &mut files[index];
@@ -209,7 +231,7 @@ impl<'a> File<'a> {
         let lines = source.physical_lines(&record.file, record.line);
         let (statement, mut tie) = match self.declaration_on(&lines, record) {
             Some(mention) => {
-                self.used.insert((record.unit, mention));
+                self.used.insert((record.unit, mention.token));
                 (mention.statement, self.tie_to_declarator(mention, record))
             }
             None => self.tie_to_macro(&lines, record, origin)?,
@@ -240,7 +262,7 @@ impl<'a> File<'a> {
             let contradicts = record.duration.is_some_and(|own| (own == Duration::Automatic) == specifiers.is_static);
             let is_exact =
                 record.column > 0 && source.offset_of(mention.token) == at_column(source, mention.line, record);
-            (!is_exact, specifiers.is_extern, self.used.contains(&(record.unit, *mention)), contradicts)
+            (!is_exact, specifiers.is_extern, self.used.contains(&(record.unit, mention.token)), contradicts)
         };
         lines
             .iter()

@@ -26,8 +26,10 @@ pub struct Tie<'a> {
     pub duration: Option<Duration>,
     pub written: Written,
     /// The statements that declare it, and its offset in each.
-    pub spots: SmallVec<[(Spot, u32); 1]>,
+    pub spots: Spots,
 }
+
+pub type Spots = SmallVec<[(Spot, u32); 1]>;
 
 #[derive(Clone, Copy)]
 pub struct Position<'a> {

@@ -130,7 +130,7 @@ impl<'a> StaticPointers<'a> {
         statements: impl Iterator<Item = (&'s Source, usize)>,
         every_member: bool,
     ) -> StaticPointees {
-        let paths = claimed_paths(files);
+        let paths = LazyCell::new(|| claimed_paths(files));
         let mut found = StaticPointees::default();
         for (source, statement) in statements {
             let spot = source.spot(statement);

@@ -2,6 +2,8 @@
 //!
 //! Only the source tells "eliminated" from "no such variable", so these get records that are made from it.
 
+use std::cell::LazyCell;
+
 use rustc_hash::FxHashSet;
 
 use super::declarations::{Declarations, File, Origin};
@@ -21,8 +23,12 @@ impl Declarations<'_> {
         let strays: FxHashSet<&str> = strays.map(|record| record.name.as_str()).collect();
         for (index, file) in self.files.iter_mut().enumerate() {
             let source = file.source;
+            let declarators: usize = source.statements.iter().map(|statement| statement.declarators.len()).sum();
+            if file.tied.len() == declarators {
+                continue;
+            }
             let claimed: FxHashSet<usize> = file.annotated.claimed_statements(None).collect();
-            let unit = unit_of(source, facts, origin);
+            let unit = LazyCell::new(|| unit_of(source, facts, origin));
             let is_example = index == 0 && origin == Origin::Built;
             for (at, statement) in source.statements.iter().enumerate() {
                 let is_claimed = claimed.contains(&at);
@@ -48,7 +54,8 @@ impl Declarations<'_> {
                     } else {
                         None
                     };
-                    let record = Record { unit, storage: doubt.map(Storage::unknown), ..record_of(source, mention) };
+                    let record =
+                        Record { unit: *unit, storage: doubt.map(Storage::unknown), ..record_of(source, mention) };
                     let tie = file.tie_to_declarator(mention, &record);
                     self.unrecorded.push((record, tie));
                 }

@@ -1,13 +1,12 @@
 //! What one build shows. Every command is a view of these.
 
+mod bindings;
 mod members;
 mod pieces;
 
-use std::cmp::Ordering;
-use std::ops::Range;
-
 use serde::{Deserialize, Serialize};
 
+pub use self::bindings::*;
 pub use self::members::*;
 pub use self::pieces::*;
 use super::{Account, Arrangement, Cell, Ending, Graph, Layout, Name, Object, ObjectId, Problem, Process, Sighting};
@@ -26,6 +25,8 @@ pub struct Observation {
     pub types: Types,
     /// Which objects each statement declares or holds, sorted.
     pub bindings: Vec<Binding>,
+    #[serde(skip)]
+    pub bindings_by_file: BindingsByFile,
     /// What pointers point at, sorted.
     pub sightings: Vec<Sighting>,
     /// For the `#if` branches that were looked into, sorted: file, branch, and whether it was compiled.
@@ -49,50 +50,7 @@ pub struct Observation {
     pub warnings: Vec<Problem>,
 }
 
-/// A statement of a source file.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Spot {
-    pub statement: u32,
-    pub file: Name,
-}
-
-/// By file first, so that the look-ups for one file stay in one part of a large table.
-impl Ord for Spot {
-    fn cmp(&self, other: &Self) -> Ordering {
-        // Equal names mostly share their memory, which `==` notices and `cmp` does not.
-        if self.file == other.file { self.statement.cmp(&other.statement) } else { self.file.cmp(&other.file) }
-    }
-}
-
-impl PartialOrd for Spot {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Binding {
-    pub spot: Spot,
-    /// The byte at which the statement names the object, or calls the macro that does.
-    pub offset: u32,
-    pub object: ObjectId,
-}
-
 impl Observation {
-    /// The objects that a statement names in these bytes, each with its offset.
-    pub fn within(&self, spot: &Spot, bytes: Range<u32>) -> impl Iterator<Item = (u32, &Object)> + use<'_> {
-        let rest = &self.bindings
-            [self.bindings.partition_point(|binding| (&binding.spot, binding.offset) < (spot, bytes.start))..];
-        rest[..rest.iter().take_while(|binding| binding.spot == *spot && binding.offset < bytes.end).count()]
-            .iter()
-            .map(|binding| (binding.offset, &self.objects[binding.object]))
-    }
-
-    /// The objects that a statement declares or holds.
-    pub fn at(&self, spot: &Spot) -> impl Iterator<Item = &Object> + use<'_> {
-        self.within(spot, 0..u32::MAX).map(|(_, object)| object)
-    }
-
     /// A macro call may declare several pointers of one name.
     pub fn sightings_of(&self, spot: &Spot, pointer: &Name) -> &[Sighting] {
         let rest =
@@ -102,8 +60,7 @@ impl Observation {
 
     /// Restores the order that the look-ups rely on.
     pub fn sort(&mut self) {
-        self.bindings.sort();
-        self.bindings.dedup();
+        self.sort_bindings();
         self.sightings.sort_by(|left, right| (&left.spot, &left.pointer).cmp(&(&right.spot, &right.pointer)));
     }
 

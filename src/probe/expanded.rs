@@ -58,7 +58,7 @@ impl Expanded {
     pub fn new(text: Vec<u8>, system_folders: &[PathBuf]) -> Self {
         let (marked, directives) = Code::lex(text);
         let (code, marks) = take_marks(marked);
-        let token_at = |offset: usize| code.tokens.partition_point(|token| token.span.start < offset);
+        let token_at = |offset: usize| code.tokens.partition_point(|token| token.span().start < offset);
         let mut own = Vec::new();
         let mut own_since = None;
         for directive in directives {
@@ -148,7 +148,7 @@ fn take_marks(marked: Code) -> (Code, Vec<Mark>) {
     }
     let mut text = marked.text;
     for token in blanked.into_iter().flatten() {
-        text[marked.tokens[token].span.clone()].fill(b' ');
+        text[marked.tokens[token].span()].fill(b' ');
     }
     (Code::new(text, kept), marks)
 }

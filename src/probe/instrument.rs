@@ -76,7 +76,7 @@ impl<'a> Instrumenter<'a> {
         }
         let mut text = unit.code.text.clone();
         for token in editor.dropped {
-            text[unit.code.tokens[token].span.clone()].fill(b' ');
+            text[unit.code.tokens[token].span()].fill(b' ');
         }
         [super::runtime::PROBE_HEADER.as_bytes(), &with_insertions(&text, editor.insertions)].concat()
     }
@@ -222,7 +222,7 @@ impl<'a> Instrumenter<'a> {
 impl Editor<'_> {
     /// Right after the token before, so that no `#pragma` is parted from the statement that it is about.
     fn insert_before(&mut self, token: usize, rank: u8, text: String) {
-        self.insertions.push(Insertion { offset: self.code.tokens[token - 1].span.end, rank, text });
+        self.insertions.push(Insertion { offset: self.code.tokens[token - 1].span().end, rank, text });
     }
 
     fn surround(&mut self, tokens: &Range<usize>, open: String, close: &str) {

@@ -111,8 +111,8 @@ fn mark_one(source: &Source, number: usize, watch: &Watch, out: &mut Vec<Inserti
     let (code, index) = (&source.code, watch.spot.statement as usize);
     let statement = &source.statements[index];
     let header = &source.statements[statement.function.ok_or("it lies in no function")?];
-    let before = |token: usize, rank, text| Insertion { offset: code.tokens[token].span.start, rank, text };
-    let after = |token: usize, rank, text| Insertion { offset: code.tokens[token].span.end, rank, text };
+    let before = |token: usize, rank, text| Insertion { offset: code.tokens[token].span().start, rank, text };
+    let after = |token: usize, rank, text| Insertion { offset: code.tokens[token].span().end, rank, text };
     let (from, to) = (format!("{FROM}{number}"), format!("{TO}{number} ({})", watch.pointer));
     let root = root_of(&watch.pointer);
     let declared = source.visible_declaration(root, index);

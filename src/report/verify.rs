@@ -48,8 +48,12 @@ impl Report {
         self.results.iter().flat_map(|checked| checked.findings.iter().map(|finding| (finding, &checked.cells[..])))
     }
 
-    fn count(&self, verdict: Verdict) -> usize {
-        self.findings().flat_map(|(finding, _)| &finding.outcomes).filter(|outcome| outcome.verdict == verdict).count()
+    /// In the order of [`Verdict::ALL`].
+    fn counts(&self) -> [usize; 4] {
+        let mut counts = [0; 4];
+        let outcomes = self.findings().flat_map(|(finding, _)| &finding.outcomes);
+        outcomes.for_each(|outcome| counts[outcome.verdict as usize] += 1);
+        Verdict::ALL.map(|verdict| counts[verdict as usize])
     }
 
     pub fn claims(&self) -> usize {
@@ -192,7 +196,8 @@ impl Report {
         };
         let cells = distinct(self.results.iter().flat_map(|checked| &checked.cells)).len();
         let cells = if cells > 0 { format!(", {}", count_of(cells, "cell")) } else { String::new() };
-        let verdicts = join(Verdict::ALL.map(|verdict| format!("{} {}", self.count(verdict), verdict.as_str())), ", ");
+        let verdicts = self.counts().into_iter().zip(Verdict::ALL);
+        let verdicts = join(verdicts.map(|(count, verdict)| format!("{count} {}", verdict.as_str())), ", ");
         let snapshots = |is_counted: fn(&Comparison) -> bool| {
             self.snapshots.iter().filter(|comparison| is_counted(comparison)).count()
         };
@@ -274,7 +279,7 @@ impl Report {
                 json!({"file": shown(&comparison.path), "status": status, "changes": changes, "toolchain_changes": toolchains}),
             )
         };
-        let [held, elided, failed, unknown] = Verdict::ALL.map(|verdict| self.count(verdict));
+        let [held, elided, failed, unknown] = self.counts();
         let summary = json!({
             "files": self.files, "claims": self.claims(), "held": held, "elided": elided, "failed": failed, "unknown": unknown,
             "never_checked": self.never_checked(), "left_out": self.left_out,

@@ -3,6 +3,7 @@
 pub mod files;
 pub mod groups;
 pub mod interrupt;
+pub mod later;
 pub mod memo;
 pub mod words;
 

@@ -1,7 +1,7 @@
 //! Small helpers for wording messages.
 
 use std::borrow::Cow;
-use std::fmt::Display;
+use std::fmt::{Display, Write};
 
 /// `1 file`, `2 files`.
 pub fn count(number: impl Into<u64>, noun: &str) -> String {
@@ -17,8 +17,14 @@ pub fn count_of(length: usize, noun: &str) -> String {
 }
 
 pub fn join<T: Display>(items: impl IntoIterator<Item = T>, separator: &str) -> String {
-    let items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
-    items.join(separator)
+    let mut joined = String::new();
+    for (index, item) in items.into_iter().enumerate() {
+        if index > 0 {
+            joined.push_str(separator);
+        }
+        let _ = write!(joined, "{item}");
+    }
+    joined
 }
 
 /// The known word that `word` is a single typing slip away from.

@@ -82,7 +82,7 @@ impl Source {
         let next_token = self.token_at(span.end);
         let next_statement = self.statements.partition_point(|statement| statement.tokens.start < next_token);
         let trails =
-            next_token > 0 && self.line_of(self.code.tokens[next_token - 1].span.end - 1) == self.line_of(span.start);
+            next_token > 0 && self.line_of(self.code.tokens[next_token - 1].span().end - 1) == self.line_of(span.start);
         let gap = Gap { comment, next_token, next_statement, trails };
         match next_statement.checked_sub(1) {
             Some(statement) if self.statements[statement].tokens.end > next_token => self.inside(statement, &gap),
@@ -93,7 +93,7 @@ impl Source {
 
     /// The index of the first token at or after a byte offset.
     pub(super) fn token_at(&self, offset: usize) -> usize {
-        self.code.tokens.partition_point(|token| token.span.start < offset)
+        self.code.tokens.partition_point(|token| token.span().start < offset)
     }
 
     /// The code that a comment stands by: its line up to it, less what an earlier comment has taken; or the next line.
@@ -107,7 +107,7 @@ impl Source {
             && self.code.is(last, b';')
             && self.code.is(last - 1, b';')
             && self.line_of(self.offset_of(last - 1)) == self.line_of(self.offset_of(last));
-        let code_end = self.code.tokens[last - usize::from(is_spare)].span.end;
+        let code_end = self.code.tokens[last - usize::from(is_spare)].span().end;
         let line_start = self.line_span(self.line_of(code_end - 1)).start;
         let earlier = self.comments[..gap.comment].iter().rfind(|earlier| earlier.span.end < code_end);
         earlier.map_or(line_start, |earlier| earlier.span.end.max(line_start))..self.comments[gap.comment].span.start
@@ -236,7 +236,7 @@ impl Source {
     }
 
     fn above(&self, gap: &Gap) -> Anchor {
-        let next_offset = self.code.tokens.get(gap.next_token).map_or(usize::MAX, |token| token.span.start);
+        let next_offset = self.code.tokens.get(gap.next_token).map_or(usize::MAX, |token| token.span().start);
         let mut last_line = self.line_of(self.comments[gap.comment].span.end - 1);
         for other in self.comments[gap.comment + 1..].iter().take(MOST_COMMENTS_BETWEEN) {
             if other.span.start > next_offset

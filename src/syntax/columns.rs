@@ -28,9 +28,9 @@ impl Source {
     pub(super) fn stands_alone(&self, comment: usize) -> bool {
         let span = &self.comments[comment].span;
         let lead = self.lead(span.start);
-        let next = self.code.tokens.get(self.token_at(span.end));
+        let next = || self.code.tokens.get(self.token_at(span.end));
         lead.strip_prefix(super::BYTE_ORDER_MARK).unwrap_or(lead).trim_ascii().is_empty()
-            && next.is_none_or(|token| self.line_of(token.span.start) > self.line_of(span.end - 1))
+            && next().is_none_or(|token| self.line_of(token.span().start) > self.line_of(span.end - 1))
     }
 
     /// Whether a comment is set under one that trails some code, and further in than the code below:
@@ -47,7 +47,7 @@ impl Source {
         }
         let column = self.column_of(start(comment));
         let code_below = self.code.tokens.get(self.token_at(start(comment)));
-        if code_below.is_some_and(|token| self.column_of(token.span.start) >= column) {
+        if code_below.is_some_and(|token| self.column_of(token.span().start) >= column) {
             return false;
         }
         for earlier in (0..comment).rev().take(MOST_CONTINUATION_LINES) {

@@ -4,6 +4,10 @@
 //! information. The best guess serves only where the compiler recorded nothing.
 
 use std::ops::Range;
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
 
 use super::code::Code;
 use super::lex::Kind;
@@ -58,7 +62,7 @@ pub struct Declarator {
     /// The token that most likely is the name.
     pub name: usize,
     /// Every token that could be the name: both `x` and `ALIGNED` in `int x ALIGNED;`.
-    pub candidates: Vec<usize>,
+    pub candidates: SmallVec<[usize; 2]>,
     /// The tokens after `=`.
     pub initializer: Option<Range<usize>>,
     pub role: Role,
@@ -116,7 +120,10 @@ pub fn is_attribute_word(word: &str) -> bool {
 
 /// A keyword that only a declaration can hold.
 pub fn is_declaration_word(word: &str) -> bool {
-    [&TYPE_WORDS[..], &TAG_WORDS, &THREAD_WORDS, &QUALIFIERS, &TYPE_OPERATORS].iter().any(|words| words.contains(&word))
+    static ALL: LazyLock<FxHashSet<&str>> = LazyLock::new(|| {
+        [&TYPE_WORDS[..], &TAG_WORDS, &THREAD_WORDS, &QUALIFIERS, &TYPE_OPERATORS].concat().into_iter().collect()
+    });
+    ALL.contains(word)
 }
 
 /// A word in capitals, or one that starts with `__`.
@@ -128,8 +135,8 @@ pub fn looks_like_macro(word: &str) -> bool {
 pub fn declaration(code: &Code, range: Range<usize>, role: Role) -> (Specifiers, Vec<Declarator>) {
     let mut specifiers = Specifiers::default();
     let parts = code.split(range, b',').into_iter().enumerate();
-    let declarators =
-        parts.filter_map(|(index, part)| declarator(code, part, index == 0, role, &mut specifiers)).collect();
+    let mut declarators = Vec::with_capacity(parts.len());
+    declarators.extend(parts.filter_map(|(index, part)| declarator(code, part, index == 0, role, &mut specifiers)));
     (specifiers, declarators)
 }
 
@@ -142,7 +149,7 @@ fn declarator(
 ) -> Option<Declarator> {
     let equals = code.outermost(range.clone()).find(|&index| code.is(index, b'='));
     let end = equals.unwrap_or(range.end);
-    let mut candidates = Vec::new();
+    let mut candidates = SmallVec::<[usize; 2]>::new();
     // The candidates before this many cannot be the name: a type or a `*` follows them.
     let mut excluded = 0;
     let (mut has_type, mut has_star) = (!is_first, false);
@@ -202,7 +209,7 @@ fn declarator(
         name,
         certain: !(is_called && looks_like_macro(code.word(name)))
             && (candidates.len() - excluded == 1 || !looks_like_macro(code.word(name))),
-        candidates: candidates.split_off(excluded),
+        candidates: candidates[excluded..].into(),
         initializer: equals.map(|equals| equals + 1..range.end).filter(|range| !range.is_empty()),
         role: if is_function && equals.is_none() && role == Role::Variable { Role::Function } else { role },
         has_star,

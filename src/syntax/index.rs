@@ -1,6 +1,8 @@
 //! A file's declarators, by name.
 
-use rustc_hash::FxHashMap;
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+use smallvec::SmallVec;
 
 use super::{Declarator, Role, Source};
 use crate::model::Name;
@@ -15,18 +17,21 @@ pub struct Mention {
 }
 
 /// Built on first use.
+pub type Index = IndexMap<Name, Mentions, FxBuildHasher>;
+
+/// Those of one name, in source order.
 #[derive(Default)]
-pub struct Index {
-    /// In source order, as are the others.
-    all: FxHashMap<Name, Vec<Mention>>,
+pub struct Mentions {
+    all: SmallVec<[Mention; 1]>,
     /// File-scope variables, `extern` ones in blocks, and function definitions.
-    linked: FxHashMap<Name, Vec<Mention>>,
+    linked: SmallVec<[Mention; 1]>,
 }
 
 impl Source {
     fn index(&self) -> &Index {
         self.index.get_or_init(|| {
-            let mut index = Index::default();
+            let declarators = self.statements.iter().map(|statement| statement.declarators.len()).sum();
+            let mut index = Index::with_capacity_and_hasher(declarators, FxBuildHasher);
             for (at, statement) in self.statements.iter().enumerate() {
                 for (position, declarator) in statement.declarators.iter().enumerate() {
                     let is_linked = match declarator.role {
@@ -41,11 +46,9 @@ impl Source {
                             token,
                             line: self.line_of(self.offset_of(token)),
                         };
-                        let lists = [Some(&mut index.all), is_linked.then_some(&mut index.linked)];
-                        lists
-                            .into_iter()
-                            .flatten()
-                            .for_each(|list| list.entry(self.code.word(token).into()).or_default().push(mention));
+                        let mentions = index.entry(self.code.word(token).into()).or_default();
+                        mentions.all.push(mention);
+                        mentions.linked.extend(is_linked.then_some(mention));
                     }
                 }
             }
@@ -55,7 +58,7 @@ impl Source {
 
     /// Everything that may declare a name, in source order.
     pub fn declarations_of(&self, name: &str) -> &[Mention] {
-        self.index().all.get(name).map_or(&[], Vec::as_slice)
+        self.index().get(name).map_or(&[], |mentions| &mentions.all)
     }
 
     /// Those of [`Self::declarations_of`] that spell the name on this line.
@@ -72,7 +75,7 @@ impl Source {
 
     /// The declarations that all stand for one function or file-scope variable.
     pub fn linked_declarations_of(&self, name: &str) -> &[Mention] {
-        self.index().linked.get(name).map_or(&[], Vec::as_slice)
+        self.index().get(name).map_or(&[], |mentions| &mentions.linked)
     }
 
     /// The declaration that a name means in a statement.

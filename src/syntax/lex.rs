@@ -21,7 +21,14 @@ pub enum Kind {
 #[derive(Clone, Debug)]
 pub struct Token {
     pub kind: Kind,
-    pub span: Range<usize>,
+    /// Narrow, as tokens take more memory than anything else in a source.
+    bytes: Range<u32>,
+}
+
+impl Token {
+    pub fn span(&self) -> Range<usize> {
+        self.bytes.start as usize..self.bytes.end as usize
+    }
 }
 
 /// A comment, with its delimiters.
@@ -78,7 +85,7 @@ pub fn lex(text: &[u8]) -> Lexed {
             at += length;
             at_line_start = false;
             let tokens = directive.as_mut().map_or(&mut lexed.tokens, |line| &mut line.tokens);
-            tokens.push(Token { kind, span: start..at });
+            tokens.push(Token { kind, bytes: start as u32..at as u32 });
         }
     }
     lexed.preprocessor_lines.extend(directive.map(|line| line.ending_at(text.len())));
@@ -92,14 +99,14 @@ impl PreprocessorLine {
 
     /// The spelling of a token after the `#`. Empty past the end.
     pub fn word<'a>(&self, index: usize, text: &'a [u8]) -> &'a [u8] {
-        self.tokens.get(index).map_or(&[], |token| &text[token.span.clone()])
+        self.tokens.get(index).map_or(&[], |token| &text[token.span()])
     }
 }
 
 /// Where each line starts. Like gcc, this takes LF, CRLF and a lone CR.
 pub fn line_starts(text: &[u8]) -> Vec<usize> {
-    let ends_line = |&at: &usize| text[at] == b'\n' || text[at] == b'\r' && text.get(at + 1) != Some(&b'\n');
-    std::iter::once(0).chain((0..text.len()).filter(ends_line).map(|at| at + 1)).collect()
+    let ends_line = |&at: &usize| text[at] == b'\n' || text.get(at + 1) != Some(&b'\n');
+    std::iter::once(0).chain(memchr::memchr2_iter(b'\n', b'\r', text).filter(ends_line).map(|at| at + 1)).collect()
 }
 
 /// A backslash that joins two lines. gcc allows blanks before the line end.

@@ -37,7 +37,7 @@ pub struct Encoding {
 
 /// The literals among `range` of the tokens.
 pub fn literals(text: &[u8], tokens: &[Token], range: Range<usize>) -> Vec<Literal> {
-    let spelling = |index: usize| &text[tokens[index].span.clone()];
+    let spelling = |index: usize| &text[tokens[index].span()];
     let mut found = Vec::new();
     let mut at = range.start;
     while at < range.end {

@@ -3,9 +3,11 @@
 use std::ops::Range;
 
 use anyhow::{Result, ensure};
+use rustc_hash::FxHashMap;
 
-use crate::claim::{Claim, Comment, Directive, Hint, Referent, Surroundings, Term, Wanted, is_unmistakable, recognize};
-use crate::model::Name;
+use crate::claim::{
+    Claim, Comment, Directive, Hint, Referent, Surroundings, Term, Wanted, is_unmistakable, recognize, root_of,
+};
 use crate::support::files;
 use crate::syntax::{Anchor, Form, Role, Source, Statement, TextEncoding};
 
@@ -44,12 +46,22 @@ impl Annotated {
             files::shown(&source.path),
             reading.encoding.name()
         );
-        let mut marks: Vec<Mark> =
-            (0..source.comments.len()).filter_map(|comment| mark(&source, comment, reading)).collect();
+        // Most claims are worded like an earlier one, so each wording is read once.
+        let mut wordings = FxHashMap::<&[u8], (String, Comment)>::default();
+        let mut marks = Vec::with_capacity(source.comments.len());
+        for (comment, written) in source.comments.iter().enumerate() {
+            let (body, meaning) = wordings.entry(&source.code.text[written.span.clone()]).or_insert_with(|| {
+                let body = source.comment_body(comment);
+                let meaning = recognize(&body, &Surroundings { names: &[], firmware: reading.firmware });
+                (body, meaning)
+            });
+            marks.extend(mark(&source, comment, body, meaning.clone(), reading));
+        }
         if reading.prose {
             super::prose::reread(&source, &mut marks);
         }
         marks.retain(|mark| mark.meaning != Comment::Ordinary);
+        marks.shrink_to_fit();
         Ok(Self { source, marks })
     }
 
@@ -67,6 +79,19 @@ impl Annotated {
     /// Whether any claim says what a pointer points at.
     pub fn claims_pointees(&self) -> bool {
         self.claimed_statements(Some(Referent::Pointee)).next().is_some()
+    }
+
+    /// The variables of which a claim may mean a member or an element, and perhaps some other words.
+    pub fn roots_of_paths(&self) -> impl Iterator<Item = &str> {
+        let (code, statements) = (&self.source.code, &self.source.statements);
+        self.marks.iter().filter_map(|mark| Some((mark, mark.claim()?))).flat_map(move |(mark, claim)| {
+            let named = claim.clauses.iter().filter_map(|clause| clause.name.as_ref());
+            let named = named.chain(claim.terms().filter_map(Term::other));
+            // The left side of an assignment is a subject too.
+            let beside = statements[mark.anchor.statements()].iter().filter(|own| own.declarators.is_empty());
+            let words = beside.flat_map(|statement| statement.tokens.clone()).map(|token| code.word(token));
+            named.map(|name| root_of(name.trim_start_matches('*'))).chain(words)
+        })
     }
 
     /// The statements beside the claims, or beside those that speak of one thing.
@@ -89,7 +114,7 @@ impl Mark {
     /// Its claim, if its text parses as one.
     pub fn claim(&self) -> Option<&Claim> {
         match &self.meaning {
-            Comment::Claim { claim, .. } | Comment::IfRegion(claim) => Some(claim),
+            Comment::Claim { claim, .. } | Comment::IfRegion(claim) => Some(&**claim),
             _ => None,
         }
     }
@@ -146,11 +171,8 @@ impl Mark {
     }
 }
 
-/// `None` for an ordinary comment, except under `--prose`, which goes on to read those too.
-fn mark(source: &Source, comment: usize, reading: Reading) -> Option<Mark> {
-    let body = source.comment_body(comment);
-    let read = |names: &[Name]| recognize(&body, &Surroundings { names, firmware: reading.firmware });
-    let mut meaning = read(&[]);
+/// `meaning` is that of `body` alone. `None` for an ordinary comment, except under `--prose`, which reads those too.
+fn mark(source: &Source, comment: usize, body: &str, mut meaning: Comment, reading: Reading) -> Option<Mark> {
     // Only a comment that starts with `NAME:` can depend on the names beside it.
     let head = body.split_once([':', '\u{ff1a}']).map(|(head, _)| head.trim());
     if meaning == Comment::Ordinary && head.is_none() && !reading.prose {
@@ -158,10 +180,10 @@ fn mark(source: &Source, comment: usize, reading: Reading) -> Option<Mark> {
     }
     let anchor = source.anchor(comment);
     if let Some(name) = head.filter(|name| anchor.statements().any(|statement| is_named_by(source, statement, name))) {
-        meaning = read(&[name.into()]);
+        meaning = recognize(body, &Surroundings { names: &[name.into()], firmware: reading.firmware });
     }
     let mut mark = Mark { comment, anchor, meaning, is_prose: false };
-    if is_everyday_use(source, &mark, &body) {
+    if is_everyday_use(source, &mark, body) {
         mark.meaning = Comment::Ordinary;
     }
     Some(mark)
@@ -185,10 +207,12 @@ fn is_everyday_use(source: &Source, mark: &Mark, body: &str) -> bool {
     let statements = mark.beside(source);
     let has_no_place =
         matches!(mark.anchor, Anchor::Aside(_)) || mark.is_on_prototype(source) || mark.is_on_type(source);
-    let has_subject = matches!(mark.anchor, Anchor::Code { .. })
-        && statements
-            .iter()
-            .any(|statement| !statement.declarators.is_empty() || !statement.assignments(&source.code).is_empty());
+    let has_subject = || {
+        matches!(mark.anchor, Anchor::Code { .. })
+            && statements
+                .iter()
+                .any(|statement| !statement.declarators.is_empty() || !statement.assignments(&source.code).is_empty())
+    };
     match &mark.meaning {
         _ if mark.is_explicit() => false,
         Comment::Claim { claim, .. } if claim.terms().any(Term::needs_graph) => false,
@@ -198,7 +222,7 @@ fn is_everyday_use(source: &Source, mark: &Mark, body: &str) -> bool {
             has_no_place || !mark.anchor.statements().any(|statement| gives_pointer_a_value(source, statement))
         }
         Comment::Claim { .. } | Comment::Invalid { .. } => has_no_place && !is_unmistakable(body),
-        Comment::Unread(Hint::Word | Hint::Slip) => has_no_place || !has_subject,
+        Comment::Unread(Hint::Word | Hint::Slip) => has_no_place || !has_subject(),
         Comment::Unread(Hint::Phrase) => has_no_place || statements.is_empty(),
         // In firmware, `stack` on an array or a static says what it is for.
         Comment::Unread(Hint::NoSection) => {
@@ -207,7 +231,7 @@ fn is_everyday_use(source: &Source, mark: &Mark, body: &str) -> bool {
                     || statement.specifiers.is_static
                     || statement.declarators.iter().any(|declarator| declarator.has_brackets)
             };
-            !is_unmistakable(body) && (has_no_place || !has_subject || statements.iter().any(is_for_a_stack))
+            !is_unmistakable(body) && (has_no_place || !has_subject() || statements.iter().any(is_for_a_stack))
         }
         _ => false,
     }

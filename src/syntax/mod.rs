@@ -147,7 +147,7 @@ impl Source {
 
     /// The byte at which a token starts.
     pub fn offset_of(&self, token: usize) -> usize {
-        self.code.tokens[token].span.start
+        self.code.tokens[token].span().start
     }
 
     /// The line on which a statement starts.

@@ -30,10 +30,10 @@ impl Preprocessed {
         let mut keys = FxHashMap::default();
         let mut lines = FxHashMap::<Name, BTreeMap<u32, Vec<_>>>::default();
         let mut first = 0;
-        for row in lexed.tokens.chunk_by(|left, right| line_of(left.span.start) == line_of(right.span.start)) {
+        for row in lexed.tokens.chunk_by(|left, right| line_of(left.span().start) == line_of(right.span().start)) {
             let tokens = first..first + row.len();
             first = tokens.end;
-            let offset = row[0].span.start;
+            let offset = row[0].span().start;
             let Some(mark) = marks[..marks.partition_point(|mark| mark.offset <= offset)].last() else { continue };
             let name = mark.file.as_deref().unwrap_or_default();
             let file = keys.entry(name).or_insert_with(|| files::key(Path::new(name)));

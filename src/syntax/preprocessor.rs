@@ -71,8 +71,8 @@ fn has_include_guard(text: &[u8], lines: &[PreprocessorLine], tokens: &[Token]) 
         && define.word(1, text) == test.word(1, text)
         && last.word(0, text) == b"endif"
         && !closes_early
-        && tokens.first().is_none_or(|token| token.span.start > test.span.end)
-        && tokens.last().is_none_or(|token| token.span.end < last.span.start)
+        && tokens.first().is_none_or(|token| token.span().start > test.span.end)
+        && tokens.last().is_none_or(|token| token.span().end < last.span.start)
 }
 
 /// Drops the branches that would spoil the bracket structure: text under `#if 0` that is no
@@ -87,7 +87,7 @@ pub fn drop_unbalanced(tokens: Vec<Token>, branches: &mut [Branch]) -> Vec<Token
         };
         depths.push(depths[depths.len() - 1] + step);
     }
-    let token_at = |offset: usize| tokens.partition_point(|token| token.span.start < offset);
+    let token_at = |offset: usize| tokens.partition_point(|token| token.span().start < offset);
     let mut dropped = vec![0i32; tokens.len() + 1];
     let mut unbalanced_kept = vec![false; branches.len()];
     for (index, branch) in branches.iter_mut().enumerate() {
@@ -115,7 +115,7 @@ pub fn line_marks(text: &[u8], lines: &[PreprocessorLine]) -> Vec<LineMark> {
         let number_at = usize::from(line.word(0, text) == b"line");
         let number = std::str::from_utf8(line.word(number_at, text)).ok()?.parse().ok()?;
         let file = line.tokens.get(number_at + 1).filter(|token| token.kind == Kind::String);
-        let file = file.map(|token| super::literal::narrow_text(&text[token.span.clone()]));
+        let file = file.map(|token| super::literal::narrow_text(&text[token.span()]));
         Some(LineMark { offset: line.span.end, line: number, file })
     };
     let mut marks: Vec<LineMark> = lines.iter().filter_map(mark).collect();

@@ -224,7 +224,7 @@ fn ends_bare_macro(code: &Code, start: usize, next: usize, in_function: bool) ->
     if !code.is_identifier(start) || is_declaration_word(head) || is_attribute_word(head) {
         return false;
     }
-    let gap = &code.text[code.tokens[next - 1].span.end..code.tokens[next].span.start];
+    let gap = &code.text[code.tokens[next - 1].span().end..code.tokens[next].span().start];
     let is_call = next > start + 1;
     // In `TYPE(x)\n name;` the macro is the type.
     let then_only_name = !is_declaration_word(word) && matches!(code.word(next + 1), ";" | ",");

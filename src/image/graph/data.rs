@@ -49,8 +49,8 @@ struct Data<'a> {
     pending: Vec<(NodeId, EdgeKind)>,
     /// The variables that have an edge to their neighbours.
     blurred: FxHashSet<NodeId>,
-    /// The variables that the source of the current function names, sorted.
-    named: Vec<usize>,
+    /// The variables that the source of the current function names, as a sorted list for each name.
+    named: Vec<std::sync::Arc<[usize]>>,
 }
 
 /// Adds the data to the nodes of the code.
@@ -172,8 +172,10 @@ impl<'a> Data<'a> {
 
     fn is_named(&self, symbol: &Symbol) -> bool {
         let variables = &self.program.memory.variables;
-        let first = self.named.partition_point(|&index| location_of(variables[index]) < location_of(symbol));
-        self.named.get(first).is_some_and(|&index| location_of(variables[index]) == location_of(symbol))
+        let has_it = |namesakes: &[usize]| {
+            namesakes.binary_search_by_key(&location_of(symbol), |&index| location_of(variables[index])).is_ok()
+        };
+        self.named.iter().any(|namesakes| has_it(namesakes))
     }
 
     /// Where the bytes without a symbol that start here end.

@@ -1,17 +1,20 @@
 //! The source lines of instructions, and the names that those lines hold.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 
 use super::SourceLines;
 use super::memory::{Memory, source_name};
 use crate::image::LineTable;
 use crate::model::{Line, Name, Node, NodeKind};
+use crate::support::groups::{distinct, group_by};
 
 pub struct Text<'a> {
     lines: &'a LineTable,
     source: SourceLines<'a>,
-    /// The indices into [`Memory::variables`] of each name.
-    variables: FxHashMap<&'a [u8], Vec<usize>>,
+    /// The indices into [`Memory::variables`] of each name, sorted.
+    variables: FxHashMap<&'a [u8], Arc<[usize]>>,
 }
 
 /// What a line that uses it would say, for a variable, or for a function that the compiler also calls unasked.
@@ -25,25 +28,22 @@ fn written_name(node: &Node) -> Option<Name> {
 
 impl<'a> Text<'a> {
     pub fn new(memory: &Memory<'a>, lines: &'a LineTable, source: SourceLines<'a>) -> Self {
-        let mut variables: FxHashMap<&[u8], Vec<usize>> = FxHashMap::default();
-        for (index, symbol) in memory.variables.iter().enumerate() {
-            variables.entry(source_name(symbol.name).as_bytes()).or_default().push(index);
-        }
+        let namesakes = group_by(memory.variables.iter().map(|symbol| source_name(symbol.name).as_bytes()).zip(0..));
+        let variables = namesakes.into_iter().map(|(name, indices)| (name, indices.into())).collect();
         Self { lines, source, variables }
     }
 
-    /// The variables whose names stand on the lines of these instructions, sorted.
-    pub fn variables_named(&self, instructions: impl Iterator<Item = u64>) -> Vec<usize> {
+    /// The variables whose names stand on the lines of these instructions, as a sorted list for each name.
+    /// The lists are not merged, as every unit may have a static of one name.
+    pub fn variables_named(&self, instructions: impl Iterator<Item = u64>) -> Vec<Arc<[usize]>> {
         let mut lines: Vec<(u32, &Name)> =
             instructions.filter_map(|at| self.lines.at(at)).map(|(file, line)| (line, file)).collect();
         lines.sort_unstable();
         lines.dedup();
         let texts = lines.into_iter().filter_map(|(line, file)| (self.source)(file, line));
         let words = texts.flat_map(|text| text.split(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_'));
-        let mut named: Vec<usize> = words.filter_map(|word| self.variables.get(word)).flatten().copied().collect();
-        named.sort_unstable();
-        named.dedup();
-        named
+        let names = distinct(words.filter(|word| !word.is_empty() && self.variables.contains_key(word)));
+        names.into_iter().map(|name| self.variables[name].clone()).collect()
     }
 
     /// Sorts the edges and gaps of the code, and gives each its line. Returns the files of those lines.

@@ -99,7 +99,11 @@ impl<'a> Occurrence<'a> {
                 storage,
                 ..Object::default()
             };
-            placed.push(Placed { spots: vec![(source.spot(statement), object.offset)], object, unit: None });
+            placed.push(Placed {
+                spots: smallvec::smallvec![(source.spot(statement), object.offset)],
+                object,
+                unit: None,
+            });
         }
         placed
     }
@@ -136,7 +140,7 @@ impl<'a> Strings<'a> {
                     strings.spellers.entry(trimmed(&form).into()).or_default().push(at.lines());
                 }
             }
-            let tokens = source.code.tokens.iter().map(|token| &source.code.text[token.span.clone()]);
+            let tokens = source.code.tokens.iter().map(|token| &source.code.text[token.span()]);
             let macros = source.preprocessor_lines.iter().map(|line| &source.code.text[line.clone()]);
             strings.words.extend(tokens.filter(|token| !token.ends_with(b"\"")).chain(macros).flat_map(words_of));
         }

@@ -54,7 +54,7 @@ impl Lesson {
 
     /// A licence or a directive may come before it, but no code.
     fn of_title_comment(source: &Source) -> Option<Self> {
-        let code_start = source.code.tokens.first().map_or(usize::MAX, |token| token.span.start);
+        let code_start = source.code.tokens.first().map_or(usize::MAX, |token| token.span().start);
         source.comments.iter().take_while(|comment| comment.span.start < code_start).find_map(|comment| {
             let text = undecorated(&source.decode(comment.span.clone()))?;
             (text.starts_with("# ") && !comment.in_preprocessor_line)

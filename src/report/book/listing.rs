@@ -81,7 +81,7 @@ fn classified(file: &Annotated, lesson: &Range<usize>) -> Vec<(Range<usize>, Opt
             TokenKind::Identifier if STATEMENT_WORDS.contains(&code.word(index)) => "keyword",
             _ => return None,
         };
-        Some((token.span.clone(), Some(class)))
+        Some((token.span(), Some(class)))
     });
     let directives = source.preprocessor_lines.iter().map(|line| {
         let next = source.comments.partition_point(|comment| comment.span.start < line.start);

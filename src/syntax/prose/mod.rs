@@ -69,7 +69,7 @@ fn read_passage(source: &Source, passage: &mut [Mark]) {
     for (mark, reading) in passage.iter_mut().zip(readings) {
         match (reading, &mark.meaning) {
             (Reading::Claim(claim), _) => {
-                (mark.meaning, mark.is_prose) = (Comment::Claim { claim, explicit: false }, true);
+                (mark.meaning, mark.is_prose) = (Comment::Claim { claim: claim.into(), explicit: false }, true);
                 mark.anchor = anchor.clone();
             }
             _ if matches!(whole, Reading::Claim(_)) => mark.meaning = Comment::Ordinary,

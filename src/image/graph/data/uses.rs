@@ -173,8 +173,12 @@ impl Data<'_> {
     fn add_inexact(&mut self, user: NodeId, target: Location, kind: EdgeKind, at: u64, is_plain: bool) {
         let (likely, variables) = (self.piece(target), &self.program.memory.variables);
         let Some(members) = self.neighbours_at(target) else { return self.link(user, likely, kind, at) };
-        let before = |end: usize| self.named.partition_point(|index| *index < end);
-        let indices = self.named[before(members.start)..before(members.end)].to_vec();
+        let mut indices = Vec::new();
+        for namesakes in &self.named {
+            let before = |end: usize| namesakes.partition_point(|index| *index < end);
+            indices.extend_from_slice(&namesakes[before(members.start)..before(members.end)]);
+        }
+        indices.sort_unstable();
         let named: Vec<NodeId> = indices.into_iter().map(|index| self.variable(variables[index])).collect();
         let is_variable = self.nodes[likely.index()].kind == NodeKind::Variable;
         for &other in &named {
