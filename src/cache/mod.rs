@@ -1,144 +1,113 @@
-//! Results on disk, each valid for as long as every file that it was made from is unchanged.
+//! Results on disk, each valid for as long as every input that it was made from is unchanged.
 
-mod fingerprint;
+mod input;
+mod key;
+mod store;
+mod trail;
 
-use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU16, Ordering};
+use std::sync::OnceLock;
 use std::time::{Duration, SystemTime};
 
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 
-pub use fingerprint::{Digest, Key, changed_at, fingerprint};
+pub use input::{Aspect, Input};
+pub use key::{Digest, Key};
+pub use store::LARGEST_ENTRY_MIB;
+pub use trail::{Done, Trail};
 
-use crate::model::Name;
+use self::input::Stamp;
+use self::store::Store;
 use crate::support::files;
 use crate::support::memo::Memo;
 
-const SHARDS: u8 = 16;
-const LARGEST_SHARD_MIB: u64 = 32;
-/// Using an entry marks it as recent at most this often, to keep a warm run free of writes.
-const TOUCH_AFTER: Duration = Duration::from_secs(3600);
+/// The clock that dates files may be this far behind.
+const CLOCK_TICK: Duration = Duration::from_millis(10);
 
-#[derive(Default)]
+/// It sees each file once, so whatever goes on after an edit needs a new one.
 pub struct Cache {
-    folder: Option<PathBuf>,
-    fingerprints: Memo<Name, Digest>,
-    /// One bit for each shard that this run wrote to.
-    written: AtomicU16,
-}
-
-#[derive(Serialize, Deserialize)]
-struct Entry<T> {
-    inputs: Vec<Name>,
-    /// Of the fingerprints of all the inputs.
-    digest: Digest,
-    value: T,
+    store: Option<Store>,
+    /// Nothing is stored that depends on a file that has changed since.
+    started: SystemTime,
+    seen: Memo<Input, (Digest, Option<Stamp>)>,
+    /// The digest of varplace's executable. Entries of other builds are not used.
+    own_build: OnceLock<Option<Digest>>,
 }
 
 impl Cache {
-    pub fn in_folder(folder: &Path) -> Self {
-        Self { folder: Some(folder.join("entries")), ..Self::default() }
+    /// With no folder, it keeps nothing.
+    pub fn new(folder: Option<&Path>) -> Self {
+        let store = folder.map(|folder| Store::new(folder.join("entries")));
+        Self { store, started: SystemTime::now(), seen: Memo::default(), own_build: OnceLock::new() }
     }
 
     pub fn default_folder() -> Option<PathBuf> {
         files::user_folder("XDG_CACHE_HOME", ".cache")
     }
 
-    /// A file's fingerprint as this run first saw it.
-    pub fn fingerprint(&self, path: &Name) -> Digest {
-        self.fingerprints.get(path.clone(), || fingerprint(Path::new(path.as_str())))
+    /// From then on, a file that is dated before the start of this run cannot change and keep that date.
+    fn wait_for_the_clock(&self) {
+        std::thread::sleep(CLOCK_TICK.saturating_sub(self.started.elapsed().unwrap_or_default()));
     }
 
-    fn digest(&self, inputs: &[Name]) -> Digest {
-        let fingerprints: Vec<Digest> = inputs.iter().map(|input| self.fingerprint(input)).collect();
-        blake3::hash(fingerprints.as_flattened()).into()
+    fn see(&self, input: &Input, copies: Option<&Path>) -> (Digest, Option<Stamp>) {
+        let look = || {
+            let path = input.path(copies);
+            let stamp = Stamp::of(&path);
+            if stamp.is_some_and(|stamp| stamp.changed + CLOCK_TICK > self.started) {
+                self.wait_for_the_clock();
+            }
+            (input::fingerprint(input.aspect, &path, stamp, self.store.as_ref()), stamp)
+        };
+        if input.is_copy() { look() } else { self.seen.get(input.clone(), look) }
     }
 
-    fn path_of(&self, key: &Digest) -> Option<PathBuf> {
-        let name = blake3::Hash::from_bytes(*key).to_hex();
-        Some(self.folder.as_ref()?.join(format!("{:x}", key[0] % SHARDS)).join(name.as_str()))
+    /// A digest of some inputs as this run first saw them. `copies` is what the alias of that name stands for.
+    pub fn fingerprint(&self, inputs: &[Input], copies: Option<&Path>) -> Digest {
+        let digests: Vec<Digest> = inputs.iter().map(|input| self.see(input, copies).0).collect();
+        blake3::hash(digests.as_flattened()).into()
     }
 
-    /// `None` if the entry is missing, damaged or out of date.
-    pub fn get<T: DeserializeOwned>(&self, key: &Digest) -> Option<T> {
-        let path = self.path_of(key)?;
-        let bytes = files::read(&path, LARGEST_SHARD_MIB).ok()?;
-        let (checksum, payload) = bytes.split_first_chunk::<32>()?;
-        let entry: Entry<T> =
-            (blake3::keyed_hash(key, payload) == *checksum).then(|| postcard::from_bytes(payload).ok())??;
-        if self.digest(&entry.inputs) != entry.digest {
+    /// The same for the contents of files.
+    pub fn fingerprint_files(&self, paths: impl IntoIterator<Item = PathBuf>) -> Digest {
+        let inputs: Vec<Input> = paths.into_iter().filter_map(|path| Input::new(Aspect::Content, &path)).collect();
+        self.fingerprint(&inputs, None)
+    }
+
+    fn place_of(&self, key: &Digest) -> Option<(&Store, Digest)> {
+        let store = self.store.as_ref()?;
+        let own_build = self.own_build.get_or_init(|| {
+            let executable = std::env::current_exe().ok().filter(|path| path.exists())?;
+            Some(self.fingerprint_files([executable]))
+        });
+        Some((store, blake3::keyed_hash(own_build.as_ref()?, key).into()))
+    }
+
+    /// A value with its inputs. `None` if the entry is missing, damaged or out of date.
+    pub fn get<T: DeserializeOwned>(&self, key: &Digest, copies: Option<&Path>) -> Option<(T, Vec<Input>)> {
+        let (store, key) = self.place_of(key)?;
+        let bytes = store.read(&key)?;
+        let ((inputs, digest), value): ((Vec<Input>, Digest), _) = postcard::take_from_bytes(&bytes).ok()?;
+        if self.fingerprint(&inputs, copies) != digest {
             return None;
         }
-        if fs::metadata(&path).ok()?.modified().ok()?.elapsed().is_ok_and(|age| age > TOUCH_AFTER) {
-            let _ = fs::File::open(&path).and_then(|file| file.set_modified(SystemTime::now()));
-        }
-        Some(entry.value)
+        Some((postcard::from_bytes(value).ok()?, inputs))
     }
 
-    /// Stores a value that was made from `inputs`, some of which may not exist. `started` is the file
-    /// system's time when that work began: an input that changed since may not be the one that was used.
-    /// The cache is disposable, so a failure to write is no error.
-    pub fn put<T: Serialize>(&self, key: &Digest, value: &T, inputs: Vec<Name>, started: (i64, i64)) {
-        let Some(path) = self.path_of(key) else { return };
-        let digest = self.digest(&inputs);
-        let is_settled = |input: &Name| match changed_at(Path::new(input.as_str())) {
-            Some(changed) => changed < started && self.fingerprint(input) != fingerprint::ABSENT,
-            None => self.fingerprint(input) == fingerprint::ABSENT,
+    /// Stores a value, unless an input has changed during this run: it may then not be the one that was used.
+    pub fn put<T: Serialize>(&self, key: &Digest, value: &T, inputs: &[Input], copies: Option<&Path>) {
+        let Some((store, key)) = self.place_of(key) else { return };
+        let digest = self.fingerprint(inputs, copies);
+        let is_settled = |input: &Input| {
+            let stamp = Stamp::of(&input.path(None));
+            let is_old = stamp.is_none_or(|stamp| stamp.changed < self.started);
+            input.aspect == Aspect::Location || is_old && stamp == self.see(input, None).1
         };
-        if inputs.iter().all(is_settled)
-            && let Ok(payload) = postcard::to_stdvec(&Entry { inputs, digest, value })
-            && (payload.len() as u64) < LARGEST_SHARD_MIB << 20
+        if inputs.iter().filter(|input| !input.is_copy()).all(is_settled)
+            && let Ok(bytes) = postcard::to_stdvec(&((inputs, digest), value))
         {
-            let _ = files::replace(&path, &[blake3::keyed_hash(key, &payload).as_bytes(), &payload[..]].concat());
-            self.written.fetch_or(1 << (key[0] % SHARDS), Ordering::Relaxed);
+            store.write(&key, &bytes);
         }
-    }
-
-    /// Removes the entries that were used longest ago from each shard that has outgrown its limit.
-    pub fn trim(&self) {
-        let written = self.written.swap(0, Ordering::Relaxed);
-        for shard in (0..SHARDS).filter(|shard| written >> shard & 1 == 1) {
-            self.folder
-                .iter()
-                .for_each(|folder| trim_folder(&folder.join(format!("{shard:x}")), LARGEST_SHARD_MIB << 20));
-        }
-    }
-}
-
-fn trim_folder(folder: &Path, limit: u64) {
-    let is_ours = |name: &str| name.starts_with(".varplace-") || blake3::Hash::from_hex(name).is_ok();
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    let ours = entries.filter(|entry| entry.file_name().to_str().is_some_and(is_ours));
-    let dated =
-        |entry: fs::DirEntry| entry.metadata().and_then(|file| Ok((file.modified()?, file.len(), entry.path()))).ok();
-    let mut entries: Vec<_> = ours.filter_map(dated).collect();
-    entries.sort();
-    let mut total = 0;
-    for (_, size, path) in entries.into_iter().rev() {
-        total += size;
-        if total > limit {
-            let _ = fs::remove_file(path);
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn trimming_keeps_the_newest_entries_and_other_files() {
-        let folder = tempfile::tempdir().unwrap();
-        let path = |age: u64| folder.path().join(format!("{age:064x}"));
-        for age in 0..4 {
-            fs::write(path(age), [0; 100]).unwrap();
-            fs::File::open(path(age)).unwrap().set_modified(SystemTime::now() - Duration::from_secs(age * 60)).unwrap();
-        }
-        fs::write(folder.path().join("notes.txt"), [0; 1000]).unwrap();
-        trim_folder(folder.path(), 250);
-        assert_eq!([0, 1, 2, 3].map(|age| path(age).exists()), [true, true, false, false]);
-        assert!(folder.path().join("notes.txt").exists());
     }
 }

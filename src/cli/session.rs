@@ -14,6 +14,7 @@ use crate::config::{self, Config, Target, flags};
 use crate::model::{ARM_TARGET, Level, Name};
 use crate::observe::{self, Example, Found, GivenImage, Survey, Surveyor, Wants};
 use crate::report::Problems;
+use crate::support::alias;
 use crate::support::files::{self, WORKING_FOLDER};
 use crate::syntax::Reading;
 use crate::toolchain::{Compiler, setup};
@@ -42,6 +43,7 @@ impl<'a> Session<'a> {
         // A second session in one process keeps the first one's threads.
         let _ = rayon::ThreadPoolBuilder::new().num_threads(options.jobs.map_or(0, usize::from)).build_global();
         let mut config = Config::find()?;
+        alias::set_project_folder(&config.root);
         let usual_targets =
             config.known_targets.iter().filter(|target| config.targets.contains(&target.name)).cloned().collect();
         for (target, compiler) in &options.cc {
@@ -57,7 +59,7 @@ impl<'a> Session<'a> {
         }
         let folder = options.cache_dir.clone().or_else(Cache::default_folder).filter(|_| !options.no_cache);
         Ok(Self {
-            cache: folder.map(|folder| Cache::in_folder(&folder)).unwrap_or_default(),
+            cache: Cache::new(folder.as_deref()),
             flags: flags::trusted(&words.concat(), &WORKING_FOLDER)?,
             with: options.with.iter().map(|path| files::absolute(path)).collect(),
             options,
@@ -79,7 +81,7 @@ impl<'a> Session<'a> {
             targets.par_iter().map(|&target| (target, Compiler::open(target, cache))).collect::<Vec<_>>()
         };
         if self.options.setup {
-            let broken: Vec<&Target> = open(&Cache::default())
+            let broken: Vec<&Target> = open(&Cache::new(None))
                 .into_iter()
                 .filter(|(_, compiler)| compiler.is_err())
                 .map(|(target, _)| target)
@@ -228,12 +230,6 @@ impl<'a> Session<'a> {
             wants_graph: false,
             wants_account: false,
         }
-    }
-}
-
-impl Drop for Session<'_> {
-    fn drop(&mut self) {
-        self.cache.trim();
     }
 }
 

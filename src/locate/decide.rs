@@ -234,9 +234,10 @@ impl<'a> Locator<'a> {
                 let difference = compare::contradiction(declared, &placed.object.storage)?;
                 Some((placed.object.file.clone()?, format!("`{}` differs in its {difference}", declared.record.name)))
             }));
+            // A cached build of varplace's own may have the checksum of a text with other comments.
+            let changed = files.iter().filter(|file| stale::checksum_differs(file.source, self.declarations.facts));
+            stale.extend(changed.map(|file| (file.source.key.clone(), "its checksum differs".into())));
         }
-        let changed = files.iter().filter(|file| stale::checksum_differs(file.source, self.declarations.facts));
-        stale.extend(changed.map(|file| (file.source.key.clone(), "its checksum differs".into())));
         stale.sort_by(|left, right| left.0.cmp(&right.0));
         stale.dedup_by(|later, first| later.0 == first.0);
         stale

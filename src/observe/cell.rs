@@ -7,7 +7,8 @@ use rustc_hash::FxHashMap;
 
 use super::again::{LinkStep, OwnBuild};
 use super::read::{Read, Reader};
-use super::{Example, Surveyor, distinct_files, inputs};
+use super::{Example, Surveyor, distinct_files};
+use crate::cache::Trail;
 use crate::claim::Claim;
 use crate::config::flags;
 use crate::image::{Image, Scope};
@@ -29,8 +30,6 @@ pub struct Built {
     pub flags: Vec<String>,
     pub unmodified: Unmodified,
     pub extern_variables: Vec<Name>,
-    /// `None` if it is not known what the result depends on.
-    pub inputs: Option<Vec<Name>>,
 }
 
 /// A cell's object files, ready to link.
@@ -64,7 +63,13 @@ impl Objects<'_> {
 }
 
 impl Surveyor<'_> {
-    pub(super) fn build_for<'a>(&'a self, example: &Example, cell: &Cell, folder: &'a Path) -> Build<'a> {
+    pub(super) fn build_for<'a>(
+        &'a self,
+        example: &Example,
+        cell: &Cell,
+        folder: &'a Path,
+        trail: &'a Trail,
+    ) -> Build<'a> {
         let compiler =
             self.compilers.iter().find(|compiler| compiler.target.name == cell.target).unwrap_or(&self.compilers[0]);
         let mut flags: Vec<String> =
@@ -72,12 +77,18 @@ impl Surveyor<'_> {
         // A block of a Markdown file is compiled from a copy.
         let source = example.source();
         flags.extend(source.block_line.and(source.path.parent()).map(|folder| format!("-iquote{}", folder.display())));
-        Build { compiler, level: cell.level, flags, folder, root: &self.config.root }
+        Build { compiler, level: cell.level, flags, folder, trail }
     }
 
-    pub(super) fn observe(&self, example: &Example, units: &[PathBuf], cell: &Cell) -> Result<Built, Problem> {
+    pub(super) fn observe(
+        &self,
+        example: &Example,
+        units: &[PathBuf],
+        cell: &Cell,
+        trail: &Trail,
+    ) -> Result<Built, Problem> {
         let scratch = interrupt::scratch_folder()?;
-        let build = self.build_for(example, cell, scratch.path());
+        let build = self.build_for(example, cell, scratch.path(), trail);
         let (mut compiled, mut in_memory, telling) = (Vec::new(), FxHashMap::default(), build.with_final_code());
         for unit in units {
             compiled.push(telling.object_of(unit)?);
@@ -87,8 +98,6 @@ impl Surveyor<'_> {
         let read: Vec<PathBuf> =
             distinct(compiled.iter().flat_map(|unit| &unit.inputs).filter(|path| !is_block(path)).cloned());
         let files = self.users_files(example, &build, &read)?;
-        let mut inputs = vec![self.inputs_of_compilation(&build, &read, &files)];
-        inputs.push(Some(example.with.clone()));
         let objects = Objects {
             build,
             units,
@@ -112,7 +121,6 @@ impl Surveyor<'_> {
                 let extra = needs_addresses.then(|| "-Wl,--emit-relocs".into()).into_iter().collect();
                 let link = Link { output: "image.elf", is_complete, wants_map, extra };
                 let linked = build.link(&objects.paths, &link)?;
-                inputs.push(linked.inputs.clone());
                 self.read_image(&objects, &linked, &|build, paths| build.link(paths, &link).ok(), false)?
                     .ok_or_else(|| Problem::new("the image cannot be read after linking"))?
             }
@@ -124,12 +132,7 @@ impl Surveyor<'_> {
             observation.link_options = build.options_to_link_by_hand(&objects.paths, has_main);
         }
         observation.warnings.extend(compiled.iter().filter_map(|unit| unit.warning.clone()));
-        let is_repeatable = self.run_unmodified(example, cell, &objects, observation, &mut inputs)?;
-        built.inputs = inputs
-            .into_iter()
-            .collect::<Option<Vec<_>>>()
-            .filter(|_| is_repeatable)
-            .and_then(|lists| inputs::names(lists.into_iter().flatten()));
+        self.run_unmodified(example, cell, &objects, observation)?;
         Ok(built)
     }
 
@@ -222,7 +225,6 @@ impl Surveyor<'_> {
             flags: build.flags.clone(),
             unmodified,
             extern_variables: facts.declared_variables,
-            inputs: None,
         }))
     }
 }

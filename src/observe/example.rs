@@ -10,7 +10,7 @@ use crate::claim::{Comment, Condition, Directive};
 use crate::config::{Config, untrusted};
 use crate::model::{Cell, Ending, Input, Name, Problem};
 use crate::support::files;
-use crate::syntax::{Annotated, Reading, Source};
+use crate::syntax::{Annotated, Reading, Source, uncommented};
 
 #[derive(Clone)]
 pub struct Example {
@@ -89,9 +89,10 @@ impl Example {
         Ok(())
     }
 
-    /// The same program with other comments. It is compiled from a copy, as a Markdown block is.
+    /// The same program with other comments. If they move its code, it is compiled from a copy, as a Markdown block is.
     pub fn with_text(&self, text: Vec<u8>, reading: Reading) -> Result<Self> {
-        let source = Source::new(&self.source().path, text, reading.encoding, Some(1))?;
+        let has_moved = uncommented(&text) != uncommented(&self.source().code.text);
+        let source = Source::new(&self.source().path, text, reading.encoding, has_moved.then_some(1))?;
         Ok(Self { file: Arc::new(Annotated::new(source, reading)?), ..self.clone() })
     }
 

@@ -6,7 +6,6 @@ mod example;
 mod failures;
 mod find;
 mod given;
-mod inputs;
 mod levels;
 mod pointers;
 mod read;
@@ -24,7 +23,7 @@ pub use find::{Found, find_examples, is_markdown};
 pub use given::{GivenImage, survey_image};
 
 use crate::bind::Known;
-use crate::cache::{self, Cache, Key};
+use crate::cache::{self, Cache, Key, Trail};
 use crate::config::Config;
 use crate::model::{Cell, Level, Name, Observation, Problem, Skipped};
 use crate::probe::Runtimes;
@@ -71,7 +70,6 @@ pub struct Surveyor<'a> {
 pub struct Shared {
     headers: Memo<PathBuf, Result<Arc<Annotated>, Problem>>,
     keys: Memo<PathBuf, Name>,
-    probes: Memo<PathBuf, inputs::Probes>,
     runtimes: Runtimes,
 }
 
@@ -89,7 +87,8 @@ pub struct Survey {
 
 #[derive(Serialize, Deserialize)]
 struct Stored<'a> {
-    other_files: Vec<PathBuf>,
+    /// Each with its key.
+    other_files: Vec<(PathBuf, Name)>,
     observations: std::borrow::Cow<'a, [Observation]>,
 }
 
@@ -115,8 +114,9 @@ impl Surveyor<'_> {
             return survey;
         }
         let key = self.key(example, &survey.cells);
-        if let Some(stored) = self.cache.get::<Stored>(&key)
-            && let Ok(others) = stored.other_files.iter().map(|path| self.load(path)).collect::<Result<Vec<_>, _>>()
+        let load = |(path, key): &(PathBuf, Name)| self.load(path).ok().filter(|file| file.source.key == *key);
+        if let Some((stored, _)) = self.cache.get::<Stored>(&key, None)
+            && let Some(others) = stored.other_files.iter().map(load).collect::<Option<Vec<_>>>()
         {
             survey.files.extend(others);
             survey.observations = stored.observations.into_owned();
@@ -130,33 +130,36 @@ impl Surveyor<'_> {
     fn key(&self, example: &Example, cells: &[Cell]) -> cache::Digest {
         let source = example.source();
         let emulator = self.wants.runs_for_claims.then(Machine::emulator_path).flatten();
+        let trail = Trail::new(self.cache);
+        let toolchain = |cell| self.build_for(example, cell, Path::new(""), &trail).toolchain_identity();
+        let flags: Vec<_> = self.compilers.iter().map(|compiler| &compiler.target.flags).collect();
         Key::new("survey")
             .with((&source.path, &source.key, source.block_line, &example.with, &example.checked_elsewhere, cells))
             .with_bytes(&source.code.text)
-            .with_bytes(self.compilers.iter().map(|compiler| compiler.identity).collect::<Vec<_>>().as_flattened())
+            .with_bytes(cells.iter().map(toolchain).collect::<Vec<_>>().as_flattened())
             .with((
-                self.flags,
+                (flags, self.flags),
                 self.reading,
                 self.wants,
-                (self.time_limit, self.is_unconfined),
+                (self.time_limit, self.is_confined(example), rustix::process::geteuid()),
                 &self.config.root,
                 (&self.config.memory, self.config.rules.iter().map(|rule| &rule.claim).collect::<Vec<_>>()),
                 self.config.target_names(),
             ))
-            .with(emulator.map(|path| self.cache.fingerprint(&path.to_string_lossy().into())))
+            .with_bytes(&self.cache.fingerprint_files(emulator))
             .finish()
     }
 
     fn build(&self, example: &Example, key: &cache::Digest, survey: &mut Survey) -> Result<(), Problem> {
         let scratch = interrupt::scratch_folder()?;
-        let started = cache::changed_at(scratch.path()).unwrap_or_default();
+        let trail = Trail::new(self.cache);
         let source = example.source();
         let mut units = [std::slice::from_ref(&source.path), &example.with].concat();
         if source.block_line.is_some() {
             units[0] = scratch.path().join(source.path.with_extension("c").file_name().unwrap_or_default());
             std::fs::write(&units[0], source.relocated(&source.code.text))?;
         }
-        let observe = |cell| self.observe(example, &units, cell);
+        let observe = |cell| self.observe(example, &units, cell, &trail);
         let results: Vec<_> = survey.cells.par_iter().map(observe).inspect(|_| (self.progress)(1)).collect();
         let (mut built, mut failures) = (Vec::new(), Vec::new());
         for (cell, result) in survey.cells.iter().zip(results) {
@@ -168,21 +171,19 @@ impl Surveyor<'_> {
         survey.errors = failures::merge(failures, &survey.cells, source);
         survey.files.extend(distinct_files(built.iter().flat_map(|built| &built.files[1..])));
         levels::share(&mut built);
-        self.watch_pointers(example, &survey.files, &mut built);
-        let inputs = built.iter().map(|built| built.inputs.clone()).collect::<Option<Vec<_>>>();
+        self.watch_pointers(example, &survey.files, &mut built, &trail);
         survey.observations = built.into_iter().map(|built| built.observation).collect();
         // The hash in the key is of the text that was read, which the compiler read again later.
         let is_as_read = |file: &Arc<Annotated>| {
             file.source.block_line.is_some()
                 || std::fs::read(&file.source.path).is_ok_and(|text| text == file.source.code.text)
         };
-        if let Some(inputs) = inputs.filter(|_| {
-            survey.errors.is_empty()
-                && survey.files.iter().all(|file| inputs::is_repeatable(&file.source) && is_as_read(file))
-        }) {
-            let other_files = survey.files[1..].iter().map(|file| file.source.path.clone()).collect();
-            let stored = Stored { other_files, observations: (&survey.observations).into() };
-            self.cache.put(key, &stored, distinct(inputs.into_iter().flatten()), started);
+        if let Some(inputs) =
+            trail.into_inputs().filter(|_| survey.errors.is_empty() && survey.files.iter().all(is_as_read))
+        {
+            let others = survey.files[1..].iter().map(|file| (file.source.path.clone(), file.source.key.clone()));
+            let stored = Stored { other_files: others.collect(), observations: (&survey.observations).into() };
+            self.cache.put(key, &stored, &inputs, None);
         }
         Ok(())
     }

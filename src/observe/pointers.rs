@@ -6,8 +6,9 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::cell::Built;
-use super::{Example, Survey, Surveyor, inputs};
+use super::{Example, Survey, Surveyor};
 use crate::bind::{Known, Subject, read_claims};
+use crate::cache::Trail;
 use crate::claim::{Condition, Referent};
 use crate::model::{Cell, Ending, Level, Observation, Problem, Shape, Sighting};
 use crate::probe::{Probed, Program, Watch};
@@ -17,7 +18,13 @@ use crate::syntax::Annotated;
 
 impl Surveyor<'_> {
     /// Cells that differ only in their level are probed together, as one run mostly serves them all.
-    pub(super) fn watch_pointers(&self, example: &Example, files: &[Arc<Annotated>], built: &mut [Built]) {
+    pub(super) fn watch_pointers(
+        &self,
+        example: &Example,
+        files: &[Arc<Annotated>],
+        built: &mut [Built],
+        trail: &Trail,
+    ) {
         if !files.iter().any(|file| file.claims_pointees()) {
             return;
         }
@@ -35,12 +42,12 @@ impl Surveyor<'_> {
             let asked = watches.iter().filter(|(_, conditions)| conditions.iter().any(is_asked));
             let watches = distinct(asked.map(|(watch, _)| watch.clone()));
             if !watches.is_empty() {
-                self.watch_in(example, group, &watches);
+                self.watch_in(example, group, &watches, trail);
             }
         });
     }
 
-    fn watch_in(&self, example: &Example, group: Vec<(Cell, &mut Built)>, watches: &[Watch]) {
+    fn watch_in(&self, example: &Example, group: Vec<(Cell, &mut Built)>, watches: &[Watch], trail: &Trail) {
         // A header may be included at some levels only.
         let sources = super::distinct_files(group.iter().flat_map(|(_, built)| &built.files));
         let extern_variables = distinct(group.iter().flat_map(|(_, built)| built.extern_variables.clone()));
@@ -57,27 +64,38 @@ impl Surveyor<'_> {
         let results = match (&scratch, &group[0].0) {
             _ if !self.wants.runs_for_claims => {
                 let why = "it takes a run to see this, and --no-run forbids one".into();
-                let mut unseen = Probed::unknown(why, &levels, watches);
-                unseen.inputs = Some(Vec::new());
-                vec![unseen]
+                vec![Probed::unknown(why, &levels, watches)]
             }
-            (Ok(scratch), cell) => {
-                self.runner(example, cell).probe(&self.build_for(example, cell, scratch.path()), &program, &levels)
+            (Ok(scratch), cell) => self.runner(example, cell).probe(
+                &self.build_for(example, cell, scratch.path(), trail),
+                &program,
+                &levels,
+            ),
+            (Err(error), _) => {
+                trail.spoil();
+                vec![Probed::unknown(format!("{error:#}"), &levels, watches)]
             }
-            (Err(error), _) => vec![Probed::unknown(format!("{error:#}"), &levels, watches)],
         };
         group.into_par_iter().for_each(|(cell, built)| {
             if let Some(probed) = results.iter().find(|probed| probed.levels.contains(&cell.level)) {
-                self.record(example, &cell, built, &program, probed);
+                self.record(example, &cell, built, &program, probed, trail);
             }
         });
     }
 
-    fn record(&self, example: &Example, cell: &Cell, built: &mut Built, program: &Program, probed: &Probed) {
+    fn record(
+        &self,
+        example: &Example,
+        cell: &Cell,
+        built: &mut Built,
+        program: &Program,
+        probed: &Probed,
+        trail: &Trail,
+    ) {
         let observation = &mut built.observation;
         let expected = example.run_in(cell).map(|(_, ending)| ending);
         // A run that counts allocations makes a folder of its own.
-        let (runner, build) = (self.runner(example, cell), self.build_for(example, cell, Path::new("")));
+        let (runner, build) = (self.runner(example, cell), self.build_for(example, cell, Path::new(""), trail));
         for sighting in built.unmodified.settle(&runner, &build, program, probed, expected, observation) {
             observation.sightings.push(Sighting { skipped: !self.wants.runs_for_claims, ..sighting });
         }
@@ -89,8 +107,6 @@ impl Surveyor<'_> {
             }
             observation.warnings.push(warning);
         }
-        let linked = probed.inputs.clone().and_then(inputs::names);
-        built.inputs = built.inputs.take().zip(linked).map(|(compiled, linked)| [compiled, linked].concat());
     }
 }
 

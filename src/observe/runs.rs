@@ -1,10 +1,10 @@
 //! Runs of the unmodified program: how it ends, and its peaks.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::cell::Objects;
 use super::{Example, Surveyor};
-use crate::model::{Cell, Ending, Observation, Problem};
+use crate::model::{Cell, Observation, Problem};
 use crate::probe::Runner;
 use crate::support::files;
 use crate::toolchain::Machine;
@@ -20,7 +20,7 @@ impl Surveyor<'_> {
     }
 
     /// Where nothing can be confined, the project's own examples are trusted, as its `varplace.toml` is.
-    fn is_confined(&self, example: &Example) -> Result<bool, String> {
+    pub(super) fn is_confined(&self, example: &Example) -> Result<bool, String> {
         if self.is_unconfined {
             return Ok(false);
         }
@@ -34,19 +34,17 @@ impl Surveyor<'_> {
         ))
     }
 
-    /// Returns whether the result may be cached.
     pub(super) fn run_unmodified(
         &self,
         example: &Example,
         cell: &Cell,
         objects: &Objects,
         observation: &mut Observation,
-        inputs: &mut Vec<Option<Vec<PathBuf>>>,
-    ) -> Result<bool, Problem> {
+    ) -> Result<(), Problem> {
         let Objects { build, units, .. } = objects;
         if let Some((_, expected)) = example.run_in(cell) {
             let run = match self.wants.runs_for_claims {
-                true => self.runner(example, cell).ending(build, &objects.paths, expected, inputs)?,
+                true => self.runner(example, cell).ending(build, &objects.paths, expected)?,
                 false => Err("--no-run forbids running it".into()),
             };
             observation.last_words = run.as_ref().ok().and_then(|(_, words)| words.clone());
@@ -58,12 +56,6 @@ impl Surveyor<'_> {
                 Err(problem) => observation.warnings.push(problem),
             }
         }
-        // A program that was not allowed to run, or ran out of time, may fare better next time.
-        let is_lasting = match &observation.run {
-            Some(Ok(ending)) => *ending != Ending::TimedOut,
-            Some(Err(_)) => self.is_confined(example).is_ok(),
-            None => true,
-        };
-        Ok(is_lasting && !self.wants.process)
+        Ok(())
     }
 }

@@ -5,7 +5,9 @@ use std::io::Read;
 use std::ops::{Range, RangeInclusive};
 use std::path::Path;
 
-#[derive(Clone, Debug)]
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Record {
     Started { anchor: u64 },
     Undefined { stub: usize },
@@ -23,7 +25,7 @@ pub enum Record {
 }
 
 /// What a site saw, and in what circumstances.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Visit {
     pub value: Value,
     /// What the program had asked for by then.
@@ -33,7 +35,7 @@ pub struct Visit {
 }
 
 /// What a pointer held. The values of one record all lie in one object.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Value {
     /// One that ends a loop does not count, nor one that a skipped assignment left in place.
     Null {
@@ -66,14 +68,14 @@ pub enum Value {
 }
 
 /// Where a frame's function has got to.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub enum Position {
     AtTheSite,
     InCall { returns_to: u64 },
 }
 
 /// What the program has asked for, of the things that a run may not have.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Lacks {
     pub arguments: bool,
     pub stdin: bool,

@@ -19,6 +19,7 @@ mod levels;
 mod marks;
 mod measure;
 mod origin;
+mod outside;
 mod padding;
 mod plan;
 mod runner;

@@ -1,14 +1,16 @@
 //! Links a program with the part of the runtime that it needs, and runs it.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use object::{Object as _, ObjectSegment};
+use serde::{Deserialize, Serialize};
 
 use super::evidence::{self, Record};
 use super::runtime::{Purpose, Runtimes, Wrapping, wrapping};
-use super::{doubts, plan};
+use super::{doubts, outside, plan};
+use crate::cache::{Done, Key};
 use crate::model::{Ending, Input, Problem};
 use crate::support::{files, interrupt};
 use crate::toolchain::{Build, Link, Linked, Machine};
@@ -39,6 +41,7 @@ impl<T: Into<Problem>> From<T> for NoRun {
     }
 }
 
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Run {
     pub ending: Ending,
     pub records: Vec<Record>,
@@ -58,6 +61,7 @@ impl Runner<'_> {
     ) -> Result<Linked, NoRun> {
         let contents: Vec<Vec<u8>> = objects.iter().flat_map(|path| fs::read(build.folder.join(path))).collect();
         let Wrapping { options: mut extra, wrappers } = wrapping(&contents, machine, purpose, build.has_lto());
+        let may_look_outside = outside::may_look_outside(build, &contents);
         let mut objects = objects.to_vec();
         if machine != Machine::Native || purpose != Purpose::Plain || !extra.is_empty() {
             objects.push("varplace-runtime.o".into());
@@ -74,8 +78,11 @@ impl Runner<'_> {
         };
         let flags = build.flags.iter().filter(|flag| !gets_in_the_way(flag)).cloned().collect();
         let build = Build { flags, ..build.clone() };
-        let link =
-            |extra| build.link(&objects, &Link { output: "program", is_complete: true, wants_map: false, extra });
+        let link = |extra| {
+            let linked =
+                build.link(&objects, &Link { output: "program", is_complete: true, wants_map: false, extra })?;
+            Ok::<_, Problem>(Linked { inputs: linked.inputs.filter(|_| !may_look_outside), ..linked })
+        };
         let Machine::CortexM(board) = machine else { return Ok(link(extra)?) };
         extra.push("--specs=rdimon.specs".into());
         extra.push("-Wl,--section-start=.varplace_vectors=0,-u,varplace_vectors".into());
@@ -95,13 +102,38 @@ impl Runner<'_> {
     }
 
     /// `plan` is for a program with the runtime of [`Purpose::Probe`].
-    pub(super) fn execute(&self, build: &Build, machine: Machine, program: &Path, plan: &[u8]) -> Result<Run, NoRun> {
+    pub(super) fn execute(&self, build: &Build, machine: Machine, program: &Linked, plan: &[u8]) -> Result<Run, NoRun> {
+        let is_confined = self.is_confined.clone().map_err(NoRun::Unable)?;
+        let emulator = (machine != Machine::Native).then(Machine::emulator_path).flatten();
+        let key = Key::new("run")
+            .with_bytes(&program.bytes)
+            .with_bytes(plan)
+            .with_bytes(&build.trail.cache.fingerprint_files(emulator))
+            .with((machine, &self.input, self.time_limit, is_confined, build.has_flag("-fsanitize")))
+            .with((rustix::process::geteuid(), &program.inputs));
+        let done = build.trail.step(key.finish(), None, || {
+            let run = self.execute_afresh(build, machine, program, plan, is_confined)?;
+            // The system kills a program when memory is short.
+            let is_lasting = ![Ending::TimedOut, Ending::Signal(signal_hook::consts::SIGKILL)].contains(&run.ending);
+            Ok(Done { inputs: program.inputs.clone().filter(|_| is_lasting), value: run })
+        });
+        Ok(done?.value)
+    }
+
+    fn execute_afresh(
+        &self,
+        build: &Build,
+        machine: Machine,
+        program: &Linked,
+        plan: &[u8],
+        is_confined: bool,
+    ) -> Result<Run, Problem> {
         // The evidence lies one folder above the program's, out of the way of its own files.
         let scratch = interrupt::scratch_folder()?;
         fs::write(scratch.path().join("plan"), plan)?;
-        let is_confined = self.is_confined.clone().map_err(NoRun::Unable)?;
         let is_sanitized = build.has_flag("-fsanitize");
-        let finished = machine.run(program, scratch.path(), &self.input, self.time_limit, is_sanitized, is_confined)?;
+        let finished =
+            machine.run(&program.path, scratch.path(), &self.input, self.time_limit, is_sanitized, is_confined)?;
         let records = evidence::read(&scratch.path().join("evidence"));
         let signal = records.iter().find_map(|record| match record {
             Record::Signal(signal) => Some(Ending::Signal(*signal)),
@@ -110,7 +142,7 @@ impl Runner<'_> {
         let has_started = records.iter().any(|record| matches!(record, Record::Started { .. }));
         if machine != Machine::Native && !has_started && signal.is_none() && finished.ending != Ending::TimedOut {
             let problem = Problem::new("the program does not start under qemu");
-            return Err(Problem { output: Some(finished.output), ..problem }.into());
+            return Err(Problem { output: Some(finished.output), ..problem });
         }
         let maps = files::read(&scratch.path().join("maps"), 64).unwrap_or_default();
         Ok(Run {
@@ -148,7 +180,14 @@ impl Runner<'_> {
             ));
         }
         let linked = self.link(build, machine, objects, purpose)?;
-        let run = self.execute(build, machine, &linked.path, &plan::EMPTY)?;
+        let run = match purpose {
+            // Its memory map is that of one process, and names the program's own file.
+            Purpose::Measure => {
+                build.trail.spoil();
+                self.execute_afresh(build, machine, &linked, &plan::EMPTY, self.is_confined == Ok(true))?
+            }
+            _ => self.execute(build, machine, &linked, &plan::EMPTY)?,
+        };
         Ok((linked, run))
     }
 
@@ -158,11 +197,9 @@ impl Runner<'_> {
         build: &Build,
         objects: &[PathBuf],
         expected: Ending,
-        inputs: &mut Vec<Option<Vec<PathBuf>>>,
     ) -> Result<Result<(Ending, Option<String>), String>, Problem> {
         match self.run_unmodified(build, objects, Purpose::Plain) {
-            Ok((linked, run)) => {
-                inputs.push(linked.inputs);
+            Ok((_, run)) => {
                 // Only the runtime can tell whether confinement is to blame.
                 if run.ending != expected
                     && run.ending != Ending::TimedOut

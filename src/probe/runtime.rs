@@ -6,6 +6,7 @@ use std::sync::Arc;
 use object::{Object as _, ObjectSymbol};
 use rustc_hash::FxHashSet;
 
+use crate::cache::{Done, Trail};
 use crate::model::{Level, Name, Problem};
 use crate::support::interrupt;
 use crate::support::memo::Memo;
@@ -92,10 +93,11 @@ pub enum Purpose {
 }
 
 type Key = (Name, Vec<String>, Purpose, String);
+type ObjectCode = Done<Arc<Vec<u8>>>;
 
 /// The runtime's object code, compiled once for each target and purpose.
 #[derive(Default)]
-pub struct Runtimes(Memo<Key, Result<Arc<Vec<u8>>, Problem>>);
+pub struct Runtimes(Memo<Key, Result<ObjectCode, Problem>>);
 
 impl Runtimes {
     /// `wrappers` are those of [`Wrapping`].
@@ -117,16 +119,21 @@ impl Runtimes {
         if !build.compiler.is_clang() {
             flags.push("-fno-var-tracking".into());
         }
-        self.0.get((build.compiler.target.name.clone(), flags.clone(), purpose, wrappers.into()), || {
+        let done = self.0.get((build.compiler.target.name.clone(), flags.clone(), purpose, wrappers.into()), || {
             let scratch = interrupt::scratch_folder()?;
             for (name, text) in SOURCES {
                 fs::write(scratch.path().join(name), text)?;
             }
             let whole = scratch.path().join("varplace-runtime.c");
             fs::write(&whole, source(machine, purpose) + wrappers)?;
-            let build = Build { level: Level::O0, flags, folder: scratch.path(), ..build.clone() };
-            Ok(Arc::new(fs::read(scratch.path().join(build.compile(&whole)?.object))?))
-        })
+            // Every example that uses it depends on its inputs.
+            let trail = Trail::new(build.trail.cache);
+            let own = Build { level: Level::O0, flags, folder: scratch.path(), trail: &trail, ..build.clone() };
+            let value = Arc::new(fs::read(scratch.path().join(own.compile(&whole)?.object))?);
+            Ok(Done { value, inputs: trail.into_inputs() })
+        });
+        build.trail.depends_on(done.as_ref().ok().and_then(|done| done.inputs.as_deref()));
+        Ok(done?.value)
     }
 }
 

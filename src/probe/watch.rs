@@ -24,7 +24,7 @@ use crate::image::{Image, Scope};
 use crate::locate;
 use crate::model::{Ending, Level, Name, Problem};
 use crate::support::groups::{distinct, group_by};
-use crate::support::{files, interrupt};
+use crate::support::{alias, files, interrupt};
 use crate::syntax::Annotated;
 use crate::toolchain::{Build, Linked, Machine, undefined_symbols};
 
@@ -55,8 +55,6 @@ pub struct Probed {
     pub may_notice_probes: bool,
     /// In such a program, the sites that are reached at most once. No crash can hide a visit to them.
     pub(super) finished_sites: FxHashSet<usize>,
-    /// What the linker read. `None` if that is not known, or another try may go better.
-    pub inputs: Option<Vec<PathBuf>>,
 }
 
 impl Probed {
@@ -127,6 +125,7 @@ impl Runner<'_> {
             Ok(probed) => return probed,
             Err(NoRun::Unable(why)) => why,
             Err(NoRun::Broken(problem)) => {
+                build.trail.spoil();
                 // The linker's complaint has no `error:`, and comes before the driver's summary.
                 let lines = || problem.output.iter().flat_map(|output| output.lines());
                 let of_compiler = lines().find(|line| line.contains("error:") && Some(*line) != lines().next_back());
@@ -196,7 +195,7 @@ impl Runner<'_> {
         let scope = Scope::Compiled(&compiled.units, build.level);
         let mut objects = locate::objects_of(&image, &scope, program.sources)?;
         // A header's static is told apart by its unit, which here is a copy.
-        let keys = |units: &[PathBuf]| units.iter().map(|unit| files::key(unit)).collect::<Vec<_>>();
+        let keys = |units: &[PathBuf]| units.iter().map(|unit| files::key(&alias::of(unit))).collect::<Vec<_>>();
         let (copies, originals) = (keys(&compiled.units), keys(program.units));
         for unit in objects.objects.iter_mut().filter_map(|object| object.copy_in.as_mut()) {
             if let Some(index) = copies.iter().position(|copy| copy == unit) {
@@ -207,8 +206,7 @@ impl Runner<'_> {
         let mut identifier = Identifier::new(&image, &scope, &objects, &compiled.machine_code, program.sources, build)?;
         let mut run_once = |holds_back: bool| {
             let modes = Modes { holds_back, follows_blocks: program.follows_blocks && !holds_back };
-            let run =
-                self.execute(&plain, machine, &linked.path, &plan(&linked.bytes, &frames, sites.len(), modes)?)?;
+            let run = self.execute(&plain, machine, &linked, &plan(&linked.bytes, &frames, sites.len(), modes)?)?;
             let bias = self.check_usable(&run, &image)?;
             identifier.turn_to_run(&frames, bias, &stubs);
             let early_end = EarlyEnd::of(&run, &stubs);
@@ -221,12 +219,11 @@ impl Runner<'_> {
                     *seen = distinct([seen.clone(), given.missed_visits(seen, &sites[site])].concat());
                 }
             }
-            let inputs = linked.inputs.clone().filter(|_| run.ending != Ending::TimedOut);
             let tally = Tally::of(&run.records, &identifier.lines, bias);
             let journal = Journal::of(&run.records, |site, visit| {
                 identifier.identify_all(&[visit], program.watches.get(site)?, &instrumenter.sites[site], &given).pop()
             });
-            Ok::<_, NoRun>((run.ending, Probed { seen, early_end, tally, journal, inputs, ..Probed::default() }))
+            Ok::<_, NoRun>((run.ending, Probed { seen, early_end, tally, journal, ..Probed::default() }))
         };
         let (ending, mut probed) = run_once(false)?;
         // Holding freed memory back shows which pointers dangle, but a program that compares addresses may notice it.
@@ -270,10 +267,12 @@ impl Runner<'_> {
         flags.extend(build.flags.iter().filter(|flag| flag.starts_with("-flto") && build.has_lto()).cloned());
         let build = Build { flags, folder: scratch.path(), ..build.clone() };
         let machine = self.machine(&build).ok()?;
+        // With the flags of the cell's own compilation, that is not done again.
+        let telling = build.with_final_code();
         let objects =
-            program.units.iter().map(|unit| Some(build.object_of(unit).ok()?.object)).collect::<Option<_>>()?;
+            program.units.iter().map(|unit| Some(telling.object_of(unit).ok()?.object)).collect::<Option<_>>()?;
         let (linked, _) = self.link_with_stubs(&build, machine, objects, program.extern_variables).ok()?;
-        let run = self.execute(&build, machine, &linked.path, &plan::EMPTY).ok()?;
+        let run = self.execute(&build, machine, &linked, &plan::EMPTY).ok()?;
         let bad_ending = (!matches!(run.ending, Ending::Exit(_))).then_some(run.ending);
         let image = Image::parse(&linked.bytes).ok()?;
         let lines = image.line_table(&Scope::Compiled(program.units, build.level)).ok()?;
@@ -337,8 +336,17 @@ fn seen_by_site(
 /// Copies all the user's files with their marks. They keep their places relative to each other, so `#include` finds
 /// the copies. Returns the sites, the copies of the units, and a build that looks for headers among the copies.
 fn copy_with_marks<'a>(build: &Build<'a>, program: &Program) -> Result<(Vec<Site>, Vec<PathBuf>, Build<'a>), Problem> {
-    let mirrored =
-        |path: &Path| build.folder.join("mirror").join(files::normalize(path).strip_prefix("/").unwrap_or(path));
+    let in_mirror = |path: &Path| build.folder.join("mirror").join(path.strip_prefix("/").unwrap_or(path));
+    // The project's part is reached through a link, whose name is the same for every checkout.
+    let (project, link) = (alias::project_folder(), build.folder.join("project"));
+    if !link.exists() {
+        fs::create_dir_all(in_mirror(&project))?;
+        std::os::unix::fs::symlink(in_mirror(&project), &link)?;
+    }
+    let mirrored = |path: &Path| {
+        let path = files::normalize(path);
+        path.strip_prefix(&project).map_or_else(|_| in_mirror(&path), |rest| link.join(rest))
+    };
     let mut sites = vec![Site::default(); program.watches.len()];
     for source in program.sources.iter().map(|file| &file.source) {
         let copy = mirrored(&source.path);

@@ -16,7 +16,8 @@ pub static WORKING_FOLDER: LazyLock<PathBuf> = LazyLock::new(|| std::env::curren
 
 /// How a file is named in observations: by its real path, so that every route to it agrees.
 pub fn key(path: &Path) -> Name {
-    let real = path.canonicalize().unwrap_or_else(|_| normalize(path));
+    let path = super::alias::resolve(path, None);
+    let real = path.canonicalize().unwrap_or_else(|_| normalize(&path));
     real.to_string_lossy().into()
 }
 

@@ -1,6 +1,6 @@
 //! What must not outlive varplace: child process groups and the scratch folder.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard};
 
 use anyhow::{Context, Result};
@@ -55,6 +55,20 @@ pub fn scratch_folder() -> Result<TempDir> {
     make().context("cannot make a scratch folder; check TMPDIR and the free disk space")
 }
 
+/// The one of [`scratch_folder`]'s folders that a path lies in.
+pub fn scratch_folder_of(path: &Path) -> Option<PathBuf> {
+    let root = lock(&SCRATCH);
+    let root = root.as_ref()?;
+    Some(root.join(path.strip_prefix(root).ok()?.components().next()?))
+}
+
+/// Whether the disk of the scratch folder is some way from full.
+pub fn scratch_has_room() -> bool {
+    let Some(Ok(disk)) = lock(&SCRATCH).clone().map(rustix::fs::statvfs) else { return false };
+    // A file system that makes inodes on demand reports none.
+    disk.f_bavail.saturating_mul(disk.f_frsize) >= 16 << 20 && (disk.f_files == 0 || disk.f_favail >= 100)
+}
+
 /// Removes the scratch folder and all that killed programs left running from it.
 pub fn remove_scratch() {
     let Some(root) = lock(&SCRATCH).take() else { return };
@@ -69,7 +83,7 @@ pub fn remove_scratch() {
 }
 
 /// Kills programs built in `folder` that left their process group, as a daemon does.
-pub fn end_programs_from(folder: &std::path::Path) {
+pub fn end_programs_from(folder: &Path) {
     for _ in 0..100 {
         let processes = std::fs::read_dir("/proc").into_iter().flatten().flatten();
         let strays = processes.filter_map(|entry| {

@@ -1,5 +1,6 @@
 //! Plumbing that knows nothing of C or of claims.
 
+pub mod alias;
 pub mod files;
 pub mod groups;
 pub mod interrupt;

@@ -17,6 +17,7 @@ mod preprocessed;
 mod preprocessor;
 mod prose;
 mod statement;
+mod uncommented;
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -33,9 +34,10 @@ pub use markdown::{Article, PassedOver};
 pub use marks::{Annotated, Mark, Reading};
 pub use preprocessed::Preprocessed;
 pub use statement::{Assignment, Form, Statement};
+pub use uncommented::{HEEDS_COMMENTS, uncommented};
 
 use crate::model::{Excerpt, Name, Problem};
-use crate::support::files;
+use crate::support::{alias, files};
 
 /// A larger source is refused.
 pub const LARGEST_SOURCE_MIB: u64 = 16;
@@ -58,6 +60,11 @@ pub fn is_cpp(path: &Path) -> bool {
 pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
     let Some(extension) = path.extension() else { return false };
     extensions.iter().any(|wanted| extension == *wanted || wanted.len() > 1 && extension.eq_ignore_ascii_case(wanted))
+}
+
+/// [`Source::quoted_includes`], for a text that need not be cut into statements.
+pub fn quoted_includes(text: &[u8]) -> Option<Vec<String>> {
+    preprocessor::quoted_includes(text, &lex::lex(text).preprocessor_lines)
 }
 
 /// One C file, or one C block of a Markdown file.
@@ -200,7 +207,8 @@ impl Source {
 
     /// The text for a compiler to read from another file, and still report under this one's name and lines.
     pub fn relocated(&self, text: &[u8]) -> Vec<u8> {
-        let name = self.path.as_os_str().as_encoded_bytes().iter().map(|byte| format!("\\{byte:03o}"));
+        let path = alias::of(&self.path);
+        let name = path.as_os_str().as_encoded_bytes().iter().map(|byte| format!("\\{byte:03o}"));
         let mark = format!("#line {} \"{}\"\n", self.block_line.unwrap_or(1), name.collect::<String>());
         [mark.as_bytes(), text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text)].concat()
     }

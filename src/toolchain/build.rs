@@ -1,19 +1,28 @@
 //! Compiles one cell in a scratch folder.
 
+mod aliases;
 mod evidence;
+mod inputs;
+mod step;
 
+use std::cell::Cell;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::compiler::{COMPILE_TIME_LIMIT, Compiler, run_tool, search_path};
+pub(super) use self::aliases::with_aliases;
+pub(super) use self::evidence::is_report;
+pub(super) use self::inputs::{Hints, heeds_comments};
+use super::compiler::{COMPILE_TIME_LIMIT, Compiler, hide_folder, run_tool, search_path};
 use super::{Finished, depfile, old_style, recipe};
+use crate::cache::{Aspect, Digest, Done, Input, Trail};
 use crate::config::flags;
 use crate::image::LARGEST_IMAGE_MIB;
 use crate::model::{Ending, Level, Problem};
-use crate::support::files;
+use crate::support::{alias, files, interrupt};
 
 pub(super) const DEPENDENCIES: &str = "inputs.d";
+const PREPROCESSED: &str = "output.i";
 
 #[derive(Clone)]
 pub struct Build<'a> {
@@ -22,8 +31,7 @@ pub struct Build<'a> {
     /// The target's, the command line's and the file's.
     pub flags: Vec<String>,
     pub folder: &'a Path,
-    /// `__FILE__` is relative to this, so that its length does not depend on the machine.
-    pub root: &'a Path,
+    pub trail: &'a Trail<'a>,
 }
 
 pub struct Compiled {
@@ -75,13 +83,14 @@ impl Build<'_> {
                 .any(|prefix| flag.starts_with(prefix))
         };
         let mut arguments = Vec::new();
-        if facts.compiler.major() >= if facts.compiler.is_clang() { 10 } else { 8 }
-            && !self.root.to_string_lossy().contains('=')
-        {
-            arguments.push(format!("-fmacro-prefix-map={}/=", self.root.display()));
-        }
         let users = self.flags.iter().filter(|flag| !hides_sources(flag));
-        arguments.extend(users.map(|flag| flag.replacen("-ffile-prefix-map", "-fmacro-prefix-map", 1)));
+        let users: Vec<String> =
+            users.map(|flag| flag.replacen("-ffile-prefix-map", "-fmacro-prefix-map", 1)).collect();
+        let users = with_aliases(&users);
+        if facts.compiler.major() >= if facts.compiler.is_clang() { 10 } else { 8 } {
+            arguments.extend(aliases::relative_file_macro(&users));
+        }
+        arguments.extend(users);
         arguments.extend([format!("-{}", self.level), "-g".into(), "-Wa,-L".into()]);
         arguments
             .push(if facts.compiler.is_clang() { "-Qunused-arguments" } else { "-gno-record-gcc-switches" }.into());
@@ -89,7 +98,16 @@ impl Build<'_> {
     }
 
     pub(super) fn driver(&self) -> Command {
-        self.compiler.driver.command(self.folder)
+        let mut command = self.compiler.driver.command(self.folder);
+        if !self.compiler.facts.is_script {
+            hide_folder(&mut command);
+        }
+        command
+    }
+
+    /// See [`Compiler::identity_under`].
+    pub fn toolchain_identity(&self) -> Digest {
+        self.compiler.identity_under(&self.flags, self.trail.cache)
     }
 
     /// Names the object file after the source, as a linker script may select by that name.
@@ -114,23 +132,60 @@ impl Build<'_> {
             return Err(Problem::new("a file cannot be compiled from a path that holds a line break"));
         }
         let object = self.object_name(source);
-        let mut arguments = self.arguments();
-        arguments.extend(["-MD", "-MF", DEPENDENCIES, "-MT", "object"].map(String::from));
-        let first = self.compile_with(&arguments, source, &object)?;
-        let mut warning = None;
-        if !first.succeeded() {
-            let retry = |options: &[String]| self.compile_with(&[&arguments[..], options].concat(), source, &object);
-            warning = old_style::retry(self, &first, retry)?;
-            if warning.is_none() {
-                return Err(failure("the file does not compile", first));
+        let is_output = |name: &str| object == Path::new(name) || is_report(name);
+        let (warning, inputs) = self.translate(source, &object, &is_output, |arguments, is_tracked| {
+            let compile =
+                |options: &[String]| self.compile_with(&[arguments, options].concat(), source, &object, is_tracked);
+            match compile(&[])? {
+                first if first.succeeded() => Ok(None),
+                first => match old_style::retry(self, &first, compile)? {
+                    None => Err(failure("the file does not compile", first)),
+                    warning => Ok(warning),
+                },
             }
-        }
-        // Plain assembly is not preprocessed, and gets no list.
-        let inputs = depfile::from_compiler(&fs::read(self.folder.join(DEPENDENCIES)).unwrap_or_default());
+        })?;
         Ok(Compiled { object, inputs, warning })
     }
 
-    fn compile_with(&self, arguments: &[String], source: &Path, object: &Path) -> anyhow::Result<Finished> {
+    /// A cached step that reads a source and its headers, and returns their paths. `work` is given the compiler's
+    /// arguments, and a flag to clear if it sees that the result depends on something else. It may give a warning.
+    fn translate(
+        &self,
+        source: &Path,
+        output: &Path,
+        is_output: step::IsOutput,
+        work: impl Fn(&[String], &Cell<bool>) -> Result<Option<Problem>, Problem>,
+    ) -> Result<(Option<Problem>, Vec<PathBuf>), Problem> {
+        let mut arguments = self.arguments();
+        arguments.extend(["-MD", "-MF", DEPENDENCIES, "-MT", "object"].map(String::from));
+        let copies = interrupt::scratch_folder_of(source);
+        let copies = copies.as_deref();
+        let code = self.trail.cache.fingerprint(Input::new(Aspect::Code, source).as_slice(), copies);
+        let key = self.key("translate").with((&arguments, alias::of(source), output)).with_bytes(&code).finish();
+        let done = self.step(key, copies, is_output, || {
+            let (list, is_tracked) = (self.folder.join(DEPENDENCIES), Cell::new(true));
+            let _ = fs::remove_file(&list);
+            let warning = work(&arguments, &is_tracked)?;
+            let mut listed = depfile::from_compiler(&fs::read(list).unwrap_or_default());
+            // Plain assembly is not preprocessed, and gets no list.
+            if source.extension().is_some_and(|extension| extension == "s") {
+                listed = vec![alias::of(source)];
+            }
+            let inputs = self.inputs_of_compilation(&listed, copies).filter(|_| is_tracked.get());
+            Ok(Done { value: (warning, listed), inputs })
+        })?;
+        let (warning, listed) = done.value;
+        Ok((warning, listed.iter().map(|path| alias::resolve(path, copies).into()).collect()))
+    }
+
+    fn compile_with(
+        &self,
+        arguments: &[String],
+        source: &Path,
+        object: &Path,
+        is_tracked: &Cell<bool>,
+    ) -> Result<Finished, Problem> {
+        let source = alias::of(source);
         let is_assembly = source.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("s"));
         let recipe =
             (self.is_plain() && !is_assembly).then(|| self.compiler.compile_recipe(arguments, self.folder)).flatten();
@@ -138,24 +193,30 @@ impl Build<'_> {
             let mut command = self.driver();
             command.args(arguments).arg("-c").args(if is_assembly { &[][..] } else { &["-x", "c"] });
             command.arg(source).arg("-o").arg(object);
-            return run_tool(command);
+            return Ok(run_tool(command)?);
         };
-        let mut last = Finished { ending: Ending::Exit(0), output: String::new() };
-        for step in recipe.steps(self.folder, source, &[object.into()]) {
-            if last.succeeded() {
-                last = run_tool(step)?;
-            }
+        let command = |step| recipe.command(step, self.folder, &source, &[object.into()]);
+        let compiled = run_tool(command(0))?;
+        if !compiled.succeeded() {
+            return Ok(compiled);
         }
-        Ok(last)
+        // Levels often give the same assembly.
+        let assembly = fs::read(self.folder.join(recipe::ASSEMBLY))?;
+        is_tracked.set(!inputs::is_untracked(&assembly));
+        let key = self.key("assemble").with(command(1).get_args()).with_bytes(&assembly).finish();
+        self.shared_step(key, &|name| object == Path::new(name), || Ok(run_tool(command(1))?))
     }
 
     pub fn preprocess(&self, source: &Path) -> Result<Vec<u8>, Problem> {
-        let mut command = self.driver();
-        command.args(self.arguments()).args(["-E", "-x", "c"]).arg(source).args(["-o", "output.i"]);
-        match run_tool(command)? {
-            finished if finished.succeeded() => Ok(files::read(&self.folder.join("output.i"), LARGEST_IMAGE_MIB)?),
-            finished => Err(failure("the file cannot be preprocessed", finished)),
-        }
+        self.translate(source, Path::new(PREPROCESSED), &|name| name == PREPROCESSED, |arguments, _| {
+            let mut command = self.driver();
+            command.args(arguments).args(["-E", "-x", "c"]).arg(alias::of(source)).args(["-o", PREPROCESSED]);
+            match run_tool(command)? {
+                finished if finished.succeeded() => Ok(None),
+                finished => Err(failure("the file cannot be preprocessed", finished)),
+            }
+        })?;
+        Ok(files::read(&self.folder.join(PREPROCESSED), LARGEST_IMAGE_MIB)?)
     }
 }
 
@@ -166,7 +227,7 @@ pub(super) fn failure(what: &str, finished: Finished) -> Problem {
         _ => what.into(),
     };
     Problem {
-        output: Some(finished.output.trim_end().to_owned()).filter(|output| !output.is_empty()),
+        output: Some(alias::resolve_in(finished.output.trim_end())).filter(|output| !output.is_empty()),
         ..Problem::new(message)
     }
 }

@@ -4,20 +4,21 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use serde::{Deserialize, Serialize};
 
+use super::build::{Hints, heeds_comments, with_aliases};
 use super::process::{self, Finished};
 use super::recipe::{self, Recipe};
 use super::{library, setup};
 use crate::cache::{Cache, Digest, Key};
-use crate::config::{Target, TargetOrigin};
+use crate::config::{Target, TargetOrigin, flags};
 use crate::model::{Cell, CompilerVersion, Level};
 use crate::support::files::{self, WORKING_FOLDER};
-use crate::support::interrupt;
 use crate::support::memo::Memo;
+use crate::support::{alias, interrupt};
 
 pub(super) const COMPILE_TIME_LIMIT: Duration = Duration::from_secs(60);
 const COMPILE_MEMORY_LIMIT: u64 = 4 << 30;
@@ -42,7 +43,14 @@ pub struct Compiler {
     /// As in `x86_64-linux-gnu`.
     pub triple: String,
     /// Changes with the compiler, its assembler, linker and start files, and the variables that they read.
-    pub identity: Digest,
+    identity: Digest,
+    /// The same under flags that choose other tools.
+    identities: Memo<Vec<String>, Digest>,
+    /// The driver itself passes an option under which any comment may matter.
+    pub(super) heeds_comments: bool,
+    /// Where the linker is told to look for libraries.
+    pub(super) library_folders: Vec<PathBuf>,
+    pub(super) hints: Memo<PathBuf, Option<Arc<Hints>>>,
     /// Without a C library and its start files, programs link with `-nostdlib`.
     pub(super) has_library: bool,
     pub(super) driver: Driver,
@@ -63,6 +71,9 @@ pub struct Facts {
     pub(super) linker_lists_inputs: bool,
     /// The program is gcc's own driver, and no script or launcher that may do more.
     pub(super) is_plain_gcc: bool,
+    pub(super) is_script: bool,
+    /// Its choice of libraries depends on the level, as some toolchains' does on `-Os`.
+    pub(super) has_libraries_by_level: bool,
 }
 
 pub(super) struct Driver {
@@ -91,6 +102,12 @@ pub(super) fn tool(program: impl AsRef<OsStr>, folder: &Path) -> Command {
         );
     }
     command
+}
+
+/// Has a compiler record the same folder in every build, so that equal code gives equal files.
+/// It uses `PWD` where that leads to the working folder. A script may hand the variable to another process.
+pub(super) fn hide_folder(command: &mut Command) {
+    command.env("PWD", "/proc/self/cwd");
 }
 
 pub(super) fn search_path(variable: &str) -> Vec<PathBuf> {
@@ -129,46 +146,108 @@ impl Compiler {
             target.origin != TargetOrigin::Triple || library::provide_headers(&driver, &mut target, scratch.path())?;
         let target = &target;
         // Asked on every run: it shows what a wrapper script or a specs file does today.
-        let mut ask = driver.command(scratch.path());
-        ask.args(&target.flags).args(["-###", "-x", "c", "/dev/null", "-o", "image"]);
-        let plan = run_tool(ask)?;
-        ensure!(plan.succeeded(), "{}", first_error(&plan));
-        let commands = recipe::commands(&plan.output);
-        let is_temporary = |word: &&String| word.contains(&*scratch.path().to_string_lossy());
-        let words: Vec<&String> = commands.iter().flatten().filter(|word| !is_temporary(word)).collect();
-        let programs = commands
-            .iter()
-            .filter_map(|words| words.first())
-            .chain(&target.command)
-            .filter_map(|name| which::which(name).ok());
-        let named = words.iter().map(PathBuf::from).filter(|path| path.is_absolute() && path.is_file());
-        let specs = plan.output.lines().filter_map(|line| line.strip_prefix("Reading specs from ")).map(PathBuf::from);
-        let fingerprint = |path: PathBuf| cache.fingerprint(&path.to_string_lossy().into());
-        let key = Key::new("compiler")
-            .with((&target.command, &target.flags, &words))
-            .with_bytes(programs.chain(named).chain(specs).map(fingerprint).collect::<Vec<_>>().as_flattened())
-            .with((SEARCH_PATHS.map(search_path), VARIABLES.map(std::env::var_os)))
-            .finish();
-        let facts = match cache.get(&key) {
-            Some(facts) => facts,
+        let plan = Plan::ask(&driver, &target.flags, scratch.path())?;
+        let digest = plan.digest(target, cache);
+        let key = Key::new("compiler").with_bytes(&digest).with(&target.flags).finish();
+        let facts: Facts = match cache.get(&key, None) {
+            Some((facts, _)) => facts,
             None => {
-                let facts = learn(&driver, target, &plan.output, scratch.path())?;
-                cache.put(&key, &facts, Vec::new(), (0, 0));
+                let facts = learn(&driver, target, &plan.text, scratch.path())?;
+                cache.put(&key, &facts, &[], None);
                 facts
             }
         };
-        let linker = which::which(&facts.linker).ok().map(fingerprint);
-        let triple = plan.output.lines().find_map(|line| line.strip_prefix("Target: ")).unwrap_or_default().into();
-        let identity = Key::new("toolchain").with_bytes(&key).with(linker).finish();
-        Ok(Self { target: target.clone(), facts, triple, identity, has_library, driver, recipes: Memo::default() })
+        let linker = cache.fingerprint_files(which::which(&facts.linker));
+        let is_c90 = !facts.compiler.is_clang() && facts.compiler.major() < 5;
+        Ok(Self {
+            target: target.clone(),
+            triple: plan.text.lines().find_map(|line| line.strip_prefix("Target: ")).unwrap_or_default().into(),
+            identity: Key::new("toolchain").with_bytes(&digest).with_bytes(&linker).finish(),
+            identities: Memo::default(),
+            heeds_comments: is_c90 || heeds_comments(&plan.words()),
+            library_folders: flags::values_of(&plan.words(), "-L")
+                .map(|path| files::key(path.as_ref()).as_str().into())
+                .collect(),
+            hints: Memo::default(),
+            facts,
+            has_library,
+            driver,
+            recipes: Memo::default(),
+        })
+    }
+
+    /// Changes with the tools that these flags lead to, and with the variables that those read.
+    pub fn identity_under(&self, flags: &[String], cache: &Cache) -> Digest {
+        let chooses_tools = |flag: &String| {
+            ["-B", "-specs", "--specs", "-fuse-ld", "--ld-path", "--config", "-wrapper", "--gcc-"]
+                .iter()
+                .any(|start| flag.starts_with(start))
+                || flag.ends_with("=native")
+        };
+        if flags.iter().all(|flag| !chooses_tools(flag) || self.target.flags.contains(flag)) {
+            return self.identity;
+        }
+        self.identities.get(with_aliases(flags), || {
+            let ask = || {
+                let scratch = interrupt::scratch_folder()?;
+                let plan = Plan::ask(&self.driver, flags, scratch.path())?;
+                let mut command = self.driver.command(scratch.path());
+                command.args(flags).arg("-print-prog-name=ld");
+                let linker = which::which(run_tool(command)?.output.lines().last().unwrap_or("ld"));
+                anyhow::Ok([plan.digest(&self.target, cache), cache.fingerprint_files(linker)])
+            };
+            // Without an answer, nothing is taken from another run.
+            Key::new("toolchain").with(self.identity).with(ask().map_err(|_| SystemTime::now())).finish()
+        })
     }
 }
 
+/// What the driver says it would do to build a program.
+struct Plan {
+    text: String,
+    /// Without the names of temporary files.
+    commands: Vec<Vec<String>>,
+}
+
+impl Plan {
+    fn ask(driver: &Driver, flags: &[String], scratch: &Path) -> Result<Self> {
+        // The driver passes on only those library folders that exist.
+        std::os::unix::fs::symlink(alias::project_folder(), scratch.join(alias::PROJECT))?;
+        let mut ask = driver.command(scratch);
+        ask.args(with_aliases(flags)).args(["-###", "-x", "c", "/dev/null", "-o", "image"]);
+        let plan = run_tool(ask)?;
+        ensure!(plan.succeeded(), "{}", first_error(&plan));
+        let mut commands = recipe::commands(&plan.output);
+        commands.iter_mut().for_each(|words| words.retain(|word| !word.contains(&*scratch.to_string_lossy())));
+        Ok(Self { text: plan.output, commands })
+    }
+
+    fn words(&self) -> Vec<String> {
+        self.commands.concat()
+    }
+
+    /// Covers the commands, each program and file that they name, and the environment.
+    fn digest(&self, target: &Target, cache: &Cache) -> Digest {
+        let programs = self.commands.iter().filter_map(|words| words.first()).chain(&target.command);
+        let programs = programs.filter_map(|name| which::which(name).ok());
+        let named = self.words().into_iter().map(PathBuf::from).filter(|path| path.is_absolute() && path.is_file());
+        let specs = self.text.lines().filter_map(|line| line.strip_prefix("Reading specs from ")).map(PathBuf::from);
+        let versions: Vec<&str> = self.text.lines().filter(|line| banner(line).is_some()).collect();
+        Key::new("plan")
+            .with((&target.command, &self.commands, versions))
+            .with_bytes(&cache.fingerprint_files(programs.chain(named).chain(specs)))
+            .with((SEARCH_PATHS.map(search_path), VARIABLES.map(std::env::var_os)))
+            .finish()
+    }
+}
+
+/// The line that gives the compiler's version, and its rest from the number on.
+fn banner(line: &str) -> Option<(&str, &str)> {
+    line.split_once("gcc version ").or_else(|| line.split_once("clang version ")).map(|(_, rest)| (line, rest))
+}
+
 fn learn(driver: &Driver, target: &Target, plan: &str, scratch: &Path) -> Result<Facts> {
-    let banner = plan.lines().find_map(|line| {
-        line.split_once("gcc version ").or_else(|| line.split_once("clang version ")).map(|(_, rest)| (line, rest))
-    });
-    let (banner, number) = banner.context("it is neither gcc nor clang")?;
+    let (banner, number) = plan.lines().find_map(banner).context("it is neither gcc nor clang")?;
     let is_clang = banner.contains("clang version");
     let number = number.split([' ', '-']).next().unwrap_or(number);
     let ask = |arguments: &[&str]| {
@@ -192,7 +271,7 @@ fn learn(driver: &Driver, target: &Target, plan: &str, scratch: &Path) -> Result
         .lines()
         .filter_map(|line| line.strip_prefix("ignoring nonexistent directory \"")?.strip_suffix('"'));
     let users: Vec<PathBuf> =
-        crate::config::flags::values_of(&target.flags, "-I").map(PathBuf::from).chain(search_path("CPATH")).collect();
+        flags::values_of(&target.flags, "-I").map(PathBuf::from).chain(search_path("CPATH")).collect();
     let include_folders = searched.chain(missing).map(PathBuf::from).filter(|folder| !users.contains(folder));
     let linker = PathBuf::from(ask(&["-print-prog-name=ld"])?.output.lines().last().unwrap_or("ld"));
     let mut help = self::tool(&linker, scratch);
@@ -210,6 +289,8 @@ fn learn(driver: &Driver, target: &Target, plan: &str, scratch: &Path) -> Result
         has_gnu_linker: help.contains("--print-memory-usage") && help.contains("supported emulations"),
         linker_lists_inputs: help.contains("--dependency-file"),
         is_plain_gcc: !is_clang && is_binary && real_name.contains("gcc"),
+        is_script: !is_binary,
+        has_libraries_by_level: ask(&["-print-multi-lib"])?.output.contains("@O"),
     })
 }
 

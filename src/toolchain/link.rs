@@ -2,16 +2,16 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
-use super::build::{Build, DEPENDENCIES, failure};
+use super::build::{Build, DEPENDENCIES, failure, is_report, with_aliases};
 use super::compiler::run_tool;
 use super::{Finished, depfile, stubs};
+use crate::cache::{Digest, Done, Input};
 use crate::config::flags;
 use crate::image::{LARGEST_IMAGE_MIB, LinkMap};
-use crate::model::Problem;
-use crate::support::files;
+use crate::model::{Ending, Problem};
 use crate::support::groups::distinct;
+use crate::support::{alias, files};
 
 const LEAN_IMAGE: &str = "lean.elf";
 const STUBS: &str = "varplace-undefined.o";
@@ -32,7 +32,7 @@ pub struct Linked {
     pub bytes: Vec<u8>,
     pub map: Option<LinkMap>,
     /// `None` if the linker cannot list them.
-    pub inputs: Option<Vec<PathBuf>>,
+    pub inputs: Option<Vec<Input>>,
     pub lacks_entry: bool,
 }
 
@@ -43,14 +43,31 @@ impl Build<'_> {
         if !self.is_plain() || !self.compiler.facts.has_gnu_linker {
             return None;
         }
-        let recipe = self.compiler.lean_link_recipe(&self.flags, LEAN_IMAGE, self.folder)?;
         let code = self.machine_code(objects, Path::new(LEAN_IMAGE)).ok()?;
         let missing = stubs::missing_from(&code).ok()?;
-        let inputs = self.with_stubs(objects, &missing, &code).ok()?;
-        run_tool(recipe.steps(self.folder, Path::new(""), &inputs).next()?).ok().filter(Finished::succeeded)?;
+        let objects = self.with_stubs(objects, &missing, &code).ok()?;
+        let flags = with_aliases(&self.flags);
+        let key = self.link_key("lean link", &flags, &objects).ok()?;
+        let done = self.step(key, None, &|name| name == LEAN_IMAGE, || {
+            let Some(recipe) = self.compiler.lean_link_recipe(&flags, LEAN_IMAGE, self.folder) else {
+                return Ok(Done { value: false, inputs: Some(Vec::new()) });
+            };
+            let finished = run_tool(recipe.command(0, self.folder, Path::new(""), &objects))?;
+            Ok(Done { value: finished.succeeded(), inputs: matches!(finished.ending, Ending::Exit(_)).then(Vec::new) })
+        });
+        let inputs = done.ok().filter(|done| done.value)?.inputs;
         let path = self.folder.join(LEAN_IMAGE);
         let bytes = read_image(&path, &missing).ok()?;
-        Some(Linked { path, bytes, map: None, inputs: Some(Vec::new()), lacks_entry: false })
+        Some(Linked { path, bytes, map: None, inputs, lacks_entry: false })
+    }
+
+    /// It covers the object files in the build's folder. The linker lists any other among its inputs.
+    fn link_key(&self, purpose: &str, arguments: &[String], objects: &[PathBuf]) -> std::io::Result<Digest> {
+        let mut key = self.key(purpose).with((arguments, objects));
+        for object in objects.iter().filter(|object| object.is_relative()) {
+            key = key.with_bytes(&fs::read(self.folder.join(object))?);
+        }
+        Ok(key.finish())
     }
 
     /// The objects, and one more that defines `missing`. `code` is their machine code.
@@ -77,31 +94,65 @@ impl Build<'_> {
             .then_some("--specs=nosys.specs")
     }
 
-    fn link_command(&self, objects: &[PathBuf], link: &Link) -> Command {
-        let mut command = self.driver();
-        command.args(objects).args(self.arguments()).args(&link.extra).args(["-Wl,--discard-none", "-o", link.output]);
-        command.args(self.library_option(link));
-        if self.has_lto() && !self.compiler.is_clang() {
-            command.arg("-save-temps");
-        } else if self.has_lto() {
-            command.arg("-Wl,-plugin-opt=save-temps");
+    fn link_arguments(&self, link: &Link) -> Vec<String> {
+        let facts = &self.compiler.facts;
+        let mut arguments = self.arguments();
+        // Without the level, levels with equal code share one link.
+        let has_specs = self.has_flag("-specs") || self.has_flag("--specs");
+        if facts.is_plain_gcc && !facts.has_libraries_by_level && !has_specs && !self.has_lto() && !self.has_flag("-O")
+        {
+            arguments.retain(|argument| *argument != format!("-{}", self.level));
+        }
+        arguments.extend(link.extra.iter().cloned());
+        arguments.extend(["-Wl,--discard-none", "-o", link.output].map(String::from));
+        let picks_library = self
+            .flags
+            .iter()
+            .chain(&link.extra)
+            .any(|flag| flag.contains("nosys.specs") || flag.contains("rdimon.specs") || flag == "-nostdlib");
+        if !self.compiler.has_library {
+            arguments.push("-nostdlib".into());
+        } else if link.is_complete && !picks_library && !self.compiler.is_clang() && facts.has_nosys {
+            // newlib links only with some system calls; these are the ones that do nothing.
+            arguments.push("--specs=nosys.specs".into());
+        }
+        if self.has_lto() {
+            arguments.push(if self.compiler.is_clang() { "-Wl,-plugin-opt=save-temps" } else { "-save-temps" }.into());
         }
         // A script's INCLUDE is looked for beside it.
-        command.args(self.script_folders().map(|folder| format!("-L{}", folder.display())));
-        command.args(link.wants_map.then(|| format!("-Wl,-Map={MAP}")));
-        let lists_inputs = self.compiler.facts.linker_lists_inputs;
-        command.args(lists_inputs.then(|| format!("-Wl,--dependency-file={DEPENDENCIES}")));
-        command
+        arguments.extend(self.script_folders().map(|folder| format!("-L{}", alias::of(folder).display())));
+        arguments.extend(link.wants_map.then(|| format!("-Wl,-Map={MAP}")));
+        arguments.extend(facts.linker_lists_inputs.then(|| format!("-Wl,--dependency-file={DEPENDENCIES}")));
+        arguments
+    }
+
+    /// One run of the linker. Of its failures, only that for undefined symbols is kept.
+    fn link_once(&self, objects: &[PathBuf], link: &Link) -> Result<Done<Finished>, Problem> {
+        let arguments = self.link_arguments(link);
+        let is_output = |name: &str| {
+            name == link.output || name == MAP || is_report(name) && self.has_lto() || is_made_by_lto(name, link.output)
+        };
+        self.step(self.link_key("link", &arguments, objects)?, None, &is_output, || {
+            let list = self.folder.join(DEPENDENCIES);
+            let _ = fs::remove_file(&list);
+            let mut command = self.driver();
+            command.args(objects).args(&arguments);
+            let finished = run_tool(command)?;
+            let is_lasting = finished.succeeded()
+                || matches!(finished.ending, Ending::Exit(_)) && !undefined_symbols(&finished.output).is_empty();
+            let listed = fs::read(list).ok().filter(|_| is_lasting).map(|rules| depfile::from_linker(&rules));
+            Ok(Done { value: finished, inputs: listed.and_then(|listed| self.inputs_of_link(listed)) })
+        })
     }
 
     /// Only the linker knows what the libraries define, so stubs are added for as long as it asks for more.
     pub fn link(&self, objects: &[PathBuf], link: &Link) -> Result<Linked, Problem> {
-        let (mut missing, mut inputs) = (Vec::new(), objects.to_vec());
+        let (mut missing, mut linked) = (Vec::new(), objects.to_vec());
         let path = self.folder.join(link.output);
-        let finished = loop {
-            let finished = run_tool(self.link_command(&inputs, link))?;
+        let (finished, inputs) = loop {
+            let Done { value: finished, inputs } = self.link_once(&linked, link)?;
             if finished.succeeded() {
-                break finished;
+                break (finished, inputs);
             }
             let mut undefined = undefined_symbols(&finished.output);
             undefined.retain(|name| !missing.contains(name));
@@ -117,41 +168,20 @@ impl Build<'_> {
             if code.is_empty() {
                 code.push(fs::read(self.folder.join(&objects[0]))?);
             }
-            inputs = self.with_stubs(objects, &missing, &code)?;
+            linked = self.with_stubs(objects, &missing, &code)?;
         };
-        let lists_inputs = self.compiler.facts.linker_lists_inputs;
-        let read = |name: &str| fs::read(self.folder.join(name)).ok();
+        let map = || LinkMap::parse(&String::from_utf8_lossy(&fs::read(self.folder.join(MAP)).ok()?)).ok();
         Ok(Linked {
             bytes: read_image(&path, &missing)?,
             path,
-            map: link.wants_map.then(|| LinkMap::parse(&String::from_utf8_lossy(&read(MAP)?)).ok()).flatten(),
-            inputs: lists_inputs
-                .then(|| read(DEPENDENCIES))
-                .flatten()
-                .and_then(|rules| self.lasting_inputs(depfile::from_linker(&rules))),
+            map: link.wants_map.then(map).flatten(),
+            inputs,
             lacks_entry: finished.output.contains("cannot find entry symbol"),
         })
     }
 
     pub(super) fn script_folders(&self) -> impl Iterator<Item = &Path> {
         flags::linker_scripts(&self.flags).filter_map(Path::parent).filter(|folder| folder.is_absolute())
-    }
-
-    /// The linker's inputs outside the scratch folder. It lists an included script by the name that it was
-    /// asked for, which stands for a file in any library folder; `None` if that is in none of the user's.
-    fn lasting_inputs(&self, listed: Vec<PathBuf>) -> Option<Vec<PathBuf>> {
-        let folders: Vec<&Path> =
-            flags::values_of(&self.flags, "-L").map(Path::new).chain(self.script_folders()).collect();
-        let mut inputs = Vec::new();
-        for input in listed.into_iter().filter(|input| !input.starts_with(self.folder)) {
-            if input.is_absolute() {
-                inputs.push(input);
-            } else if !self.folder.join(&input).exists() {
-                folders.iter().find(|folder| folder.join(&input).exists())?;
-                inputs.extend(folders.iter().map(|folder| folder.join(&input)));
-            }
-        }
-        Some(inputs)
     }
 
     /// The object files that hold the user's machine code. With LTO, those are the ones that the link made.
@@ -164,14 +194,16 @@ impl Build<'_> {
                 .collect();
         }
         let paths = fs::read_dir(self.folder)?.flatten().map(|entry| entry.path());
-        let is_generated = |path: &PathBuf| {
-            let rest = path.to_string_lossy().strip_prefix(&*image.to_string_lossy()).map(str::to_owned);
-            rest.is_some_and(|rest| rest.ends_with(".ltrans.o") || rest.contains(".lto.o"))
-        };
+        let is_generated = |path: &PathBuf| is_made_by_lto(&path.to_string_lossy(), &image.to_string_lossy());
         let mut generated: Vec<PathBuf> = paths.filter(is_generated).collect();
         generated.sort();
         generated.iter().map(fs::read).collect()
     }
+}
+
+/// Whether a file holds machine code that the link of `image` generated.
+fn is_made_by_lto(file: &str, image: &str) -> bool {
+    file.strip_prefix(image).is_some_and(|rest| rest.ends_with(".ltrans.o") || rest.contains(".lto.o"))
 }
 
 fn read_image(path: &Path, stubs: &[String]) -> anyhow::Result<Vec<u8>> {

@@ -1,7 +1,5 @@
 //! C that compilers used to take, and that new ones reject by default.
 
-use anyhow::Result;
-
 use super::{Build, Finished};
 use crate::model::{Ending, Problem};
 
@@ -20,8 +18,8 @@ const CLANG_PERMISSIVE: [&str; 5] = [
 pub fn retry(
     build: &Build,
     first: &Finished,
-    compile: impl Fn(&[String]) -> Result<Finished>,
-) -> Result<Option<Problem>> {
+    compile: impl Fn(&[String]) -> Result<Finished, Problem>,
+) -> Result<Option<Problem>, Problem> {
     let compiler = build.compiler.facts.compiler;
     let permissive: &[&str] = match compiler.is_clang() {
         true if compiler.major() >= 15 => &CLANG_PERMISSIVE,

@@ -2,12 +2,13 @@
 
 use std::io::{ErrorKind, Read};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, Resource, Rlimit, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
+use serde::{Deserialize, Serialize};
 
 use crate::model::Ending;
 use crate::support::interrupt;
@@ -16,6 +17,7 @@ const LARGEST_OUTPUT: usize = 16 << 20;
 const KEPT_OUTPUT: usize = 1 << 20;
 const LONGEST_NAP: Duration = Duration::from_millis(20);
 
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Finished {
     pub ending: Ending,
     /// The start of standard output and standard error together.
@@ -47,7 +49,7 @@ pub fn run_with_input(
     let (mut reader, writer) = std::io::pipe()?;
     command.stdin(stdin).stdout(writer.try_clone()?).stderr(writer).process_group(0);
     let uninterrupted = interrupt::defer();
-    let mut child = command.spawn().with_context(|| format!("cannot start {}", command.get_program().display()))?;
+    let mut child = spawn(&mut command).with_context(|| format!("cannot start {}", command.get_program().display()))?;
     let group = Pid::from_child(&child);
     interrupt::watch_group(group);
     drop((uninterrupted, command));
@@ -65,6 +67,19 @@ pub fn run_with_input(
     drop(interrupt::defer());
     let ending = stopped?.or(status.signal().map(Ending::Signal)).unwrap_or(Ending::Exit(status.code().unwrap_or(-1)));
     Ok(Finished { ending, output: String::from_utf8_lossy(&output).into() })
+}
+
+/// A program that was just written cannot start while another thread's new child still has it open.
+fn spawn(command: &mut Command) -> std::io::Result<Child> {
+    let started = Instant::now();
+    loop {
+        match command.spawn() {
+            Err(error) if error.kind() == ErrorKind::ExecutableFileBusy && started.elapsed().as_secs() < 10 => {
+                std::thread::sleep(Duration::from_millis(1))
+            }
+            result => return result,
+        }
+    }
 }
 
 /// Collects output until the process exits, or until it passes a limit, which is then returned.

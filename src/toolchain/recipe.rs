@@ -1,11 +1,10 @@
 //! The commands that gcc's driver would run, learnt once from `-###` and then run without it.
 
-use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
 
-use super::compiler::{Compiler, run_tool, tool};
+use super::compiler::{Compiler, hide_folder, run_tool, tool};
 
 const SOURCE: &str = "/varplace-input.c";
 const OBJECT: &str = "varplace-output.o";
@@ -43,23 +42,19 @@ pub fn are_plain(flags: &[String]) -> bool {
 }
 
 impl Recipe {
-    pub fn steps<'a>(
-        &'a self,
-        folder: &'a Path,
-        source: &'a Path,
-        objects: &'a [PathBuf],
-    ) -> impl Iterator<Item = Command> {
-        self.0.iter().map(move |(program, arguments)| {
-            let mut command = tool(program, folder);
-            for argument in arguments {
-                match argument.as_str() {
-                    SOURCE => command.arg(source),
-                    OBJECT => command.args(objects),
-                    other => command.arg(OsStr::new(other)),
-                };
-            }
-            command
-        })
+    /// The command of a step, counted from 0.
+    pub fn command(&self, step: usize, folder: &Path, source: &Path, objects: &[PathBuf]) -> Command {
+        let (program, arguments) = &self.0[step];
+        let mut command = tool(program, folder);
+        hide_folder(&mut command);
+        for argument in arguments {
+            match argument.as_str() {
+                SOURCE => command.arg(source),
+                OBJECT => command.args(objects),
+                other => command.arg(other),
+            };
+        }
+        command
     }
 }
 

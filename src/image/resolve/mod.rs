@@ -22,13 +22,14 @@ use crate::image::type_units::TypeUnits;
 use crate::image::types::{self, LONGEST_CHAIN, TypeEntry};
 use crate::image::{Facts, Image, Owner, Reader, Record, Unit};
 use crate::model::{Duration, Kind, Level, Name, Storage, Type, UnitId};
+use crate::support::alias;
 use crate::support::files::base_name;
 use crate::support::memo::Memo;
 
 /// Which units to read.
 pub enum Scope<'a> {
     Everything,
-    /// The files that varplace compiled, as it named them to the compiler. Libraries are skipped.
+    /// The files that varplace compiled, Libraries are skipped.
     Compiled(&'a [std::path::PathBuf], Level),
 }
 
@@ -37,7 +38,9 @@ impl Scope<'_> {
         let Self::Compiled(files, _) = self else { return true };
         let name = unit.name.map_or(&[][..], |name| name.slice());
         let path = crate::image::lines::join_path([unit.comp_dir, unit.name]);
-        name == b"<artificial>" || files.iter().any(|file| *file == path || file.as_os_str().as_encoded_bytes() == name)
+        let is_unit =
+            |file: &std::path::PathBuf| *file == path || alias::of(file).as_os_str().as_encoded_bytes() == name;
+        name == b"<artificial>" || files.iter().any(is_unit)
     }
 }
 

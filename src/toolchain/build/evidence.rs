@@ -11,6 +11,10 @@ use crate::model::Name;
 const MERGES: &str = "merged-functions.txt";
 const FINAL_CODE: &str = "optimized.gimple";
 
+pub(in crate::toolchain) fn is_report(name: &str) -> bool {
+    name == MERGES || name == FINAL_CODE
+}
+
 impl<'a> Build<'a> {
     /// The same build, in which gcc also writes out each function as the optimiser leaves it.
     pub fn with_final_code(&self) -> Self {
