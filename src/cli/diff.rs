@@ -17,7 +17,7 @@ pub struct Diff {
     /// OLD.elf NEW.elf; with --cc, C files or folders [default: the corpus of varplace.toml]
     #[arg(required_unless_present = "cc")]
     paths: Vec<PathBuf>,
-    #[arg(long, default_value = "text", value_parser = formats(&["text", "json", "junit", "github"]))]
+    #[arg(long, default_value = "text", value_parser = formats(&["text", "json", "junit", "github", "short"]))]
     format: Format,
     /// GNU ld's maps of the two images, old then new; one serves both [default: those beside the images]
     #[arg(long, value_name = "MAP", conflicts_with = "cc")]

@@ -10,6 +10,7 @@ mod options;
 mod session;
 mod size;
 mod verify;
+mod watch;
 
 use std::ffi::OsString;
 use std::process::ExitCode;

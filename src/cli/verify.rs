@@ -6,6 +6,7 @@ use super::Status;
 use super::context::Widener;
 use super::options::{Building, OwnImage, formats};
 use super::session::Session;
+use super::watch::{Inputs, watch};
 use crate::check::{Checked, Checker};
 use crate::model::Problem;
 use crate::observe::{Example, GivenImage, Wants, survey_image};
@@ -19,7 +20,7 @@ use crate::support::later::drop_later;
 pub struct Verify {
     /// C files, Markdown files or folders [default: the corpus of varplace.toml]; with --elf, where the sources are
     paths: Vec<PathBuf>,
-    #[arg(long, default_value = "text", value_parser = formats(&["text", "json", "junit", "github"]))]
+    #[arg(long, default_value = "text", value_parser = formats(&["text", "json", "junit", "github", "short"]))]
     format: Format,
     /// Fail on elided claims too
     #[arg(long)]
@@ -33,6 +34,9 @@ pub struct Verify {
     /// Execute nothing; the claims that need a run are then unknown
     #[arg(long)]
     no_run: bool,
+    /// Check again whenever a file that the check reads is saved, until Ctrl-C
+    #[arg(long, conflicts_with_all = ["bless", "setup"])]
+    watch: bool,
     #[command(flatten)]
     image: OwnImage,
     #[command(flatten)]
@@ -41,16 +45,26 @@ pub struct Verify {
 
 impl Verify {
     pub(super) fn run(self) -> Result<Status> {
+        let mut inputs = Inputs::named(&self.paths, &self.image, &self.building);
+        match self.watch {
+            true => watch(inputs, |inputs| self.check(inputs).map(drop)).map(|never| match never {}),
+            false => self.check(&mut inputs),
+        }
+    }
+
+    /// Checks and reports, and adds what it read to `inputs`.
+    fn check(&self, inputs: &mut Inputs) -> Result<Status> {
         let mut problems = Problems::default();
         let mut report = problems.attempt(|problems| {
-            let session = Session::new(&self.building)?;
+            let session = Session::new(&self.building).inspect_err(|_| inputs.add_project())?;
             match &self.image.elf {
                 Some(image) => self.check_image(&session, image, problems),
-                None => self.check_examples(&session, problems),
+                None => self.check_examples(&session, problems, inputs),
             }
         });
+        inputs.add_report(&report);
         gather_problems(&mut report, problems, self.image.elf.is_some());
-        (report.strict, report.denied) = (self.strict, self.deny);
+        (report.strict, report.denied) = (self.strict, self.deny.clone());
         report.print(self.format)?;
         let status = Status::of(&report.problems, report.has_failures());
         drop_later(report);
@@ -83,9 +97,11 @@ impl Verify {
         }
     }
 
-    fn check_examples(&self, session: &Session, problems: &mut Problems) -> Result<Report> {
+    fn check_examples(&self, session: &Session, problems: &mut Problems, inputs: &mut Inputs) -> Result<Report> {
+        inputs.add_session(session, self.paths.is_empty());
         let found = session.find(&self.paths, problems)?;
         let examples = &found.examples;
+        inputs.add_examples(examples);
         let unreadable: Vec<_> = problems.errors.iter().filter_map(|problem| problem.file.clone()).collect();
         let toolchains = session.toolchains(problems)?;
         let checker = session.checker(self.strict);

@@ -86,7 +86,7 @@ impl Config {
 
     /// Reads the nearest varplace.toml at or above the working folder, if there is one.
     pub fn find() -> Result<Self> {
-        let Some(root) = WORKING_FOLDER.ancestors().find(|folder| folder.join(FILE_NAME).exists()) else {
+        let Some(root) = find_root() else {
             return Self::new(ConfigFile::default(), &WORKING_FOLDER);
         };
         let path = root.join(FILE_NAME);
@@ -210,6 +210,11 @@ impl Config {
         }
         Ok(distinct(names))
     }
+}
+
+/// The folder of the nearest varplace.toml at or above the working folder.
+pub fn find_root() -> Option<&'static Path> {
+    WORKING_FOLDER.ancestors().find(|folder| folder.join(FILE_NAME).exists())
 }
 
 pub fn parse_levels(words: &[String]) -> Result<Vec<Level>> {

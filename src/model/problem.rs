@@ -23,6 +23,8 @@ pub struct Excerpt {
     pub first_line: u32,
     pub text: String,
     pub marked: Range<usize>,
+    /// Where that part starts in its file: the line, and the column in characters, both from 1.
+    pub position: (u32, u32),
 }
 
 impl Problem {

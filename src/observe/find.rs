@@ -18,7 +18,7 @@ use crate::syntax::{Annotated, Article, CPP_EXTENSIONS, PassedOver, Reading, Sou
 
 const MARKDOWN_EXTENSIONS: [&str; 2] = ["md", "markdown"];
 /// C that is compiled only as a part of another file.
-const HEADER_EXTENSIONS: [&str; 5] = ["h", "H", "inc", "inl", "def"];
+pub const HEADER_EXTENSIONS: [&str; 5] = ["h", "H", "inc", "inl", "def"];
 
 /// What lies under the paths that the user named.
 #[derive(Default)]
@@ -42,6 +42,15 @@ impl Found {
 
 /// The files under some paths, sorted within each and with no repeats. Folders give those with the extensions.
 pub fn walk(paths: &[PathBuf], extensions: &[&str]) -> (Vec<PathBuf>, Vec<Problem>) {
+    walk_folders(paths, extensions, |_| ())
+}
+
+/// [`walk`], which also tells each folder that it searches.
+pub fn walk_folders(
+    paths: &[PathBuf],
+    extensions: &[&str],
+    mut on_folder: impl FnMut(&Path),
+) -> (Vec<PathBuf>, Vec<Problem>) {
     let (mut found, mut errors, mut seen) = (Vec::new(), Vec::new(), FxHashSet::default());
     let is_wanted = |path: &Path| has_extension(path, extensions);
     for path in paths {
@@ -60,7 +69,8 @@ pub fn walk(paths: &[PathBuf], extensions: &[&str]) -> (Vec<PathBuf>, Vec<Proble
                 Ok(entry) if entry.file_type().is_dir() && !seen.insert(files::key(entry.path())) => {
                     entries.skip_current_dir()
                 }
-                Ok(entry) if entry.file_type().is_dir() || entry.depth() > 0 && !is_wanted(entry.path()) => {}
+                Ok(entry) if entry.file_type().is_dir() => on_folder(entry.path()),
+                Ok(entry) if entry.depth() > 0 && !is_wanted(entry.path()) => {}
                 Ok(entry) => found.extend(seen.insert(files::key(entry.path())).then(|| files::absolute(entry.path()))),
                 Err(error) => {
                     let (Some(cause), Some(path)) = (error.io_error(), error.path()) else { continue };
@@ -77,6 +87,11 @@ pub fn walk(paths: &[PathBuf], extensions: &[&str]) -> (Vec<PathBuf>, Vec<Proble
     (found, errors)
 }
 
+/// Those of the files that are read in a folder of examples.
+pub fn source_extensions() -> Vec<&'static str> {
+    [&["c"][..], &MARKDOWN_EXTENSIONS, &HEADER_EXTENSIONS, &CPP_EXTENSIONS].concat()
+}
+
 /// Whether a file's name says that it is Markdown.
 pub fn is_markdown(path: &Path) -> bool {
     has_extension(path, &MARKDOWN_EXTENSIONS)
@@ -85,8 +100,7 @@ pub fn is_markdown(path: &Path) -> bool {
 /// `with` are the files that the command line links into every example.
 pub fn find_examples(paths: &[PathBuf], with: &[PathBuf], config: &Config, reading: Reading) -> Found {
     let named: FxHashSet<Name> = paths.iter().map(|path| files::key(path)).collect();
-    let (paths, errors) =
-        walk(paths, &[&["c"][..], &MARKDOWN_EXTENSIONS, &HEADER_EXTENSIONS, &CPP_EXTENSIONS].concat());
+    let (paths, errors) = walk(paths, &source_extensions());
     let finder = Finder { with, config, reading };
     let parts: Vec<Found> = paths.par_iter().map(|path| finder.read(path, named.contains(&files::key(path)))).collect();
     let mut found = Found { errors, ..Found::default() };

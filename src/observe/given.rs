@@ -100,6 +100,11 @@ fn facts_of(image: &Image) -> Result<Facts> {
     Ok(facts)
 }
 
+/// Where an image's map is looked for.
+pub fn maps_beside(image: &Path) -> [PathBuf; 2] {
+    [image.with_extension("map"), format!("{}.map", image.display()).into()]
+}
+
 /// The map that the user named, or else one beside the image that describes it.
 fn read_map(given: &GivenImage, image: &Image) -> Result<Option<LinkMap>> {
     let read = |path: &Path| -> Result<Result<LinkMap, MapError>> {
@@ -107,8 +112,7 @@ fn read_map(given: &GivenImage, image: &Image) -> Result<Option<LinkMap>> {
         Ok(map.and_then(|map| map.check_describes(&image.sections).map(|()| map)))
     };
     let Some(path) = given.map else {
-        let beside = [given.path.with_extension("map"), format!("{}.map", given.path.display()).into()];
-        return Ok(beside.iter().find_map(|path| read(path).ok()?.ok()));
+        return Ok(maps_beside(given.path).iter().find_map(|path| read(path).ok()?.ok()));
     };
     match read(path)? {
         // lld's map has no regions, and needs none if varplace.toml gives them.

@@ -19,8 +19,8 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 pub use example::Example;
-pub use find::{Found, find_examples, is_markdown};
-pub use given::{GivenImage, survey_image};
+pub use find::{Found, HEADER_EXTENSIONS, find_examples, is_markdown, source_extensions, walk_folders};
+pub use given::{GivenImage, maps_beside, survey_image};
 
 use crate::bind::Known;
 use crate::cache::{self, Cache, Key, Trail};

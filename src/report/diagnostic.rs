@@ -26,6 +26,8 @@ pub struct Diagnostic {
     /// As users see it.
     pub file: Option<String>,
     pub line: Option<u32>,
+    /// Where there is no excerpt to give one.
+    pub column: Option<u32>,
     pub excerpt: Option<Box<Excerpt>>,
     /// For the marked part of the excerpt.
     pub label: Option<String>,
@@ -37,7 +39,17 @@ pub struct Diagnostic {
 
 impl Diagnostic {
     pub fn new(severity: Severity, title: String) -> Self {
-        Self { severity, title, file: None, line: None, excerpt: None, label: None, notes: Vec::new(), output: None }
+        Self {
+            severity,
+            title,
+            file: None,
+            line: None,
+            column: None,
+            excerpt: None,
+            label: None,
+            notes: Vec::new(),
+            output: None,
+        }
     }
 
     pub fn of_problem(problem: &Problem, severity: Severity) -> Self {

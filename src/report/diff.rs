@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::ci::{self, Case, CaseResult};
 use super::json::{self, target_and_level};
-use super::{Diagnostic, Format, Out, Problems, Severity, Table, to_stdout};
+use super::{Diagnostic, Format, Out, Problems, Severity, Table, short, to_stdout};
 use crate::analysis::diff::{Change, Diff, Movement, State};
 use crate::claim::describe_cells;
 use crate::model::Cell;
@@ -43,6 +43,10 @@ pub fn print(diff: &Diff, cells: &[Cell], problems: &Problems, format: Format) -
     to_stdout(|out| match format {
         Format::Json => write_json(out, diff, problems),
         Format::Github => diagnostics.try_for_each(|diagnostic| ci::github(out, &diagnostic)),
+        Format::Short => {
+            short::problems(out, problems)?;
+            changes.iter().try_for_each(|change| short::write(out, &diagnostic(change)))
+        }
         Format::Junit => {
             let unchanged = (changes.is_empty() && problems.errors.is_empty()).then(|| Case {
                 file: None,
@@ -82,7 +86,8 @@ fn diagnostic(Collapsed { change, cells }: &Collapsed) -> Diagnostic {
         change.object.file.as_ref().map(|file| shown(file.as_str())),
         Some(change.object.line).filter(|&line| line > 0),
     );
-    Diagnostic { file, line, ..Diagnostic::new(Severity::Failure, title.trim_end().into()) }
+    let column = Some(change.object.column).filter(|&column| column > 0);
+    Diagnostic { file, line, column, ..Diagnostic::new(Severity::Failure, title.trim_end().into()) }
 }
 
 fn write_text(out: &mut Out, changes: &[Collapsed], diff: &Diff, all: &[Cell]) -> io::Result<()> {

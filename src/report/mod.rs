@@ -1,4 +1,4 @@
-//! Results as text, JSON, JUnit and GitHub annotations. Renders, and decides nothing.
+//! Results as text, JSON, JUnit, GitHub annotations and lines for editors. Renders, and decides nothing.
 
 mod alike;
 pub mod book;
@@ -8,6 +8,7 @@ pub mod diff;
 pub mod doctor;
 pub mod explain;
 mod json;
+mod short;
 pub mod size;
 mod table;
 pub mod uses;
@@ -29,6 +30,7 @@ pub enum Format {
     Json,
     Junit,
     Github,
+    Short,
     Markdown,
 }
 

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::ci::{self, Case, CaseResult};
 use super::json::{self, Stream, target_and_level};
-use super::{Diagnostic, Format, Out, Problems, Severity, to_stdout};
+use super::{Diagnostic, Format, Out, Problems, Severity, short, to_stdout};
 use crate::bind::Unread;
 use crate::check::{Basis, Checked, Finding, Outcome, Verdict};
 use crate::claim::{Aspect, Referent, describe_cells};
@@ -146,6 +146,7 @@ impl Report {
                     .try_for_each(|diagnostic| ci::github(out, &diagnostic))?;
                 self.summary(out)
             }
+            Format::Short => self.short(out),
             _ => self.text(out),
         })
     }
@@ -186,6 +187,20 @@ impl Report {
         }
         self.failures().try_for_each(|diagnostic| diagnostic.write(out))?;
         if self.results.is_empty() { Ok(()) } else { self.summary(out) }
+    }
+
+    fn short(&self, out: &mut Out) -> io::Result<()> {
+        let unread = self.comments(|checked| &checked.unread).into_iter();
+        let unread = unread.map(|comment| (&comment.file, comment.line, "unread", &comment.reason));
+        let skipped =
+            self.skipped().into_iter().map(|skipped| (&skipped.file, skipped.line, "skipped", &skipped.reason));
+        let kind = if self.denied.contains(&Deny::Unread) { "error" } else { "note" };
+        for (file, line, what, why) in unread.chain(skipped) {
+            short::line(out, Some((&shown(file.as_str()), (line, 1))), kind, &format!("{what}: {why}"))?;
+        }
+        short::problems(out, &self.problems)?;
+        self.failures().try_for_each(|diagnostic| short::write(out, &diagnostic))?;
+        self.summary(out)
     }
 
     fn summary(&self, out: &mut Out) -> io::Result<()> {

@@ -43,6 +43,8 @@ use crate::support::{alias, files};
 pub const LARGEST_SOURCE_MIB: u64 = 16;
 const DEEPEST_NESTING: usize = 1000;
 const LONGEST_EXCERPT: usize = 400;
+/// Further along a line, a column counts bytes, so that a line with many claims is not decoded for each.
+const LONGEST_COUNTED: usize = 4096;
 
 /// How the comments of a file are encoded.
 pub type TextEncoding = &'static encoding_rs::Encoding;
@@ -272,7 +274,10 @@ impl Source {
         let part = |bytes| self.decode(bytes).replace("\r\n", "\n").replace('\r', "\n").replace('\u{feff}', "");
         let (before, inside) = (part(start..marked.start), part(marked.clone()));
         let text = format!("{before}{inside}{}", part(marked.end..end).trim_end());
-        Box::new(Excerpt { first_line, text, marked: before.len()..before.len() + inside.len() })
+        let lead = self.line_span(first).start..marked.start;
+        let column = if lead.len() > LONGEST_COUNTED { lead.len() } else { part(lead).chars().count() };
+        let position = (first, column as u32 + 1);
+        Box::new(Excerpt { first_line, text, marked: before.len()..before.len() + inside.len(), position })
     }
 
     /// Points a problem at a comment.

@@ -3,6 +3,7 @@
 mod generate;
 mod measure;
 mod reach;
+mod watch;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -27,12 +28,13 @@ config.suffixes = ['.c']
 
 type Benchmark = fn(&mut Bench) -> Result<()>;
 
-const BENCHMARKS: [(&str, Benchmark); 7] = [
+const BENCHMARKS: [(&str, Benchmark); 8] = [
     ("small", |bench| bench.against_lit(20, 3)),
     ("large", |bench| bench.against_lit(200, 1)),
     ("claims", Bench::many_claims),
     ("image", Bench::large_image),
     ("reach", Bench::reach),
+    ("watch", Bench::watch),
     ("commands", Bench::other_commands),
     ("memory", Bench::many_files),
 ];
