@@ -40,7 +40,7 @@ pub struct Variant<'a> {
 }
 
 impl<'a> Facts<'a> {
-    fn of_storage(storage: &'a Storage, observation: &'a Observation) -> Self {
+    pub fn of_storage(storage: &'a Storage, observation: &'a Observation) -> Self {
         let layout = &observation.layout;
         let has_memory = storage.place().uses_stack() || *storage.place() == crate::model::Place::Heap;
         Self {

@@ -21,8 +21,17 @@ pub struct Book {
     /// The folder to write the site to
     #[arg(long, value_name = "DIR", default_value = "book")]
     out: PathBuf,
+    /// The language of the lessons, such as de or zh-Hant [default: zh, ja or ko by their script, else en]
+    #[arg(long, value_name = "TAG", value_parser = language_tag)]
+    lang: Option<String>,
     #[command(flatten)]
     building: Building,
+}
+
+fn language_tag(text: &str) -> Result<String, &'static str> {
+    let is_subtag = |part: &str| (1..=8).contains(&part.len()) && part.bytes().all(|byte| byte.is_ascii_alphanumeric());
+    let is_tag = text.split('-').all(is_subtag) && (2..=3).contains(&text.find('-').unwrap_or(text.len()));
+    is_tag.then(|| text.into()).ok_or("expected a language tag, such as de or zh-Hant")
 }
 
 impl Book {
@@ -49,21 +58,26 @@ impl Book {
         let examples = session.examples(&self.paths, problems)?;
         let toolchains = session.toolchains(problems)?;
         let roots = if self.paths.is_empty() { &session.config.corpus } else { &self.paths };
-        let builds = Builds { compilers: &toolchains.compilers, levels: &session.levels, flags: &session.flags };
-        let book = book::Book::new(roots, &examples, self.building.encoding, builds)?;
+        let builds = Builds {
+            compilers: &toolchains.compilers,
+            levels: &session.levels,
+            flags: &session.flags,
+            root: &session.config.root,
+        };
+        let book = book::Book::new(roots, &examples, self.building.encoding, self.lang.as_deref(), builds)?;
         let checker = session.checker(false);
         let wants = Wants { everything: true, runs_for_claims: true, book: true, ..Wants::default() };
         let results = session.survey(&toolchains.compilers, &examples, wants, |index, survey| {
             let example = Some(&examples[index]);
             let claims = checker.claims(&survey, example);
             let checked = checker.check_claims(&claims, &survey, example);
-            let page = book.example_page(index, &survey, &claims, &checked);
-            (checked, page)
+            let lab = book.lab(index, &survey, &claims, &checked);
+            (checked, lab)
         });
-        let (mut results, pages): (Vec<_>, Vec<_>) = results.into_iter().unzip();
+        let (mut results, labs): (Vec<_>, Vec<_>) = results.into_iter().unzip();
         results.push(conclude_rules(&session, &checker, &self.paths, &results, problems));
         let files = distinct(examples.iter().map(|example| &example.source().key)).len();
-        let site = book.files(pages);
+        let site = book.files(&labs);
         Ok((Report { files, results, left_out: toolchains.left_out, ..Report::default() }, site))
     }
 }

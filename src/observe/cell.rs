@@ -18,7 +18,7 @@ use crate::probe::Unmodified;
 use crate::support::groups::distinct;
 use crate::support::interrupt;
 use crate::syntax::{Annotated, Preprocessed};
-use crate::toolchain::{Build, Link, Linked};
+use crate::toolchain::{Build, Link, Linked, OldStyle};
 
 /// The flags that the reasons for a placement refer to.
 const TELLING_FLAGS: [&str; 6] =
@@ -131,7 +131,10 @@ impl Surveyor<'_> {
             let has_main = observation.objects.iter().any(|object| object.is_external && object.name == "main");
             observation.link_options = build.options_to_link_by_hand(&objects.paths, has_main);
         }
-        observation.warnings.extend(compiled.iter().filter_map(|unit| unit.warning.clone()));
+        for OldStyle { warning, options } in compiled.iter().filter_map(|unit| unit.old_style.clone()) {
+            observation.warnings.push(warning);
+            observation.dialect.extend(options);
+        }
         self.run_unmodified(example, cell, &objects, observation)?;
         Ok(built)
     }

@@ -96,10 +96,11 @@ pub fn with_insertions(text: &[u8], mut insertions: Vec<Insertion>) -> Vec<u8> {
 }
 
 /// Returns the marked text, and fills in `sites` for the watches in this source.
-pub fn mark(source: &Source, watches: &[Watch], sites: &mut [Site]) -> Vec<u8> {
+/// `notes_places` also tells the runtime where each assignment writes to.
+pub fn mark(source: &Source, watches: &[Watch], notes_places: bool, sites: &mut [Site]) -> Vec<u8> {
     let mut insertions = Vec::new();
     for (number, watch) in watches.iter().enumerate().filter(|(_, watch)| watch.spot.file == source.key) {
-        sites[number] = mark_one(source, number, watch, &mut insertions)
+        sites[number] = mark_one(source, number, watch, notes_places, &mut insertions)
             .unwrap_or_else(|why| Site { obstacle: Some(why), ..Site::default() });
     }
     // Several watches may ask for one pointer to be marked as unset.
@@ -107,7 +108,13 @@ pub fn mark(source: &Source, watches: &[Watch], sites: &mut [Site]) -> Vec<u8> {
     source.relocated(&with_insertions(&source.code.text, [distinct(unset), others].concat()))
 }
 
-fn mark_one(source: &Source, number: usize, watch: &Watch, out: &mut Vec<Insertion>) -> Result<Site, &'static str> {
+fn mark_one(
+    source: &Source,
+    number: usize,
+    watch: &Watch,
+    notes_places: bool,
+    out: &mut Vec<Insertion>,
+) -> Result<Site, &'static str> {
     let (code, index) = (&source.code, watch.spot.statement as usize);
     let statement = &source.statements[index];
     let header = &source.statements[statement.function.ok_or("it lies in no function")?];
@@ -178,6 +185,10 @@ fn mark_one(source: &Source, number: usize, watch: &Watch, out: &mut Vec<Inserti
             ),
         };
         out.extend([before(assignment.start, 4, open), after(last, 0, close)]);
+        if notes_places && reading == Reading::Value && !is_fixed {
+            let (open, close) = ("VARPLACE_PLACE_OF (".into(), ") VARPLACE_IS_ORIGINAL".into());
+            out.extend([before(assignment.start, 5, open), after(operator_of(code, &assignment) - 1, 0, close)]);
+        }
     }
     out.extend([before(statement.tokens.start, 3, from), after(statement.tokens.end - 1, 1, to)]);
     Ok(site)

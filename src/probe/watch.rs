@@ -351,7 +351,7 @@ fn copy_with_marks<'a>(build: &Build<'a>, program: &Program) -> Result<(Vec<Site
     for source in program.sources.iter().map(|file| &file.source) {
         let copy = mirrored(&source.path);
         fs::create_dir_all(copy.parent().unwrap_or(build.folder))?;
-        fs::write(copy, mark(source, program.watches, &mut sites))?;
+        fs::write(copy, mark(source, program.watches, program.follows_blocks, &mut sites))?;
     }
     let mut flags = Vec::new();
     // `-iquote` folders are searched before all `-I` ones.

@@ -14,7 +14,7 @@ pub(super) use self::aliases::with_aliases;
 pub(super) use self::evidence::is_report;
 pub(super) use self::inputs::{Hints, heeds_comments};
 use super::compiler::{COMPILE_TIME_LIMIT, Compiler, hide_folder, run_tool, search_path};
-use super::{Finished, depfile, old_style, recipe};
+use super::{Finished, OldStyle, depfile, old_style, recipe};
 use crate::cache::{Aspect, Digest, Done, Input, Trail};
 use crate::config::flags;
 use crate::image::LARGEST_IMAGE_MIB;
@@ -38,8 +38,7 @@ pub struct Compiled {
     /// Relative to the build's folder.
     pub object: PathBuf,
     pub inputs: Vec<PathBuf>,
-    /// That it is old-style C, which the compiler took only when told to.
-    pub warning: Option<Problem>,
+    pub old_style: Option<OldStyle>,
 }
 
 impl Build<'_> {
@@ -121,7 +120,7 @@ impl Build<'_> {
     /// Compiles C or assembly. An object file or a library is linked as it is.
     pub fn object_of(&self, file: &Path) -> Result<Compiled, Problem> {
         match file.extension().is_some_and(|extension| ["o", "a", "so"].iter().any(|binary| extension == *binary)) {
-            true => Ok(Compiled { object: file.into(), inputs: vec![file.into()], warning: None }),
+            true => Ok(Compiled { object: file.into(), inputs: vec![file.into()], old_style: None }),
             false => self.compile(file),
         }
     }
@@ -133,29 +132,29 @@ impl Build<'_> {
         }
         let object = self.object_name(source);
         let is_output = |name: &str| object == Path::new(name) || is_report(name);
-        let (warning, inputs) = self.translate(source, &object, &is_output, |arguments, is_tracked| {
+        let (old_style, inputs) = self.translate(source, &object, &is_output, |arguments, is_tracked| {
             let compile =
                 |options: &[String]| self.compile_with(&[arguments, options].concat(), source, &object, is_tracked);
             match compile(&[])? {
                 first if first.succeeded() => Ok(None),
                 first => match old_style::retry(self, &first, compile)? {
                     None => Err(failure("the file does not compile", first)),
-                    warning => Ok(warning),
+                    taken => Ok(taken),
                 },
             }
         })?;
-        Ok(Compiled { object, inputs, warning })
+        Ok(Compiled { object, inputs, old_style })
     }
 
     /// A cached step that reads a source and its headers, and returns their paths. `work` is given the compiler's
-    /// arguments, and a flag to clear if it sees that the result depends on something else. It may give a warning.
+    /// arguments, and a flag to clear if it sees that the result depends on something else. It may find old-style C.
     fn translate(
         &self,
         source: &Path,
         output: &Path,
         is_output: step::IsOutput,
-        work: impl Fn(&[String], &Cell<bool>) -> Result<Option<Problem>, Problem>,
-    ) -> Result<(Option<Problem>, Vec<PathBuf>), Problem> {
+        work: impl Fn(&[String], &Cell<bool>) -> Result<Option<OldStyle>, Problem>,
+    ) -> Result<(Option<OldStyle>, Vec<PathBuf>), Problem> {
         let mut arguments = self.arguments();
         arguments.extend(["-MD", "-MF", DEPENDENCIES, "-MT", "object"].map(String::from));
         let copies = interrupt::scratch_folder_of(source);
@@ -165,17 +164,17 @@ impl Build<'_> {
         let done = self.step(key, copies, is_output, || {
             let (list, is_tracked) = (self.folder.join(DEPENDENCIES), Cell::new(true));
             let _ = fs::remove_file(&list);
-            let warning = work(&arguments, &is_tracked)?;
+            let old_style = work(&arguments, &is_tracked)?;
             let mut listed = depfile::from_compiler(&fs::read(list).unwrap_or_default());
             // Plain assembly is not preprocessed, and gets no list.
             if source.extension().is_some_and(|extension| extension == "s") {
                 listed = vec![alias::of(source)];
             }
             let inputs = self.inputs_of_compilation(&listed, copies).filter(|_| is_tracked.get());
-            Ok(Done { value: (warning, listed), inputs })
+            Ok(Done { value: (old_style, listed), inputs })
         })?;
-        let (warning, listed) = done.value;
-        Ok((warning, listed.iter().map(|path| alias::resolve(path, copies).into()).collect()))
+        let (old_style, listed) = done.value;
+        Ok((old_style, listed.iter().map(|path| alias::resolve(path, copies).into()).collect()))
     }
 
     fn compile_with(

@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use super::compiler::run_tool;
 use super::{Build, Link};
 
 /// For code with no `main`.
@@ -12,16 +11,14 @@ const MATHS: &str = "-lm";
 impl Build<'_> {
     /// The options with which a trial links. `None` if something is left undefined with any of them.
     pub fn options_to_link_by_hand(&self, objects: &[PathBuf], has_main: bool) -> Option<Vec<String>> {
-        let library = self.library_option(&Link { is_complete: true, ..Link::default() });
         let needs_no_entry = !has_main && !self.has_linker_script();
-        let always: Vec<&str> = library.into_iter().chain(NO_ENTRY.into_iter().filter(|_| needs_no_entry)).collect();
-        let links = |options: &Vec<&str>| {
-            let mut command = self.driver();
-            command.args(self.arguments()).args(objects).args(options).args(["-o", "by-hand"]);
-            command.args(self.script_folders().map(|folder| format!("-L{}", folder.display())));
-            run_tool(command).is_ok_and(|finished| finished.succeeded())
+        let entry = if needs_no_entry { &NO_ENTRY[..] } else { &[] };
+        let trial = |options: Vec<&str>| {
+            let extra = options.into_iter().map(String::from).collect();
+            Link { output: "by-hand", is_complete: true, wants_map: false, extra }
         };
-        let options = [always.clone(), [&always[..], &[MATHS]].concat()].into_iter().find(links)?;
-        Some(options.into_iter().map(String::from).collect())
+        let trials = [entry.into(), [entry, &[MATHS]].concat()].map(trial);
+        let link = trials.into_iter().find(|link| self.link(objects, link).is_ok())?;
+        Some(self.library_option(&link).map(String::from).into_iter().chain(link.extra).collect())
     }
 }

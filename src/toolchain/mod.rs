@@ -17,4 +17,5 @@ pub use build::Build;
 pub use compiler::Compiler;
 pub use link::{Link, Linked, undefined_symbols};
 pub use machine::{Machine, qemu, qemu_version};
+pub use old_style::OldStyle;
 pub use process::Finished;

@@ -12,14 +12,21 @@ const CLANG_PERMISSIVE: [&str; 5] = [
     "-Wno-error=return-type",
 ];
 
-/// Compiles a rejected file again with older rules, and returns a warning if that worked.
+/// How a file was compiled that the compiler took only when told to.
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
+pub struct OldStyle {
+    pub warning: Problem,
+    pub options: Vec<String>,
+}
+
+/// Compiles a rejected file again with older rules. `None` if it still fails.
 ///
 /// The compiler's version alone says what to try, as the wording and the colour of its errors vary.
 pub fn retry(
     build: &Build,
     first: &Finished,
     compile: impl Fn(&[String]) -> Result<Finished, Problem>,
-) -> Result<Option<Problem>, Problem> {
+) -> Result<Option<OldStyle>, Problem> {
     let compiler = build.compiler.facts.compiler;
     let permissive: &[&str] = match compiler.is_clang() {
         true if compiler.major() >= 15 => &CLANG_PERMISSIVE,
@@ -36,12 +43,14 @@ pub fn retry(
         is_c23.then_some(&["-std=gnu17", "-fpermissive"][..]),
     ];
     for options in attempts.into_iter().flatten().filter(|_| matches!(first.ending, Ending::Exit(_))) {
-        if compile(&options.iter().map(|&option| option.into()).collect::<Vec<_>>())?.succeeded() {
+        let options: Vec<String> = options.iter().map(|&option| option.into()).collect();
+        if compile(&options)?.succeeded() {
             let how = if compiler.is_clang() { "its errors for that made warnings".into() } else { options.join(" ") };
             let version = &build.compiler.facts.version;
-            return Ok(Some(Problem::new(format!(
+            let warning = Problem::new(format!(
                 "this is old-style C, which {version} takes only with {how}, so it was compiled that way"
-            ))));
+            ));
+            return Ok(Some(OldStyle { warning, options }));
         }
     }
     Ok(None)

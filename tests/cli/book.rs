@@ -2,9 +2,13 @@
 
 mod browser;
 mod chromium;
+mod commands;
+mod pictures;
+mod reading;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
+use std::path::Path;
 
 use serde_json::json;
 
@@ -43,6 +47,22 @@ fn site(project: &Project, folder: &str) -> BTreeMap<String, String> {
     names.map(|name| (project.read(&format!("{folder}/{name}")), name)).map(|(text, name)| (name, text)).collect()
 }
 
+/// A project with these lessons of the corpus in `c/`.
+fn lessons(paths: &[&str]) -> Project {
+    let copy = |project: Project, path: &&str| {
+        project.copy(&format!("corpus/{path}"), &format!("c/{}", path.rsplit('/').next().unwrap()))
+    };
+    paths.iter().fold(Project::new(), copy)
+}
+
+#[track_caller]
+fn assert_fits(browser: &mut Browser, page: &Path, width: u32) {
+    let screen = json!({"width": width, "height": 640, "deviceScaleFactor": 1, "mobile": true});
+    browser.call("Emulation.setDeviceMetricsOverride", screen);
+    browser.open(page);
+    assert_eq!(browser.evaluate("document.documentElement.scrollWidth"), width, "{page:?} scrolls sideways");
+}
+
 #[track_caller]
 fn assert_in_order(page: &str, parts: &[&str]) {
     parts
@@ -56,7 +76,11 @@ fn assert_links_resolve(site: &BTreeMap<String, String>) {
         for link in text.split(" href=\"").skip(1).map(|rest| rest.split('"').next().unwrap()) {
             let is_sound = match link.strip_prefix('#') {
                 Some(id) => text.contains(&format!(" id=\"{id}\"")),
-                None => site.contains_key(link) || link == "data:," || link.starts_with("https://"),
+                None => {
+                    site.contains_key(link.trim_end_matches("#search"))
+                        || link == "data:,"
+                        || link.starts_with("https://")
+                }
             };
             assert!(is_sound, "{name} links to {link}");
         }
@@ -69,11 +93,14 @@ fn in_a_browser_the_switch_moves_a_variable() {
     project.run("book a.c --target m64,m32 --level O0,O2").exits(0);
     let mut browser = Browser::start();
     browser.open(&project.path("book/a.html"));
-    let band = |browser: &mut Browser, place: &str| browser.shown(&format!("[data-place='{place}'] .chip .label"));
-    assert_eq!(band(&mut browser, ".data"), "table|name");
+    let band = |browser: &mut Browser, place: &str| {
+        let labels = browser.shown(&format!("[data-place='{place}'] .chip .label"));
+        Vec::from_iter(BTreeSet::from_iter(labels.split('|'))).join("|")
+    };
+    assert_eq!(band(&mut browser, ".data"), "name|table");
     assert_eq!(band(&mut browser, "heap"), "*block");
     assert_eq!(browser.shown("#L9 .verdict"), "held .data");
-    assert_eq!(browser.shown(".arrow"), "name points here|block points here");
+    assert_eq!(browser.shown(".arrow"), "name points here at the start|block points here after line 16");
     assert_eq!(browser.shown(".moved, .differs"), "");
 
     browser.click("#O2");
@@ -92,22 +119,19 @@ fn in_a_browser_the_switch_moves_a_variable() {
     assert!(reaches_switch);
     browser.press(RIGHT);
     assert_eq!(browser.shown("#L11 .differs"), "held .bss 4 bytes");
-    assert_eq!(band(&mut browser, ".data"), "table|name");
+    assert_eq!(band(&mut browser, ".data"), "name|table");
     browser.press(TAB);
     browser.press(RIGHT);
     assert_eq!(band(&mut browser, ".data"), "name");
-    assert_eq!(browser.shown(".command code"), "gcc -m32 -O2");
+    assert_eq!(browser.shown(".command code:first-child"), "gcc -m32 -O2 a.c -o program");
 
     let background = "getComputedStyle(document.body).backgroundColor";
     let light = browser.evaluate(background);
     browser
         .call("Emulation.setEmulatedMedia", json!({"features": [{"name": "prefers-color-scheme", "value": "dark"}]}));
     assert_ne!(browser.evaluate(background), light);
-    let phone = json!({"width": 320, "height": 640, "deviceScaleFactor": 1, "mobile": true});
-    browser.call("Emulation.setDeviceMetricsOverride", phone);
     for page in site(&project, "book").keys().filter(|name| name.ends_with(".html")) {
-        browser.open(&project.path("book").join(page));
-        assert_eq!(browser.evaluate("document.documentElement.scrollWidth"), 320, "{page} is too wide for a phone");
+        assert_fits(&mut browser, &project.path("book").join(page), 320);
     }
 
     // A browser drops a declaration that it cannot read, and says nothing.
@@ -172,10 +196,11 @@ fn any_corpus_will_do() {
     assert_in_order(&site["x-same.html"], &["shared.h</summary>", "from_header", "verdict held"]);
     assert_in_order(&site["x-deep-same.html"], &["value=\"O0\" disabled", "value=\"O2\" checked"]);
     assert_in_order(&site["elsewhere.html"], &["it was not checked"]);
-    assert_in_order(&site["many.html"], &[">v299</tspan>", "and 281 more", "class=\"arrow\"", "<code>v150</code>"]);
-    assert_in_order(&site["notes.html"], &["<h1>One</h1>", "First.", "id=\"L8\"", "verdict held"]);
-    assert_in_order(&site["notes-2.html"], &["Second.", "id=\"L14\"", "verdict held"]);
-    assert!(!site["notes-2.html"].contains("First."));
+    assert_in_order(
+        &site["many.html"],
+        &[">v299</tspan>", "and 281 more", "class=\"arrow initial\"", "<code>v150</code>"],
+    );
+    assert_in_order(&site["notes.html"], &["<h1>Notes</h1>", "First.", "id=\"L8\"", "Second.", "id=\"L14\""]);
 }
 
 #[test]
@@ -217,6 +242,7 @@ const char *text = "</title></svg><script>"; /* .data -> .rodata -- <script> */
     let site = site(&project, "book");
     assert_links_resolve(&site);
     for (name, text) in &site {
+        let text = text.rsplit_once("<script nonce").map_or(text.as_str(), |(page, _)| page);
         assert!(["<script", "<img", "<i>"].iter().all(|markup| !text.contains(markup)), "{name}:\n{text}");
     }
     let parts = [

@@ -24,6 +24,7 @@ const PACKAGES: [&str; 11] = [
 ];
 
 const RUNTIME: &str = "src/probe/runtime";
+const BOOK_SCRIPT: &str = "src/report/book/book.js";
 
 pub fn run(arguments: &[String]) -> Result<()> {
     match arguments {
@@ -35,6 +36,7 @@ pub fn run(arguments: &[String]) -> Result<()> {
     step("cargo", &["clippy", "--workspace", "--all-targets", "--locked", "--", "-D", "warnings"])?;
     check_fuzz_targets()?;
     lint_runtime()?;
+    lint_book_script()?;
     step("shellcheck", &[".ci/run", "xtask/debian/enter.sh", "xtask/debian/chromium.sh"])?;
     step("cargo", &["test", "--workspace", "--locked", "--no-fail-fast"])?;
     step("cargo", &["xtask", "verify"])?;
@@ -47,6 +49,13 @@ fn install() -> Result<()> {
     // Since binutils 2.44, gold is a package of its own.
     if which::which("ld.gold").is_err() {
         setup::install(&["binutils-gold"])?;
+    }
+    // One that npm installed may lie where the package would put its own.
+    let eslint = ["eslint", "node-chalk", "node-strip-ansi", "node-text-table"];
+    for (program, packages) in [("eslint", &eslint[..]), ("tsc", &["node-typescript"])] {
+        if which::which(program).is_err() {
+            setup::install(packages)?;
+        }
     }
     if chromium::find().is_none() {
         install_browser()?;
@@ -72,6 +81,13 @@ fn check_fuzz_targets() -> Result<()> {
     // Starting from the workspace's versions lets cargo reuse what it has checked already.
     std::fs::copy(project_root().join("Cargo.lock"), project_root().join("fuzz/Cargo.lock"))?;
     step("cargo", &["check", "--manifest-path", "fuzz/Cargo.toml", "--target-dir", "target"])
+}
+
+fn lint_book_script() -> Result<()> {
+    // Only Debian's own Node.js looks for modules where Debian keeps them. ESLint 9 must be told to read .eslintrc.json.
+    let variables = ["NODE_PATH=/usr/share/nodejs:/usr/lib/nodejs", "ESLINT_USE_FLAT_CONFIG=false"];
+    step("env", &[&variables[..], &["eslint", "--max-warnings", "0", BOOK_SCRIPT]].concat())?;
+    step("tsc", &["--project", "src/report/book/jsconfig.json"])
 }
 
 /// The C that is linked into users' programs. A file whose name starts with a platform's is only for that platform.

@@ -35,7 +35,7 @@ static void see(const struct varplace_look *look, uintptr_t stack_pointer)
         if (address) {
             is_all_null = 0;
             classify(look->frame, (unsigned)look->site, address, stack_pointer);
-            varplace_report_link((unsigned)look->site, (uintptr_t)&pointers[index], address);
+            varplace_report_link((unsigned)look->site, (uintptr_t)(look->original ? look->original : &pointers[index]), address);
         }
     }
     if (!look->count)
@@ -73,6 +73,7 @@ VARPLACE_CALL __attribute__((noinline)) void varplace_hold(struct varplace_held 
     if (held->look.pointers && held->look.pointers != place && held->is_unseen)
         see_held(held, (uintptr_t)__builtin_dwarf_cfa());
     held->look.pointers = place;
+    held->look.original = NULL;
     held->is_unseen = 1;
 }
 

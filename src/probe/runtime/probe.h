@@ -25,6 +25,8 @@ struct varplace_look {
     __UINTPTR_TYPE__ null_counts;
     const volatile void *pointers;
     __SIZE_TYPE__ count;
+    /* Where the pointer itself lies, if `pointers` is a copy and that is known. */
+    const volatile void *original;
 };
 
 /* The look at what an assignment wrote to. It has no `pointers` until the assignment has run. */
@@ -64,7 +66,7 @@ VARPLACE_CALL void varplace_see(const struct varplace_look *look);
 #define VARPLACE_FIRST(e) (*__builtin_choose_expr(VARPLACE_IS_ARRAY(e), e, &e))
 
 #define VARPLACE_LOOK(site, null_counts, pointers, count) \
-    {(struct varplace_frame *)varplace_here, site, null_counts, pointers, count}
+    {(struct varplace_frame *)varplace_here, site, null_counts, pointers, count, (const volatile void *)varplace_original}
 
 /* For a pointer or an array of them, whose address may be taken. */
 #define VARPLACE_LOOK_IN(site, null_counts, e)                                                        \
@@ -90,8 +92,12 @@ VARPLACE_CALL void varplace_see(const struct varplace_look *look);
     })
 
 /* These two go around an assignment, to look at its value. */
-#define VARPLACE_VALUE_OF ({ __auto_type varplace_value =
+#define VARPLACE_VALUE_OF ({ const volatile void *varplace_original = 0; __auto_type varplace_value =
 #define VARPLACE_IS_SEEN(site) ; VARPLACE_SEE_VALUE(site, 1, varplace_value); varplace_value; })
+
+/* Within that, VARPLACE_PLACE_OF and this may go around the left side. Anywhere else the original is not known. */
+#define VARPLACE_IS_ORIGINAL ; varplace_original = varplace_place; varplace_place; }))
+enum { varplace_original };
 
 /* These two go around the left side of an assignment, to keep its address in what VARPLACE_HELD declares. */
 #define VARPLACE_PLACE_OF (*({ __auto_type varplace_place = &

@@ -7,6 +7,9 @@ use super::scene::Scene;
 /// Shown even when they hold nothing of the example's, as landmarks.
 const LANDMARKS: [&str; 4] = [".text", ".rodata", ".data", ".bss"];
 
+/// The order of these bands is not measured, only that within each.
+const RUN_TIME: &str = "Set aside at run time; in each, high addresses first";
+
 pub struct Band {
     pub place: Place,
     /// Bands with equal headings stand under one.
@@ -34,7 +37,7 @@ pub fn tone(place: &str, layout: &Layout) -> &'static str {
         Some(_) => "zero",
         None => match place {
             "stack" | "stack+register" => "stack",
-            "heap" => "heap",
+            "heap" | "mapping" => "heap",
             "register" => "register",
             _ => "nowhere",
         },
@@ -51,14 +54,15 @@ pub fn bands(scene: &Scene, levels: &[&Scene]) -> Vec<Band> {
         heading: heading.into(),
         notes: vec![note.into()],
     };
-    let memory = if layout.regions.is_empty() { "Memory, high addresses first" } else { "Set aside at run time" };
-    let mut bands = vec![fixed(Place::Stack, memory, "for one call"), fixed(Place::Heap, memory, "until freed")];
+    let mut bands = vec![fixed(Place::Stack, RUN_TIME, "for one call")];
+    bands.extend(is_used(&Place::Mapping).then(|| fixed(Place::Mapping, RUN_TIME, "libraries, mmap")));
+    bands.push(fixed(Place::Heap, RUN_TIME, "until freed"));
     for (section, layout) in sections(scene, levels).into_iter().rev() {
         let place = Place::Section(section.name.clone());
         if LANDMARKS.contains(&section.name.as_str()) || is_used(&place) {
             let heading = match layout.region_at(&section.addresses) {
-                Some(region) => format!("{} at {:#010x}", region.name, region.addresses.start),
-                None if layout.regions.is_empty() => memory.into(),
+                Some(region) => format!("{} at {:#010x}, high addresses first", region.name, region.addresses.start),
+                None if layout.regions.is_empty() => "The image, high addresses first".into(),
                 None => "In no region".into(),
             };
             bands.push(Band { place, heading, notes: notes(section, layout), tone: tone(&section.name, layout) });

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use anyhow::Result;
-use pulldown_cmark::{Event, HeadingLevel, Parser, Tag, TagEnd};
+use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 
 use super::markdown;
 use crate::support::files;
@@ -25,6 +25,7 @@ pub struct Lesson {
     pub comment: Range<usize>,
 }
 
+#[derive(Clone)]
 pub struct Myth {
     pub written: String,
     pub measured: String,
@@ -33,23 +34,48 @@ pub struct Myth {
 }
 
 impl Lesson {
+    /// The text keeps its line numbers, though it loses its front matter and its title.
     pub fn of_document(text: &str) -> Self {
-        match Parser::new(text).into_offset_iter().next() {
-            Some((Event::Start(Tag::Heading { level: HeadingLevel::H1, .. }), heading)) => {
-                Self { title: title_of(&text[heading.clone()]), text: text[heading.end..].into(), ..Self::default() }
-            }
-            _ => Self { text: text.into(), ..Self::default() },
+        let options = Options::ENABLE_YAML_STYLE_METADATA_BLOCKS | Options::ENABLE_PLUSES_DELIMITED_METADATA_BLOCKS;
+        let (mut title, mut start, mut text) = (None, 0, text.to_owned());
+        let first = Parser::new_ext(&text, options).into_offset_iter().next();
+        if let Some(span) =
+            first.and_then(|(event, span)| matches!(event, Event::Start(Tag::MetadataBlock(_))).then_some(span))
+        {
+            let value =
+                text[span.clone()].lines().find_map(|line| line.strip_prefix("title")?.trim().strip_prefix([':', '=']));
+            title = value.and_then(|value| title_of(&format!("# {}", value.trim().trim_matches(['"', '\'']))));
+            start = blank(&mut text, span);
         }
+        let headings = headings(&text);
+        let is_only_one = |level| headings.iter().filter(|(other, _)| *other <= level).count() == 1;
+        if let Some((level, span)) = headings.first().cloned() {
+            let opens = markdown::plain(&text[start.min(span.start)..span.start]).is_empty();
+            if level == HeadingLevel::H1 && (opens || is_only_one(level))
+                || title.is_none() && opens && is_only_one(level)
+            {
+                title = title_of(&text[span.clone()]);
+                blank(&mut text, span);
+            }
+        }
+        Self { title, text, ..Self::default() }
     }
 
-    /// That of its title comment, or for a Markdown block, the prose that leads up to it.
-    pub fn of_example(source: &Source, encoding: TextEncoding) -> Result<Self> {
-        let lesson = match (Self::of_title_comment(source), source.block_line) {
-            (Some(lesson), _) => lesson,
-            (None, Some(line)) => Self::before_block(&read_markdown(&source.path, encoding)?, line),
-            (None, None) => Self::default(),
-        };
-        Ok(lesson.with_myth_apart())
+    /// That of a C file's title comment.
+    pub fn of_source(source: &Source) -> Self {
+        Self::of_title_comment(source).unwrap_or_default().with_myth_apart()
+    }
+
+    /// The myth that a block of a Markdown file answers, with its title. `lead` is the text that leads up to the block.
+    pub fn myth_of_block(source: &Source, lead: &str) -> Option<(Option<String>, Myth)> {
+        let lesson = Self::of_title_comment(source).unwrap_or_else(|| match headings(lead).pop() {
+            Some((_, span)) => {
+                Self { title: title_of(&lead[span.clone()]), text: lead[span.end..].into(), ..Self::default() }
+            }
+            None => Self { text: lead.into(), ..Self::default() },
+        });
+        let Self { title, myth, .. } = lesson.with_myth_apart();
+        Some((title, myth?))
     }
 
     /// A licence or a directive may come before it, but no code.
@@ -60,19 +86,6 @@ impl Lesson {
             (text.starts_with("# ") && !comment.in_preprocessor_line)
                 .then(|| Self { comment: comment.span.clone(), ..Self::of_document(&text) })
         })
-    }
-
-    fn before_block(document: &str, first_line: u32) -> Self {
-        let fence: usize = document.split_inclusive('\n').take(first_line as usize - 2).map(str::len).sum();
-        let (mut title, mut start) = (None, 0);
-        for (event, span) in Parser::new(document).into_offset_iter().filter(|(_, span)| span.end <= fence) {
-            match event {
-                Event::End(TagEnd::Heading(_)) => (title, start) = (title_of(&document[span.clone()]), span.end),
-                Event::End(TagEnd::CodeBlock) => start = span.end,
-                _ => {}
-            }
-        }
-        Self { title, text: document[start..fence].into(), ..Self::default() }
     }
 
     fn with_myth_apart(self) -> Self {
@@ -90,6 +103,21 @@ impl Lesson {
         };
         Self { text: self.text[..first.start].into(), myth: Some(myth), ..self }
     }
+}
+
+fn headings(text: &str) -> Vec<(HeadingLevel, Range<usize>)> {
+    let heading = |(event, span)| match event {
+        Event::Start(Tag::Heading { level, .. }) => Some((level, span)),
+        _ => None,
+    };
+    Parser::new(text).into_offset_iter().filter_map(heading).collect()
+}
+
+/// Leaves only the line ends of a span, and returns where it then ends.
+fn blank(text: &mut String, span: Range<usize>) -> usize {
+    let line_ends = "\n".repeat(text[span.clone()].matches('\n').count());
+    text.replace_range(span.clone(), &line_ends);
+    span.start + line_ends.len()
 }
 
 pub fn read_markdown(path: &Path, encoding: TextEncoding) -> Result<String> {

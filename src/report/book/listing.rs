@@ -26,16 +26,28 @@ const STATEMENT_WORDS: [&str; 14] = [
     "__attribute__",
 ];
 
-/// `file` is its index in the survey.
-pub fn line_id(file: usize, line: u32) -> String {
-    if file == 0 { format!("L{line}") } else { format!("F{file}L{line}") }
+/// The ids of one example's lines. The blocks of a Markdown file share a page, and may share a header.
+#[derive(Clone, Copy)]
+pub struct LineIds {
+    pub block_line: Option<u32>,
+}
+
+impl LineIds {
+    /// `file` is an index in the survey.
+    pub fn of(self, file: usize, line: u32) -> String {
+        match (file, self.block_line) {
+            (0, _) => format!("L{line}"),
+            (_, None) => format!("F{file}L{line}"),
+            (_, Some(block)) => format!("B{block}F{file}L{line}"),
+        }
+    }
 }
 
 /// The lines of a file without its `lesson` comment, each followed by what `beside` has for it.
 pub fn listing(
     file: &Annotated,
-    number: usize,
     lesson: Range<usize>,
+    id: impl Fn(u32) -> String,
     beside: impl Fn(u32) -> Option<Markup>,
 ) -> Markup {
     let source = &file.source;
@@ -55,9 +67,11 @@ pub fn listing(
     let resumes = after_lesson.skip(1).find(|&line| !is_only_lesson(source.line_span(line))).unwrap_or(u32::MAX);
     html! {
         @for line in lines.filter(|&line| line >= resumes || !is_only_lesson(source.line_span(line))) {
-            div.line id=(line_id(number, line)) data-line=(line) {
-                code { (highlighted(source, source.line_span(line), &spans)) }
-                @if let Some(markup) = beside(line) { div.verdicts { (markup) } }
+            div.line id=(id(line)) data-line=(line) {
+                @let text = highlighted(source, source.line_span(line), &spans);
+                // An empty element would not be copied as a line.
+                code { @if text.0.is_empty() { br; } @else { (text) } }
+                @if let Some(markup) = beside(line) { div.verdicts lang="en" { (markup) } }
             }
         }
     }

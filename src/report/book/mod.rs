@@ -1,24 +1,27 @@
-//! The corpus as a static web site, with no script and nothing fetched.
+//! The corpus as a static web site, which fetches nothing.
 
 mod bands;
+mod cjk;
 mod command;
-mod example;
 mod frame;
+mod lab;
 mod lesson;
 mod listing;
 mod map;
 mod markdown;
+mod names;
 mod objects;
 mod outline;
 mod output;
 mod pages;
 mod scene;
 mod switch;
+mod targets;
 mod verdicts;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-pub use example::Rendered;
+pub use lab::Lab;
 pub use output::{File, write};
 
 use crate::model::Level;
@@ -32,7 +35,7 @@ const MYTHS: &str = "myths.html";
 const COMPILERS: &str = "compilers.html";
 const STYLE_SHEET: &str = "book.css";
 
-/// What is known before anything is built, so that each page can be rendered as soon as its example is checked.
+/// What is known before anything is built, so that each example can be rendered as soon as it is checked.
 pub struct Book<'a> {
     outline: Outline,
     examples: &'a [Example],
@@ -40,6 +43,9 @@ pub struct Book<'a> {
     levels: &'a [Level],
     /// From the command line.
     flags: &'a [String],
+    root: &'a Path,
+    /// The one that the user named for every page.
+    language: Option<&'a str>,
 }
 
 /// How the examples are built.
@@ -47,6 +53,8 @@ pub struct Builds<'a> {
     pub compilers: &'a [Compiler],
     pub levels: &'a [Level],
     pub flags: &'a [String],
+    /// The project's folder.
+    pub root: &'a Path,
 }
 
 impl<'a> Book<'a> {
@@ -55,19 +63,28 @@ impl<'a> Book<'a> {
         roots: &[PathBuf],
         examples: &'a [Example],
         encoding: TextEncoding,
-        Builds { compilers, levels, flags }: Builds<'a>,
+        language: Option<&'a str>,
+        Builds { compilers, levels, flags, root }: Builds<'a>,
     ) -> anyhow::Result<Self> {
-        Ok(Self { outline: Outline::new(roots, examples, encoding)?, examples, compilers, levels, flags })
+        Ok(Self {
+            outline: Outline::new(roots, examples, encoding)?,
+            examples,
+            compilers,
+            levels,
+            flags,
+            root,
+            language,
+        })
     }
 
-    /// The whole site, given each example's page in the order of the examples.
-    pub fn files(&self, examples: Vec<Rendered>) -> Vec<File> {
+    /// The whole site, given a lab for each of the examples.
+    pub fn files(&self, labs: &[Lab]) -> Vec<File> {
         let style = format!("/* {} */\n{}{}", output::SIGNATURE, include_str!("book.css"), self.switch_rules());
         let mut files =
-            vec![self.contents_page(), self.compilers_page(), File { name: STYLE_SHEET.into(), text: style }];
-        files.extend(self.outline.has_myths.then(|| self.myths_page(&examples)));
-        files.extend((0..self.outline.chapters.len()).map(|chapter| self.chapter_page(chapter)));
-        files.extend(examples.into_iter().map(|example| example.file));
+            vec![self.contents_page(labs), self.compilers_page(), File { name: STYLE_SHEET.into(), text: style }];
+        files.extend((!self.outline.cases.is_empty()).then(|| self.myths_page(labs)));
+        files.extend((0..self.outline.chapters.len()).map(|chapter| self.chapter_page(chapter, labs)));
+        files.extend(self.outline.entries.iter().map(|entry| self.lesson_page(entry, labs)));
         files
     }
 }

@@ -9,7 +9,7 @@ use crate::support::words::join;
 
 pub struct Switch<'a> {
     book: &'a Book<'a>,
-    /// Those of one example: some targets at some levels. The others are compared with the first.
+    /// Those of one example or one page. The others are compared with the first.
     pub cells: &'a [Cell],
 }
 
@@ -20,11 +20,15 @@ fn class_name(target: usize, level: Level) -> String {
 
 impl Book<'_> {
     pub(super) fn switch_rules(&self) -> String {
-        let cells = (0..self.compilers.len()).flat_map(|target| self.levels.iter().map(move |&level| (target, level)));
-        let selectors = cells.map(|(target, level)| {
-            format!(".lab:has(#t{target}:checked):has(#{level}:checked) .varies:not(.{})", class_name(target, level))
+        let selectors = self.cells().map(|(target, level)| {
+            format!("main:has(#t{target}:checked):has(#{level}:checked) .varies:not(.{})", class_name(target, level))
         });
         format!("\n{} {{\n  display: none;\n}}\n", join(selectors, ",\n"))
+    }
+
+    /// Each target's number at each level.
+    fn cells(&self) -> impl Iterator<Item = (usize, Level)> {
+        (0..self.compilers.len()).flat_map(|target| self.levels.iter().map(move |&level| (target, level)))
     }
 
     fn targets(&self) -> impl Iterator<Item = &Name> {
@@ -47,10 +51,19 @@ impl<'a> Switch<'a> {
         join(["varies".into()].into_iter().chain(indices.into_iter().map(class)), " ")
     }
 
+    /// The classes of an element that shows only in the book's other cells, if it has any.
+    pub fn only_elsewhere(&self) -> Option<String> {
+        let is_own = |(target, level)| {
+            self.cells.iter().any(|cell| (self.book.target_number(cell), cell.level) == (target, level))
+        };
+        let others = self.book.cells().filter(|&cell| !is_own(cell)).map(|(target, level)| class_name(target, level));
+        Some(join(others, " ")).filter(|classes| !classes.is_empty()).map(|classes| format!("varies {classes}"))
+    }
+
     /// What `render` makes of the chosen cell's index.
     pub fn variants(&self, render: impl Fn(usize) -> Markup) -> Markup {
         let variants = group_by((0..self.cells.len()).map(|index| (render(index).into_string(), index)));
-        let is_constant = variants.len() == 1;
+        let is_constant = variants.len() == 1 && self.only_elsewhere().is_none();
         html! {
             @for (text, indices) in variants {
                 @if is_constant { (maud::PreEscaped(text)) }
@@ -67,17 +80,18 @@ impl<'a> Switch<'a> {
             };
             let moving = (0..self.cells.len()).filter(|&from| destination(from).is_some_and(|to| moves(from, to)));
             let moving: Vec<usize> = moving.collect();
+            let is_built = self.cells.iter().any(|cell| applied(cell) == (cell.target.clone(), cell.level));
             html! {
-                label title=[destination(0).is_none().then_some("This example is not built that way")] {
+                label title=[(!is_built).then_some("This example is not built that way")] {
                     input type="radio" name=(group) id=(id) value=(text)
-                        checked[destination(0) == Some(0)] disabled[destination(0).is_none()];
+                        checked[destination(0) == Some(0)] disabled[!is_built];
                     (text)
                     @if !moving.is_empty() { span class={ "dot " (self.only_in(moving)) } aria-hidden="true" {} }
                 }
             }
         };
         html! {
-            div.switch {
+            div.switch lang="en" {
                 fieldset {
                     legend { "Target" }
                     @for (number, target) in self.book.targets().enumerate() {
@@ -91,10 +105,11 @@ impl<'a> Switch<'a> {
                         (choice("level", level.as_str(), level.as_str(), &|cell| (cell.target.clone(), level)))
                     }
                 }
-                @if (1..self.cells.len()).any(|other| moves(0, other)) {
+                @if (0..self.cells.len()).any(|from| (0..from).any(|to| moves(from, to))) {
                     p.hint { span.dot {} " moves something" }
                 }
             }
+            div.meaning lang="en" { (self.variants(|index| self.book.target_line(&self.cells[index]))) }
         }
     }
 }

@@ -1,0 +1,249 @@
+//! The arrows of a scene, and the memory with no name that they lead to.
+
+use rustc_hash::FxHashMap;
+
+use super::{Item, Key, Position, Scene, file_of, is_function_name, without_folder};
+use crate::analysis::explain::Facts;
+use crate::bind::{Claims, Subject};
+use crate::claim::root_of;
+use crate::model::{
+    Basis, Duration, Freed, Kind, Link, LinkTarget, Name, Object, Place, Pointee, SectionId, Sighting, Spot, Storage,
+};
+use crate::observe::Survey;
+use crate::support::groups::{distinct, group_by};
+use crate::support::words::printable;
+
+/// A pointer or an array of them: a whole item, or a member of one.
+#[derive(Default)]
+pub struct Pointer {
+    /// As in `.next` or `[2].name`. Empty for the whole item.
+    pub member: String,
+    pub offset: Option<u64>,
+    pub arrows: Vec<Arrow>,
+    /// When it points at no memory, as in `starts as null`.
+    pub dead_ends: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Arrow {
+    pub to: usize,
+    /// The line after which a run saw it. `None` for a starting value, which the image holds.
+    pub line: Option<u32>,
+}
+
+pub(super) type Subjects<'a> = FxHashMap<(Spot, Name), &'a Subject>;
+
+/// A claim on an assignment speaks of a pointer that another statement declares.
+pub(super) fn subjects(claims: &Claims) -> Subjects<'_> {
+    let each = claims.claims.iter().flat_map(|claim| {
+        let spot = |statement| claim.source().spot(statement);
+        claim.subjects.iter().map(move |claimed| ((spot(claimed.statement), claimed.name.clone()), &claimed.subject))
+    });
+    each.collect()
+}
+
+/// How a pointee with no name is matched with a literal, or with another pointer's.
+#[derive(PartialEq, Eq, Hash)]
+enum Stored<'a> {
+    At(SectionId, u64),
+    Spelled(&'a str),
+}
+
+impl<'a> Stored<'a> {
+    fn of(storage: &Storage, spelling: &'a str) -> Self {
+        let extent = storage.extent.as_ref().filter(|_| Position::of(storage).is_some());
+        extent.map_or(Self::Spelled(spelling), |(section, bytes)| Self::At(*section, bytes.start))
+    }
+}
+
+struct Follower<'s, 'a> {
+    scene: &'s mut Scene<'a>,
+    survey: &'s Survey,
+    nameless: FxHashMap<Stored<'a>, usize>,
+    /// The item of each block's number.
+    blocks: FxHashMap<u32, usize>,
+}
+
+impl<'a> Scene<'a> {
+    pub(super) fn follow_pointers(&mut self, survey: &Survey, subjects: &Subjects) {
+        let observation = self.observation;
+        let mut follower =
+            Follower { scene: self, survey, nameless: FxHashMap::default(), blocks: FxHashMap::default() };
+        follower.merge_equal_literals();
+        follower.add_blocks();
+        let links = observation.arrangement.links.iter().map(|link| ((&link.spot, &link.pointer), link));
+        let links: FxHashMap<_, Vec<&Link>> = group_by(links).into_iter().collect();
+        for same in
+            observation.sightings.chunk_by(|one, other| (&one.spot, &one.pointer) == (&other.spot, &other.pointer))
+        {
+            let (spot, name) = (&same[0].spot, &same[0].pointer);
+            let declared = observation.at(spot).filter(|object| object.is_variable() && object.name == root_of(name));
+            let declared: Vec<&Object> = declared.collect();
+            // One macro call may declare several pointers of one name, which the links do not tell apart.
+            let links = links.get(&(spot, name)).filter(|_| same.len() == 1).map_or(&[][..], Vec::as_slice);
+            for (number, sighting) in same.iter().enumerate() {
+                let variable = match subjects.get(&(spot.clone(), name.clone())) {
+                    Some(subject) if same.len() == 1 => subject.objects(observation).first().copied(),
+                    _ => declared.get(number).copied().filter(|_| declared.len() == same.len()),
+                };
+                let is_initial = !declared.is_empty() && variable.is_some_and(Object::has_static_storage);
+                follower.follow(sighting, variable, is_initial, links);
+            }
+        }
+    }
+}
+
+impl<'a> Follower<'_, 'a> {
+    fn merge_equal_literals(&mut self) {
+        for (object, index) in self.scene.observation.objects.iter().zip(&self.scene.of_object) {
+            if let (Kind::String | Kind::Anonymous, Some(index)) = (object.kind, *index) {
+                let first = *self.nameless.entry(Stored::of(&object.storage, &object.name)).or_insert(index);
+                let is_copy = first != index && self.scene.items[index].name == self.scene.items[first].name;
+                self.scene.items[index].merged_into = is_copy.then_some(first);
+            }
+        }
+    }
+
+    fn origin_of(&self, spot: &Spot) -> Option<(usize, u32)> {
+        file_of(self.survey, &spot.file).map(|(file, source)| (file, source.first_line(spot.statement as usize)))
+    }
+
+    /// A block is named after the first pointer that was seen to point at it.
+    fn add_blocks(&mut self) {
+        let (observation, mut counts) = (self.scene.observation, FxHashMap::<_, usize>::default());
+        let heap = &observation.arrangement;
+        let by_number: FxHashMap<u32, _> = heap.blocks.iter().map(|block| (block.number, block)).collect();
+        // The run had every block, so the rest may lie otherwise once the optimiser has dropped one.
+        let is_as_run = heap.blocks.iter().all(|block| !block.storage.is_gone());
+        for link in &heap.links {
+            let LinkTarget::Block(number) = link.target else { continue };
+            let Some(block) = by_number.get(&number).filter(|_| !self.blocks.contains_key(&number)) else { continue };
+            let count = counts.entry((&link.spot, &link.pointer)).or_default();
+            *count += 1;
+            let name = format!("*{}{}", link.pointer, if *count > 1 { format!(" #{count}") } else { String::new() });
+            let why = match block.freed {
+                _ if block.storage.is_gone() => "a heap block, which the optimiser did away with",
+                Freed::Meanwhile => "a heap block, freed before the last arrow to a block was seen",
+                Freed::Later => "a heap block, freed later",
+                Freed::NotSeen => "a heap block, which the run did not free",
+            };
+            let facts = Facts { why: why.into(), ..Facts::of_storage(&block.storage, observation) };
+            let key = Key::Pointee(link.spot.clone(), link.pointer.clone(), *count);
+            let origin = self.origin_of(&link.spot);
+            let item = Item {
+                scope: origin.map(|(_, line)| format!("line {line}")).unwrap_or_default(),
+                origin,
+                position: block.addresses.as_ref().filter(|_| is_as_run).map(Position::at),
+                freed: (!block.storage.is_gone()).then_some(block.freed),
+                ..Item::new(key, &name, block.storage.place(), facts)
+            };
+            self.blocks.insert(number, self.scene.add(item));
+        }
+    }
+
+    /// `variable` is the one that the pointer is, or is a member of.
+    fn follow(&mut self, sighting: &'a Sighting, variable: Option<&Object>, is_initial: bool, links: &[&Link]) {
+        let observation = self.scene.observation;
+        let line = self.origin_of(&sighting.spot).map(|(_, line)| line).filter(|_| !is_initial);
+        let block_of = |link: &Link| match link.target {
+            LinkTarget::Block(number) => self.blocks.get(&number).copied(),
+            _ => None,
+        };
+        let linked: Vec<(&Link, Option<usize>)> = links.iter().map(|&link| (link, block_of(link))).collect();
+        let has_every_block = linked.iter().any(|(_, block)| block.is_some())
+            && linked.iter().all(|(link, block)| block.is_some() || link.target == LinkTarget::NoBlock);
+        let (mut others, mut dead_ends) = (Vec::new(), Vec::new());
+        for (number, pointee) in sighting.pointees.iter().enumerate() {
+            match pointee {
+                Pointee::Object(object) => others.extend(self.scene.of_object[object.index()].or_else(|| {
+                    let object = &observation.objects[*object];
+                    Some(self.nameless(sighting, number, &object.name, &object.storage))
+                })),
+                Pointee::Unnamed { duration: Duration::Allocated, .. } if has_every_block => {}
+                Pointee::Unnamed { what, storage, duration } => others.push(match is_identified(storage, *duration) {
+                    true => self.nameless(sighting, number, what, storage),
+                    false => self.somewhere(storage),
+                }),
+                Pointee::Null | Pointee::Dangling => dead_ends.push(match line {
+                    None => format!("starts as {}", observation.place_of(pointee)),
+                    Some(line) => format!("{} after line {line}", observation.place_of(pointee)),
+                }),
+                _ => {}
+            }
+        }
+        let others = distinct(others);
+        if let Some(variable) = variable {
+            let Some(&item) = self.scene.by_key.get(&Key::Object(variable.identity())) else { return };
+            let offset = observation.member(variable, &sighting.pointer).ok().map(|member| member.offset);
+            let targets = linked.iter().filter_map(|(_, block)| *block).chain(others);
+            let member = &sighting.pointer[root_of(&sighting.pointer).len()..];
+            return self.point(item, (member, offset), targets.map(|to| Arrow { to, line }).collect(), dead_ends);
+        }
+        let member = sighting.pointer.rsplit_once("->").map_or("an element".into(), |(_, path)| format!(".{path}"));
+        let elsewhere: Vec<usize> =
+            others.into_iter().filter(|&to| *self.scene.items[to].place != Place::Heap).collect();
+        for (link, block) in linked {
+            // Of several pointees outside the heap, the run does not say which block had which.
+            let only = Some(&elsewhere).filter(|all| all.len() == 1 && link.target == LinkTarget::NoBlock);
+            let holder = link.holder.and_then(|number| self.blocks.get(&number).copied());
+            if let (Some(holder), Some(to)) = (holder, block.or(only.map(|all| all[0]))) {
+                self.point(holder, (&member, None), vec![Arrow { to, line }], Vec::new());
+            }
+        }
+    }
+
+    fn point(
+        &mut self,
+        item: usize,
+        (member, offset): (&str, Option<u64>),
+        arrows: Vec<Arrow>,
+        dead_ends: Vec<String>,
+    ) {
+        if arrows.is_empty() && dead_ends.is_empty() {
+            return;
+        }
+        let (pointers, member) = (&mut self.scene.items[item].pointers, printable(member).into_owned());
+        let at = pointers.iter().position(|pointer| pointer.member == member).unwrap_or_else(|| {
+            pointers.push(Pointer { member, offset, ..Pointer::default() });
+            pointers.len() - 1
+        });
+        pointers[at].arrows.extend(arrows);
+        pointers[at].dead_ends.extend(distinct(dead_ends));
+    }
+
+    /// A literal, or something of the compiler's or a library's.
+    fn nameless(&mut self, sighting: &Sighting, number: usize, what: &'a str, storage: &'a Storage) -> usize {
+        if let Some(&known) = self.nameless.get(&Stored::of(storage, what)) {
+            return known;
+        }
+        let name = match file_of(self.survey, &sighting.spot.file) {
+            _ if is_function_name(what) => "__func__".into(),
+            Some((_, source)) => without_folder(what, source),
+            None => what.into(),
+        };
+        let why = format!("{} points at it", sighting.pointer).into();
+        let facts = Facts { why, ..Facts::of_storage(storage, self.scene.observation) };
+        // Blocks have the keys from 1 up.
+        let key = Key::Pointee(sighting.spot.clone(), sighting.pointer.clone(), usize::MAX - number);
+        let (origin, position) = (self.origin_of(&sighting.spot), Position::of(storage));
+        let index = self.scene.add(Item { origin, position, ..Item::new(key, &name, storage.place(), facts) });
+        self.nameless.insert(Stored::of(storage, what), index);
+        index
+    }
+
+    fn somewhere(&mut self, storage: &'a Storage) -> usize {
+        let key = Key::Somewhere(storage.place().clone());
+        self.scene.by_key.get(&key).copied().unwrap_or_else(|| {
+            let why = "the place is known, but not which part of it".into();
+            let facts = Facts { why, size: None, ..Facts::of_storage(storage, self.scene.observation) };
+            self.scene.add(Item::new(key, "somewhere here", storage.place(), facts))
+        })
+    }
+}
+
+/// Whether two pointers to this memory can be known to share it.
+fn is_identified(storage: &Storage, duration: Duration) -> bool {
+    // A library's variable has a name and a size, but no address in a build that was linked without it.
+    let is_librarys = storage.size.is_some() && storage.extent.as_ref().is_some_and(|(_, bytes)| bytes.is_empty());
+    duration == Duration::Static && (storage.basis() != Some(Basis::Pointer) || is_librarys || storage.is_gone())
+}
