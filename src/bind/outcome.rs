@@ -239,7 +239,7 @@ impl fmt::Display for Reason {
             Self::Text(Hint::Slip) => "it may be a misspelt place",
             Self::Text(Hint::NoSection) => "with --elf a claim needs a dotted section, a region or `varplace:`",
             Self::Text(Hint::NoPlace) => "`from` makes a claim only beside a place, a region or `varplace:`",
-            Self::Text(Hint::UnclearProse) => "it does not say plainly what lies where",
+            Self::Text(Hint::UnclearProse(why)) => why,
             Self::Aside(Aside::PreprocessorLine) => "a preprocessor line has no place; put the claim on a declaration",
             Self::Aside(Aside::Member) => "a member of a type has no place; write `variable.member:` on a variable",
             Self::Aside(Aside::Enumerator) => "an enumerator has no place",

@@ -360,8 +360,11 @@ impl<'a> Scene<'a> {
         if is_inside || self.declares_variables() && !is_used && written.form != Form::Control {
             return None;
         }
-        let subject = self.variable(name, statement)?;
-        Some(Claimed::new(subject, name, Kind::Variable, statement, self.source.offset_of(written.tokens.start)))
+        let function = || self.defined(name, Subject::Function(name.into())).filter(|_| is_used);
+        let subject = self.variable(name, statement).or_else(function)?;
+        let mut objects = self.observations.iter().flat_map(|observation| subject.objects(observation));
+        let kind = if objects.any(|object| object.kind == Kind::Function) { Kind::Function } else { Kind::Variable };
+        Some(Claimed::new(subject, name, kind, statement, self.source.offset_of(written.tokens.start)))
     }
 
     /// All the literals, or those that give a value to `name`.

@@ -19,6 +19,8 @@ pub struct Evidence<'a> {
     claimed: Option<(&'a Claimed, &'a Source)>,
     /// All builds of the same program.
     builds: [&'a [Observation]; 2],
+    /// What has no memory is elided at `O0` too.
+    pub is_forgiving: bool,
 }
 
 /// One thing that a term is compared with. A pointer that is reached often may have several.
@@ -66,11 +68,21 @@ impl<'a> Evidence<'a> {
         observation: &'a Observation,
         builds: [&'a [Observation]; 2],
     ) -> Self {
-        Self { observation, objects: claimed.subject.objects(observation), claimed: Some((claimed, source)), builds }
+        Self {
+            observation,
+            objects: claimed.subject.objects(observation),
+            claimed: Some((claimed, source)),
+            builds,
+            is_forgiving: false,
+        }
+    }
+
+    pub fn forgiving(self, is_forgiving: bool) -> Self {
+        Self { is_forgiving: is_forgiving && self.observation.cell.is_some(), ..self }
     }
 
     pub fn of_object(object: &'a Object, observation: &'a Observation) -> Self {
-        Self { observation, objects: smallvec::smallvec![object], claimed: None, builds: [&[]; 2] }
+        Self { observation, objects: smallvec::smallvec![object], claimed: None, builds: [&[]; 2], is_forgiving: false }
     }
 
     /// Whether the image is known to reflect the text on which this aspect depends.

@@ -17,7 +17,9 @@ pub fn judge(term: &Term, referent: Referent, memory: &Memory, evidence: &Eviden
     if is_static && evidence.observation.cell.is_none() {
         return gone(false).because("it is not in the image: the compiler or the linker removed it");
     }
-    let may_be_elided = evidence.level().is_none_or(|level| level.is_optimized()) || evidence.was_never_emitted();
+    let may_be_elided = evidence.level().is_none_or(|level| level.is_optimized())
+        || evidence.was_never_emitted()
+        || evidence.is_forgiving;
     let has_fixed_size =
         memory.name.is_none() && !memory.ty.is_variable_length && memory.object.is_some_and(Object::is_variable);
     match term {

@@ -87,6 +87,13 @@ pub struct ProseReading {
     pub claim: String,
 }
 
+/// What `--prose` added to a Markdown block.
+pub struct Completed {
+    pub file: Name,
+    pub line: u32,
+    pub steps: Vec<String>,
+}
+
 /// The result for one example, or for the user's image.
 #[derive(Default)]
 pub struct Checked {
@@ -101,6 +108,7 @@ pub struct Checked {
     /// The sources that went into it.
     pub files: Vec<Name>,
     pub readings: Vec<ProseReading>,
+    pub completed: Option<Completed>,
     pub warnings: Vec<Problem>,
     pub errors: Vec<Problem>,
     pub rules: RuleTally,
@@ -124,6 +132,8 @@ pub struct Checker<'a> {
     pub rules: &'a [Rule],
     pub calls: &'a Calls,
     pub strict: bool,
+    /// `--prose`: what nothing uses is elided at `O0` too.
+    pub prose: bool,
     /// The user's word for the target of their own image.
     pub image_target: Option<Name>,
     /// The cells of a run that is not narrowed.
@@ -226,6 +236,11 @@ impl Checker<'_> {
                 .push(problem.help("pass this build's map with --map, or give [region.NAME] in varplace.toml"));
         }
         if let Some(example) = example {
+            let source = example.source();
+            checked.completed = source.completion.as_ref().zip(source.block_line).and_then(|(completion, line)| {
+                let is_told = !completion.steps.is_empty() && !survey.observations.is_empty();
+                is_told.then(|| Completed { file: source.key.clone(), line, steps: completion.steps.clone() })
+            });
             self.check_runs(example, survey, &left_out, &mut checked);
             checked.warnings.extend(misplaced_directives(survey, example));
             let count = claims.without_build.len() + example.runs.len();
@@ -265,7 +280,7 @@ impl Checker<'_> {
         build: &'b Observation,
         all: &'b [Observation],
     ) -> Evidence<'b> {
-        Evidence::of(claimed, source, build, [all, &self.context.observations])
+        Evidence::of(claimed, source, build, [all, &self.context.observations]).forgiving(self.prose)
     }
 
     /// The outcomes of one subject, by aspect.
@@ -350,8 +365,14 @@ impl Checker<'_> {
             checked.never_checked += 1;
             let conditions =
                 || claim.subjects.iter().flat_map(|claimed| claimed.demands.iter()).map(|demand| &demand.condition);
-            if !conditions().any(|condition| is_narrowed_away(condition, left_out)) {
-                let why = if verdicts.is_empty() { NO_CELL } else { "no build keeps any memory for it" };
+            let is_at_o0 = observations.iter().flat_map(|build| &build.cell).any(|cell| cell.level == Level::O0);
+            let is_unused = self.prose && is_at_o0 && !verdicts.is_empty();
+            if is_unused || !conditions().any(|condition| is_narrowed_away(condition, left_out)) {
+                let why = match verdicts.is_empty() {
+                    true => NO_CELL,
+                    false if is_unused => "nothing needs it in memory, so it has none even at O0",
+                    false => "no build keeps any memory for it",
+                };
                 checked.warnings.push(source.at_comment(mark.comment, never_checked(why)));
             }
         }

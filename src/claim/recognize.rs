@@ -45,8 +45,8 @@ pub enum Hint {
     NoSection,
     /// It parses, but `from .name` needs a place beside it.
     NoPlace,
-    /// `--prose` found a place in it, and could not tell what is said to be there.
-    UnclearProse,
+    /// `--prose` found a place in it, and for this reason could not tell what is said to be there.
+    UnclearProse(&'static str),
 }
 
 /// What the comment alone does not show.

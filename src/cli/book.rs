@@ -70,7 +70,9 @@ impl Book {
         let results = session.survey(&toolchains.compilers, &examples, wants, |index, survey| {
             let example = Some(&examples[index]);
             let claims = checker.claims(&survey, example);
-            let checked = checker.check_claims(&claims, &survey, example);
+            let mut checked = checker.check_claims(&claims, &survey, example);
+            let garbled = survey.files.iter().filter_map(|file| file.source.check_encoding().err());
+            checked.errors.extend(garbled.map(Into::into));
             let lab = book.lab(index, &survey, &claims, &checked);
             (checked, lab)
         });

@@ -135,6 +135,7 @@ impl<'a> Session<'a> {
             rules: &self.config.rules,
             calls: &self.config.calls,
             strict,
+            prose: self.options.prose,
             image_target,
             configured,
             context: Context::NONE,

@@ -123,7 +123,7 @@ impl Verify {
             let comparison = snapshots
                 .as_ref()
                 .zip(paths[index].as_ref())
-                .filter(|_| checked.errors.is_empty())
+                .filter(|_| checked.errors.is_empty() && survey.skipped.is_empty())
                 .map(compare)
                 .transpose();
             let comparison = comparison.map_err(|error| checked.errors.push(error.into())).unwrap_or_default();
@@ -166,6 +166,9 @@ pub(super) fn gather_problems(report: &mut Report, mut problems: Problems, is_im
         let help = match is_image {
             true => {
                 "here a claim holds a dotted section or a region, as in `/* .bss in RAM */`; if the sources have moved, name their folder"
+            }
+            false if report.results.iter().any(|checked| !checked.skipped.is_empty()) => {
+                "the report says what was skipped, and why"
             }
             false => {
                 "a claim is a comment such as `/* .bss */`; `varplace annotate` writes them, and --prose reads plain language"

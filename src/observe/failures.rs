@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
+use super::Survey;
 use crate::claim::describe_cells;
-use crate::model::{Cell, Name, Problem};
+use crate::model::{Cell, Name, Problem, Skipped};
 use crate::support::files;
 use crate::support::groups::group_by;
 use crate::syntax::Source;
@@ -18,6 +19,20 @@ pub fn merge(failures: Vec<(Problem, &Cell)>, all: &[Cell], source: &Source) -> 
         merged.push(Problem { message: message + &only_in(&cells, all), file: Some(file), line, ..alike[0].0.clone() });
     }
     merged
+}
+
+/// A block that `--prose` only tried is no error if it does not build. It is skipped, with the first complaint.
+pub fn skip_if_tried(survey: &mut Survey, source: &Source) {
+    let (Some(_), Some(line)) = (&source.completion, source.block_line) else { return };
+    for problem in survey.errors.extract_if(.., |problem| problem.output.is_some()) {
+        let output = problem.output.as_deref().unwrap_or_default();
+        let first = output.lines().find_map(|line| Some(line.split_once("error: ")?.1)).or(output.lines().last());
+        let place =
+            position(&problem).filter(|(file, _)| *file == source.key).map(|(_, line)| format!("line {line}: "));
+        let message = problem.message.replace("the file", "the block");
+        let reason = format!("{message}: {}{}", place.unwrap_or_default(), first.unwrap_or_default());
+        survey.skipped.push(Skipped { file: source.key.clone(), line, reason });
+    }
 }
 
 /// The end of a message that does not hold for every cell.

@@ -181,7 +181,7 @@ impl Finder<'_> {
     }
 
     fn read_article(&self, path: &Path, found: &mut Found) -> Result<()> {
-        let article = Article::read(path, self.reading.encoding)?;
+        let article = Article::read(path, self.reading)?;
         let blocks = article.blocks.into_iter().map(|block| Annotated::new(block, self.reading));
         for block in blocks.collect::<Result<Vec<_>>>()? {
             // A directive may bring the linker script that makes `in RAM` a claim.
@@ -197,10 +197,9 @@ impl Finder<'_> {
             }
         }
         for (source, why) in article.others {
-            let prose = self.reading.prose && source.is_decodable();
-            let block = Annotated::new(source, Reading { prose, ..self.reading })?;
+            let block = Annotated::new(source, self.reading)?;
             // Other languages have comments about their own stacks and sections.
-            if block.has_claims() || !matches!(&why, PassedOver::Language(language) if !is_like_c(language)) {
+            if block.has_claims() || why.may_be_c() {
                 found.skipped.extend(self.skip(&block, describe(&why)));
             }
         }
@@ -212,10 +211,6 @@ impl Finder<'_> {
         let line = Known::from_config(self.config).first_line_that_counts(file)?;
         Some(Skipped { file: file.source.key.clone(), line, reason })
     }
-}
-
-fn is_like_c(language: &str) -> bool {
-    CPP_EXTENSIONS.iter().chain(&["h", "arduino"]).any(|known| known.eq_ignore_ascii_case(language))
 }
 
 fn describe(why: &PassedOver) -> String {

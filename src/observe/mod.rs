@@ -124,6 +124,7 @@ impl Surveyor<'_> {
         } else if let Err(problem) = self.build(example, &key, &mut survey) {
             survey.errors.push(problem.in_file(&example.source().key));
         }
+        failures::skip_if_tried(&mut survey, example.source());
         survey
     }
 

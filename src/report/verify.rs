@@ -11,7 +11,7 @@ use super::ci::{self, Case, CaseResult};
 use super::json::{self, Stream, target_and_level};
 use super::{Diagnostic, Format, Out, Problems, Severity, short, to_stdout};
 use crate::bind::Unread;
-use crate::check::{Basis, Checked, Finding, Outcome, Verdict};
+use crate::check::{Basis, Checked, Completed, Finding, Outcome, Verdict};
 use crate::claim::{Aspect, Referent, describe_cells};
 use crate::model::{Cell, Level, Name, Skipped, label};
 use crate::snapshot::{Comparison, State, ToolchainChange};
@@ -76,6 +76,10 @@ impl Report {
 
     fn skipped(&self) -> Vec<&Skipped> {
         distinct(self.results.iter().flat_map(|checked| &checked.skipped))
+    }
+
+    fn completed(&self) -> impl Iterator<Item = &Completed> {
+        self.results.iter().flat_map(|checked| &checked.completed)
     }
 
     fn denials(&self) -> impl Iterator<Item = Diagnostic> {
@@ -160,7 +164,13 @@ impl Report {
             format!("{}:{}: {text}", shown(comment.file.as_str()), comment.line)
         };
         let readings = distinct(self.results.iter().flat_map(|checked| &checked.readings));
-        let lists: [(&str, Vec<String>); 3] = [
+        let lists: [(&str, Vec<String>); 4] = [
+            (
+                "completed:",
+                self.completed()
+                    .map(|block| format!("{}:{}: {}", shown(block.file.as_str()), block.line, join(&block.steps, "; ")))
+                    .collect(),
+            ),
             (
                 "read as claims:",
                 readings.iter().map(|reading| format!("{}  =>  {}", quote(&reading.comment), reading.claim)).collect(),
@@ -280,6 +290,9 @@ impl Report {
         let readings = distinct(self.results.iter().flat_map(|checked| &checked.readings)).into_iter().map(|reading| {
             json!({"file": shown(reading.comment.file.as_str()), "line": reading.comment.line, "text": reading.comment.text, "claim": reading.claim})
         });
+        let completed = self
+            .completed()
+            .map(|block| json!({"file": shown(block.file.as_str()), "line": block.line, "steps": block.steps}));
         let snapshot = |comparison: &Comparison| {
             let (status, changes) = match &comparison.state {
                 State::Same => return None,
@@ -308,6 +321,7 @@ impl Report {
             map.serialize_entry("not_built", &comments(|checked| &checked.not_built))?;
             map.serialize_entry("skipped", &skipped.collect::<Vec<_>>())?;
             map.serialize_entry("readings", &readings.collect::<Vec<_>>())?;
+            map.serialize_entry("completed", &completed.collect::<Vec<_>>())?;
             map.serialize_entry("snapshots", &self.snapshots.iter().filter_map(snapshot).collect::<Vec<_>>())
         })
     }

@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use rustc_hash::FxHashMap;
 
 use crate::claim::{
     Claim, Comment, Directive, Hint, Referent, Surroundings, Term, Wanted, is_unmistakable, recognize, root_of,
 };
-use crate::support::files;
+
 use crate::syntax::{Anchor, Form, Role, Source, Statement, TextEncoding};
 
 /// How to read comments.
@@ -40,12 +40,9 @@ pub struct Mark {
 impl Annotated {
     /// Reads the comments of a source.
     pub fn new(source: Source, reading: Reading) -> Result<Self> {
-        ensure!(
-            !reading.prose || source.is_decodable(),
-            "{} is not {}, so its comments cannot be read; name its encoding, as in `--encoding gbk`",
-            files::shown(&source.path),
-            reading.encoding.name()
-        );
+        if reading.prose {
+            source.check_encoding()?;
+        }
         // Most claims are worded like an earlier one, so each wording is read once.
         let mut wordings = FxHashMap::<&[u8], (String, Comment)>::default();
         let mut marks = Vec::with_capacity(source.comments.len());
@@ -178,7 +175,10 @@ fn mark(source: &Source, comment: usize, body: &str, mut meaning: Comment, readi
     if meaning == Comment::Ordinary && head.is_none() && !reading.prose {
         return None;
     }
-    let anchor = source.anchor(comment);
+    let mut anchor = source.anchor(comment);
+    if let Anchor::Code { statements, .. } = &mut anchor {
+        *statements = source.as_written(statements.clone());
+    }
     if let Some(name) = head.filter(|name| anchor.statements().any(|statement| is_named_by(source, statement, name))) {
         meaning = recognize(body, &Surroundings { names: &[name.into()], firmware: reading.firmware });
     }

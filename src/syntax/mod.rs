@@ -7,6 +7,7 @@ mod anchor;
 mod code;
 mod columns;
 mod declarator;
+mod fragment;
 mod index;
 mod initializer;
 mod lex;
@@ -27,6 +28,7 @@ use anyhow::{Result, ensure};
 pub use anchor::{Anchor, Aside};
 pub use code::Code;
 pub use declarator::{Declarator, Role, integer, is_declaration_word, looks_like_macro};
+pub use fragment::Completion;
 pub use index::Mention;
 pub use lex::{BYTE_ORDER_MARK, Kind as TokenKind};
 pub use literal::{Encoding, Literal};
@@ -69,6 +71,20 @@ pub fn quoted_includes(text: &[u8]) -> Option<Vec<String>> {
     preprocessor::quoted_includes(text, &lex::lex(text).preprocessor_lines)
 }
 
+/// The text of a file whose words matter, or an error that says where it is not in this encoding.
+pub fn decode_strictly<'a>(path: &Path, bytes: &'a [u8], encoding: TextEncoding) -> Result<std::borrow::Cow<'a, str>> {
+    let (text, _, had_errors) = encoding.decode(bytes);
+    let line = || text.lines().take_while(|line| !line.contains(char::REPLACEMENT_CHARACTER)).count() + 1;
+    ensure!(
+        !had_errors,
+        "{} is not {} on line {}, so its text cannot be read; name its encoding, as in `--encoding gbk`",
+        files::shown(path),
+        encoding.name(),
+        line()
+    );
+    Ok(text)
+}
+
 /// One C file, or one C block of a Markdown file.
 pub struct Source {
     pub path: PathBuf,
@@ -86,6 +102,8 @@ pub struct Source {
     pub preprocessor_lines: Vec<Range<usize>>,
     /// For a block of a Markdown file, the line on which it starts.
     pub block_line: Option<u32>,
+    /// For a block that `--prose` tries to compile, what it added.
+    pub completion: Option<Completion>,
     index: std::sync::OnceLock<index::Index>,
     line_starts: Vec<usize>,
     line_marks: Vec<preprocessor::LineMark>,
@@ -123,6 +141,7 @@ impl Source {
             branches,
             quoted_includes,
             block_line,
+            completion: None,
             line_marks,
             encoding,
         };
@@ -134,6 +153,12 @@ impl Source {
             }
         }
         Ok(source)
+    }
+
+    /// The same file or block with another text.
+    pub fn with_text(&self, text: Vec<u8>) -> Result<Self> {
+        let completion = self.completion.clone();
+        Ok(Self { completion, ..Self::new(&self.path, text, self.encoding, self.block_line)? })
     }
 
     fn lines_before(&self) -> u32 {
@@ -212,7 +237,8 @@ impl Source {
         let path = alias::of(&self.path);
         let name = path.as_os_str().as_encoded_bytes().iter().map(|byte| format!("\\{byte:03o}"));
         let mark = format!("#line {} \"{}\"\n", self.block_line.unwrap_or(1), name.collect::<String>());
-        [mark.as_bytes(), text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text)].concat()
+        let includes = self.completion.as_ref().map_or("", |completion| &completion.includes);
+        [includes.as_bytes(), mark.as_bytes(), text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text)].concat()
     }
 
     /// How an observation refers to a statement.
@@ -252,11 +278,9 @@ impl Source {
         self.encoding.decode_without_bom_handling(&self.code.text[bytes]).0
     }
 
-    /// Whether all of it is valid in its encoding.
-    pub fn is_decodable(&self) -> bool {
-        // A Markdown block was decoded with its file.
-        let (text, had_errors) = self.encoding.decode_without_bom_handling(&self.code.text);
-        !had_errors && (self.block_line.is_none() || !text.contains(char::REPLACEMENT_CHARACTER))
+    /// An error unless all of it is valid in its encoding.
+    pub fn check_encoding(&self) -> Result<()> {
+        decode_strictly(&self.path, &self.code.text, self.encoding).map(drop)
     }
 
     /// A comment's text, without `/*`, `*/` and decoration.
@@ -271,7 +295,8 @@ impl Source {
         let first_line = first.min(also);
         let start = self.line_span(first_line).start.max(marked.start.saturating_sub(LONGEST_EXCERPT));
         let end = self.line_span(last.max(also)).end.min(marked.end + LONGEST_EXCERPT);
-        let part = |bytes| self.decode(bytes).replace("\r\n", "\n").replace('\r', "\n").replace('\u{feff}', "");
+        let part =
+            |bytes| self.decode_as_written(bytes).replace("\r\n", "\n").replace('\r', "\n").replace('\u{feff}', "");
         let (before, inside) = (part(start..marked.start), part(marked.clone()));
         let text = format!("{before}{inside}{}", part(marked.end..end).trim_end());
         let lead = self.line_span(first).start..marked.start;

@@ -1,5 +1,7 @@
 //! `verify --prose`: tutorials checked as they were written.
 
+mod markdown;
+
 use crate::project::{Project, select, values};
 
 const VERIFY: &str = "verify --prose --target m64 --level O0";
@@ -86,7 +88,7 @@ fn the_report_shows_how_each_comment_was_read() {
 
 #[test]
 fn gbk_files_are_read_once_their_encoding_is_named() {
-    let article = format!("# 内存布局\n\n变量在栈上。\n\n```c\n{CHINESE}```\n");
+    let article = format!("# 内存布局\n\n变量在栈上。\n\n```\n{CHINESE}```\n");
     let project = Project::with_source(gbk(CHINESE)).file("a.md", gbk(&article));
     for file in ["a.c", "a.md"] {
         project.run(&format!("{VERIFY} {file}")).exits(2).says("--encoding gbk");
@@ -127,9 +129,132 @@ fn an_unclear_comment_is_listed_and_gets_no_verdict() {
 }
 
 #[test]
-fn a_broken_claim_is_an_error_only_if_it_is_no_prose() {
-    let project = Project::with_source("int a; // .bss section\nint b; // .bss, 4 byts\nint c; // varplace: bss段\n");
-    let document = project.run(&format!("{VERIFY} a.c --format json")).exits(2).json();
-    assert_eq!(values(&document, "errors", &[], "line"), "2 3");
+fn only_an_explicit_claim_can_be_an_error() {
+    let source = "int a; // .bss section\nint b; // .bss or so I hear\nint c; // varplace: bss段\n";
+    let document = Project::with_source(source).run(&format!("{VERIFY} a.c --format json")).exits(2).json();
+    assert_eq!(values(&document, "errors", &[], "line"), "3");
+    assert_eq!(values(&document, "unread", &[], "line"), "2");
     assert_eq!(values(&document, "checks", &[("verdict", "held")], "subject"), "a");
+}
+
+#[test]
+fn a_book_refuses_text_in_another_encoding() {
+    let program = "int n; /* .bss */\n";
+    let in_header =
+        Project::new().file("in/a.c", format!("#include \"a.h\"\n{program}")).file("in/a.h", gbk("// 计数\n"));
+    let projects = [
+        (Project::new().file("in/a.c", gbk(&format!("{program}// 计数\n"))), "a.c is not UTF-8 on line 2"),
+        (
+            Project::new().file("in/a.md", gbk(&format!("# 计数\n\n```c\n{program}```\n"))),
+            "a.md is not UTF-8 on line 1",
+        ),
+        (Project::new().file("in/a.c", program).file("in/README.md", gbk("# 计数\n")), "README.md is not UTF-8"),
+        (in_header, "a.h is not UTF-8"),
+    ];
+    for (project, cause) in projects {
+        project.run("book in --target m64 --level O0").exits(2).says(cause).says("--encoding gbk");
+        assert!(!project.path("book").exists());
+        project.run("book in --target m64 --level O0 --encoding gbk").exits(0);
+    }
+}
+
+/// The JSON report of a run that ends with this status.
+#[track_caller]
+fn report(name: &str, text: &str, status: i32) -> serde_json::Value {
+    Project::new().file(name, text).run(&format!("{VERIFY} {name} --format json")).exits(status).json()
+}
+
+fn lines_with(document: &serde_json::Value, verdict: &str) -> String {
+    values(document, "checks", &[("verdict", verdict)], "line")
+}
+
+#[test]
+fn comments_are_read_as_they_were_typed() {
+    let source = r#"#include <stdlib.h>
+static char greeting[] = "hi";
+ /* 已初始化数据段 */
+char line[80];              /* 未初始化数据段 */
+int total;                  // unset globls must be in bss
+int main(void)
+{
+    long count = 3;         //存放在在栈(stack)中,占8个字节
+    static int calls;       //位于未初始化数据段(bss),静态局部变量,作用域仅限本函数
+    const int *view;        //在栈上,表示所指的数据不能修改
+    char *copy = malloc(4); // take memory from teh heap
+    view = &calls;
+    return greeting[2] + *view;
+}
+"#;
+    let expected = [
+        "calls storage .bss",
+        "copy pointee heap",
+        "count size 8 bytes",
+        "count storage stack",
+        "greeting storage .data",
+        "line storage .bss",
+        "total storage .bss",
+        "view storage stack",
+    ];
+    assert_eq!(held(&Project::with_source(source), "a.c"), expected);
+}
+
+#[test]
+fn a_comment_on_a_printed_address_is_about_that_address() {
+    let source = r#"#include <stdio.h>
+#include <stdlib.h>
+int zero = 0;
+void helper(void) {}
+int main(void)
+{
+    char *block = malloc(1);
+    printf("%p\n", (void *)&zero);  // in the data segment
+    printf("%p\n", (void *)&zero);  // 在数据段
+    printf("%p\n", (void *)&zero);  // Heap section
+    printf("%p\n", (void *)&zero);  // Stack section
+    printf("%p\n", (void *)&zero);  // Read-only data
+    printf("%p\n", (void *)&zero);  // 常量区
+    printf("%p\n", (void *)&zero);  // .data
+    printf("%p\n", (void *)&zero);  // stack
+    printf("%p\n", (void *)block);  // stack
+    printf("%p\n", (void *)&zero);  // bss
+    printf("%p\n", (void *)block);  // heap
+    printf("%p\n", (void *)&block); // stack
+    printf("%p\n", (void *)helper); // 代码段
+}
+"#;
+    let document = report("a.c", source, 1);
+    assert_eq!(lines_with(&document, "failed"), "10 11 12 13 14 15 16 8 9");
+    assert_eq!(lines_with(&document, "held"), "17 18 19 20");
+}
+
+#[test]
+fn headings_cover_their_groups() {
+    let source = r#"#include <stdio.h>
+int seen, one = 1;
+int main(void)
+{
+    int n = 1;
+    static int calls; // lives in the frame of main
+    // ==== stack part ====
+    static int m;
+    // .bss: globals with no initialiser
+    printf("%p\n", (void *)&seen);
+    printf("%p\n", (void *)&one);
+    // STACK -- locals
+    printf("%p\n", (void *)&n);
+    printf("%p\n", (void *)&m); // 存储在栈中
+}
+"#;
+    let document = report("a.c", source, 1);
+    assert_eq!(lines_with(&document, "failed"), "11 14 6 8");
+    assert_eq!(lines_with(&document, "held"), "10 13");
+}
+
+#[test]
+fn an_unused_local_is_elided() {
+    let project =
+        Project::with_source("int main(void)\n{\n    int spare; // on the stack\n    int idle; // in bss\n}\n");
+    project.run(&format!("{VERIFY} a.c")).exits(1).says("even at O0");
+    let document = project.run(&format!("{VERIFY} a.c --format json")).json();
+    assert_eq!((lines_with(&document, "elided"), lines_with(&document, "failed")), ("3".into(), "4".into()));
 }

@@ -1,24 +1,23 @@
 //! Sayings and the code beside them, to one claim.
 
-use super::referent::{is_about_initializer, is_about_lone_literal, referent};
+use super::referent::{Area, is_about_initializer, referent};
 use super::sayings::{Role, Saying, narrower};
-use super::{Beside, Code, Shape};
+use super::{Beside, Code, Shape, Why, why};
 use crate::claim::{Claim, Clause, Places, Referent, Term, Wanted};
 use crate::support::groups::{distinct, group_by};
 
 /// An index into the variables, or none for a literal that stands alone.
 type Target = (Option<usize>, Referent);
 
-pub fn assemble(sayings: &[Saying], beside: &Beside) -> Option<Claim> {
+pub fn assemble(sayings: &[Saying], beside: &Beside) -> Result<Claim, Why> {
     let mut said: Vec<(Target, &Saying)> = Vec::new();
     let mut previous = Vec::new();
     for saying in sayings {
-        if matches!(&beside.variables[..], [only] if is_about_initializer(saying, only)) {
+        if beside.variables.first().is_some_and(|first| is_about_initializer(saying, first)) {
             continue;
         }
         // In "on the heap, not the stack" both halves are about one thing.
-        let is_contrast = saying.continues && saying.places.as_ref().is_some_and(|places| places.negated);
-        if !is_contrast {
+        if !(saying.continues && saying.is_negated()) {
             previous = targets(saying, beside)?;
         }
         said.extend(previous.iter().map(|&target| (target, saying)));
@@ -28,35 +27,41 @@ pub fn assemble(sayings: &[Saying], beside: &Beside) -> Option<Claim> {
     let mut clauses = Vec::new();
     let mut last_named = None;
     for ((variable, referent), sayings) in group_by(said) {
-        let terms = terms(referent, &sayings)?;
+        let terms = terms(referent, &sayings).ok_or(why::SEVERAL_PLACES)?;
         let name = variable.filter(|_| variable != last_named).map(|index| beside.variables[index].name.clone());
         last_named = variable;
         clauses.push(Clause { name, terms, ..Clause::default() });
     }
-    (!clauses.is_empty()).then_some(Claim { clauses, note: None })
+    (!clauses.is_empty()).then_some(Claim { clauses, note: None }).ok_or(why::INITIALIZER)
 }
 
-fn targets(saying: &Saying, beside: &Beside) -> Option<Vec<Target>> {
-    let subject = &saying.subject;
-    if beside.variables.is_empty() {
-        return is_about_lone_literal(saying, beside).then(|| vec![(None, Referent::String)]);
-    }
-    let is_function = |index: &usize| beside.variables[*index].shape == Shape::Function;
-    let all = 0..beside.variables.len();
-    let variables: Vec<usize> = match (beside.code, subject.role) {
-        _ if !subject.names.is_empty() => distinct(subject.names.iter().copied()),
-        (Code::FunctionHeader, _) if subject.is_stale => return None,
-        (Code::FunctionHeader, Role::Parameter) => all.filter(|index| !is_function(index)).collect(),
-        (Code::FunctionHeader, _) => all.filter(is_function).collect(),
-        _ => all.collect(),
+fn targets(saying: &Saying, beside: &Beside) -> Result<Vec<Target>, Why> {
+    let is_header = beside.code == Code::FunctionHeader;
+    let is_meant = |&index: &usize| match &beside.variables[index] {
+        // Above a function, a comment mostly tells what it does.
+        variable if is_header && !beside.trails && variable.shape != Shape::Function => {
+            saying.area() == Area::Stack && saying.role == Role::Itself && saying.is_plain
+        }
+        _ if !saying.names.is_empty() => saying.names.contains(&index),
+        variable if is_header => (variable.shape == Shape::Function) != (saying.area() == Area::Stack),
+        variable => variable.is_subject,
     };
-    // Among several variables, a size may be their sum, and a stale name or a literal may belong to any one.
-    let needs_one = saying.size.is_some() || subject.is_stale || subject.role == Role::Literal;
-    if variables.is_empty() || needs_one && variables.len() > 1 {
-        return None;
+    let variables: Vec<usize> = (0..beside.variables.len()).filter(is_meant).collect();
+    // Beside a call, only its one literal can be meant, and a format is not what a comment calls the string.
+    let has_lone_literal = matches!(&beside.literals[..], [only] if !only.contains('%'))
+        || beside.code == Code::Print && variables.is_empty();
+    if variables.is_empty() && has_lone_literal && matches!(saying.area(), Area::Constant | Area::Static) {
+        let is_about_it = saying.role == Role::Text || saying.area() == Area::Constant && !saying.says(".text");
+        return (is_about_it || beside.code == Code::Print)
+            .then(|| vec![(None, Referent::String)])
+            .ok_or(why::NO_SUBJECT);
     }
-    let target = |index: usize| Some((Some(index), referent(saying, &beside.variables[index], beside)?));
-    variables.into_iter().map(target).collect()
+    // Among several variables, a size may be their sum, and a literal or an unknown name may belong to any one.
+    let needs_one = saying.size.is_some() || saying.role == Role::Text || !saying.is_plain && beside.trails;
+    if variables.is_empty() || needs_one && variables.len() > 1 {
+        return Err(why::NO_SUBJECT);
+    }
+    variables.into_iter().map(|index| Ok((Some(index), referent(saying, &beside.variables[index], beside)?))).collect()
 }
 
 /// `None` if the sayings disagree.
@@ -70,14 +75,13 @@ fn terms(referent: Referent, sayings: &[&Saying]) -> Option<Vec<Term>> {
             _ => return None,
         }
     }
-    // No variable is itself on the heap, and the claim language has no way to say so.
+    // No variable is itself on the heap, so this goes without saying.
     if referent == Referent::Object {
         unwanted.retain(|place| *place != Wanted::Heap);
     }
     let sizes = distinct(sayings.iter().filter_map(|saying| saying.size));
     let is_muddled = sizes.len() > 1
         || wanted.iter().any(|place| unwanted.contains(place))
-        || referent == Referent::Object && wanted.contains(&Wanted::Heap)
         || referent != Referent::Object && wanted.is_empty() && unwanted.is_empty();
     let place = |negated, any_of: Vec<Wanted>| {
         (!any_of.is_empty()).then_some(Term::Place(referent, Places { negated, any_of }))

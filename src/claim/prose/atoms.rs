@@ -14,7 +14,7 @@ pub fn atoms(text: &str) -> Vec<String> {
             '\\' if rest.starts_with("\\0") || rest.starts_with("\\n") => (2, false),
             '-' if follows_word && next_is_letter => (1, false),
             '.' if !follows_word && next_is_letter => (word_length(rest, '.'), true),
-            '\'' | '`' => (1, false),
+            '\'' | '`' | '的' => (first.len_utf8(), false),
             _ if ["->", "=>", "//", "/*"].iter().any(|mark| rest.starts_with(mark)) => (2, true),
             _ if is_letter(first) => (word_length(rest, '\''), true),
             _ => (first.len_utf8(), !first.is_whitespace()),

@@ -7,13 +7,29 @@ mod sayings;
 mod vocabulary;
 mod words;
 
-use super::{Claim, Term};
+use super::{Claim, Referent, Term, Wanted};
 use crate::model::Name;
 use vocabulary::{Class, VOCABULARY};
-use words::Word;
+use words::{Word, has};
 
 /// A longer comment is an essay, and says too much for any one claim to be its meaning.
 const MOST_WORDS: usize = 120;
+
+/// The reason that the report gives for an unread comment.
+pub type Why = &'static str;
+
+pub mod why {
+    pub const HEDGED: &str = "it holds a hedge, a condition, a question, code or another subject";
+    pub const MENTION: &str = "it mentions a place, but does not say that anything lies there";
+    pub const NO_SUBJECT: &str = "it is not plain which variable, function or literal it is about";
+    pub const POINTER_OR_TARGET: &str = "it could be about the variable, or about what that points at";
+    pub const PURPOSE: &str = "it may say what the variable is for, and not where it is";
+    pub const SEVERAL_PLACES: &str = "it names several places for one thing";
+    pub const COVER_TERM: &str = "its data segment may take in .bss or .rodata";
+    pub const INITIALIZER: &str = "the literal only fills the array, and need not be stored";
+    pub const ELSEWHERE: &str = "it names a place that is no standard section, nor the stack or the heap";
+    pub const TWO_LINES: &str = "it could be about the line above or the line below";
+}
 
 /// The code beside a comment.
 #[derive(Debug, Default)]
@@ -21,7 +37,10 @@ pub struct Beside {
     pub variables: Vec<Variable>,
     /// The text of each string literal, without quotation marks.
     pub literals: Vec<String>,
-    pub identifiers: Vec<Name>,
+    /// The variables that the comment names and this code does not use.
+    pub strangers: Vec<Name>,
+    /// The program has a stack or a heap of its own.
+    pub has_containers: bool,
     pub code: Code,
     /// The comment starts on a line of that code, so it cannot be about any other.
     pub trails: bool,
@@ -35,7 +54,12 @@ pub struct Variable {
     pub value: Value,
     /// It has static storage duration.
     pub is_static: bool,
+    /// It is itself `const`, whatever it points at.
     pub is_const: bool,
+    /// The code declares it, assigns to it or prints it. Any other is meant only if it is named.
+    pub is_subject: bool,
+    /// Whose address the code prints.
+    pub printed: Option<Referent>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,8 +75,8 @@ pub enum Shape {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Value {
-    /// None, or zero.
     Absent,
+    Zero,
     Literal,
     /// From `malloc` or its kin.
     Heap,
@@ -68,6 +92,8 @@ pub enum Code {
     FunctionHeader,
     /// `variables` holds the left sides.
     Assignment,
+    /// It prints an address.
+    Print,
     #[default]
     Other,
 }
@@ -76,7 +102,7 @@ pub enum Code {
 pub enum Reading {
     Claim(Claim),
     /// It speaks of a place, but not plainly enough to be checked.
-    Unread,
+    Unread(Why),
     Ordinary,
 }
 
@@ -88,21 +114,23 @@ pub enum Side {
 
 pub fn read(body: &str, beside: &Beside) -> Reading {
     let words = words::words(body, beside);
+    let has_term = words.iter().any(|word| matches!(word, Word::Place { is_everyday: false, .. }));
     if words.len() > MOST_WORDS {
-        return Reading::Ordinary;
+        return if has_term { Reading::Unread(why::MENTION) } else { Reading::Ordinary };
     }
-    // Away from declarations and allocations, sentences about stacks and heaps are everywhere.
-    let is_expected =
-        beside.code == Code::Declaration || beside.variables.iter().any(|variable| variable.value == Value::Heap);
-    match sayings::sayings(&words, beside.trails) {
-        Ok(sayings) => match assemble::assemble(&sayings, beside) {
-            Some(claim) => Reading::Claim(claim),
-            None if is_expected || sayings.iter().any(|saying| !saying.is_everyday) => Reading::Unread,
-            None => Reading::Ordinary,
-        },
-        Err(reading) if is_expected => reading,
-        Err(_) => Reading::Ordinary,
-    }
+    let allocates = beside.variables.iter().any(|variable| variable.value == Value::Heap);
+    let names = |place: Wanted| words.iter().any(|word| matches!(word, Word::Place { wanted, .. } if *wanted == place));
+    let is_code = body.split_once('=').is_some_and(|(_, value)| value.contains(';'));
+    let claim = match sayings::sayings(&words, beside.code == Code::Print || allocates && names(Wanted::Heap)) {
+        Ok(sayings) if sayings.is_empty() => return Reading::Ordinary,
+        Ok(_) if is_code => Err(why::HEDGED),
+        sayings => sayings.and_then(|sayings| assemble::assemble(&sayings, beside)),
+    };
+    // Away from declarations, the bare words "stack" and "heap" are everywhere.
+    let is_expected = has_term
+        || !matches!(beside.code, Code::Other | Code::FunctionHeader)
+        || has(&words, &[Class::Preposition, Class::Postposition, Class::Verb, Class::PointsTo]);
+    claim.map_or_else(|why| if is_expected { Reading::Unread(why) } else { Reading::Ordinary }, Reading::Claim)
 }
 
 /// Prose that the strict grammar took by accident: "in the stack" names no region `the`, and `.bss段` no section.
@@ -124,7 +152,41 @@ pub fn side_named(body: &str) -> Option<Side> {
     })
 }
 
-/// Whether a comment holds the name of one of these variables, or the text of one of these literals.
+/// Whether a comment holds the name of one of this code's subjects, or the text of one of its literals.
 pub fn mentions(body: &str, beside: &Beside) -> bool {
-    words::words(body, beside).iter().any(|word| matches!(word, Word::Name(_) | Word::Quotation))
+    let is_subject = |word: &Word| matches!(word, &Word::Name(index) if beside.variables[index].is_subject);
+    words::words(body, beside)
+        .iter()
+        .any(|word| is_subject(word) || *word == Word::Quotation && beside.code != Code::Print)
+}
+
+/// Whether a comment is drawn as a rule: `--- stack ---`.
+pub fn is_ruled(body: &str) -> bool {
+    ["--", "==", "##", "──"].iter().any(|rule| body.starts_with(rule))
+}
+
+/// Whether a comment is drawn as a rule, or speaks of several things.
+pub fn is_heading(body: &str) -> bool {
+    is_ruled(body)
+        || VOCABULARY.is_name_of("plurals", body)
+        || has(&words::words(body, &Beside::default()), &[Class::Several])
+}
+
+/// Whether a comment calls its subject local, or else global.
+pub fn calls_local(body: &str) -> Option<bool> {
+    let words = words::words(body, &Beside::default());
+    words.iter().find(|word| word.is(&[Class::Local, Class::Global])).map(|word| word.is(&[Class::Local]))
+}
+
+/// Whether a comment puts something on the stack, or else only in other places.
+pub fn puts_on_stack(body: &str) -> Option<bool> {
+    let words = words::words(body, &Beside::default());
+    let sayings = sayings::sayings(&words[..words.len().min(MOST_WORDS)], false).ok()?;
+    let areas: Vec<_> = sayings.iter().filter(|saying| !saying.is_negated()).map(sayings::Saying::area).collect();
+    (!areas.is_empty()).then(|| areas.contains(&referent::Area::Stack))
+}
+
+/// Whether a name shows that the program has a stack or a heap of its own.
+pub fn names_a_container(name: &str) -> bool {
+    VOCABULARY.is_name_of("containers", name)
 }

@@ -11,140 +11,130 @@ use crate::claim::Wanted;
 
 pub static VOCABULARY: LazyLock<Vocabulary> = LazyLock::new(Vocabulary::load);
 
+/// In atoms.
+const LONGEST_PHRASE: usize = 8;
+
 /// The lists under `[words]`, which says what each is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Class {
+    Segment,
     Register,
-    Pointer,
+    Elsewhere,
     Itself,
-    Variable,
     Parameter,
-    Function,
+    Variable,
     String,
-    Literal,
     Contents,
-    Elements,
-    Type,
-    Memory,
     PointsTo,
     PointerTo,
+    Local,
+    Global,
+    Several,
     Preposition,
+    From,
+    Postposition,
     Verb,
     Takes,
     Bytes,
+    Each,
     Not,
     Or,
     And,
-    Scope,
     Qualifier,
     Filler,
-    Reason,
+    Pause,
     Above,
     Below,
     Copy,
     Hedge,
-    Condition,
     Doubt,
     Topic,
+    Container,
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub enum Entry {
-    Place { wanted: Wanted, is_everyday: bool },
-    Word(Class),
+/// The lists under `[places]`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Use {
+    Terms,
+    Everyday,
+    Alone,
+    Prefixes,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct File {
     traditional: String,
-    places: BTreeMap<String, PlaceWords>,
+    misspelt: Vec<String>,
+    places: BTreeMap<String, BTreeMap<Use, Vec<String>>>,
     words: BTreeMap<Class, Vec<String>>,
-    names: Names,
+    names: BTreeMap<String, Vec<String>>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct PlaceWords {
-    terms: Vec<String>,
-    everyday: Vec<String>,
-    after_in: Vec<String>,
-}
+/// Lists of atoms, with their meanings.
+pub struct Phrases<T>(FxHashMap<Vec<String>, T>);
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Names {
-    whole: Vec<String>,
-    containing: Vec<String>,
-    containers: Vec<String>,
-}
+impl<T: Clone> Phrases<T> {
+    fn new<'a>(lists: impl Iterator<Item = (T, &'a Vec<String>)>) -> Self {
+        let mut phrases = FxHashMap::default();
+        for (meaning, list) in lists {
+            for phrase in list {
+                let key: Vec<String> = atoms(phrase).iter().map(|atom| atom.to_ascii_lowercase()).collect();
+                assert!(key.len() <= LONGEST_PHRASE && phrases.insert(key, meaning.clone()).is_none(), "{phrase}");
+            }
+        }
+        Self(phrases)
+    }
 
-type Phrases = FxHashMap<Vec<String>, Entry>;
+    /// The phrases with which `keys` starts, longest first, each with its length.
+    pub fn starting(&self, keys: &[String]) -> impl Iterator<Item = (usize, &T)> {
+        (1..=LONGEST_PHRASE.min(keys.len())).rev().filter_map(|length| Some((length, self.0.get(&keys[..length])?)))
+    }
+}
 
 pub struct Vocabulary {
+    pub places: Phrases<(Wanted, Use)>,
+    pub words: Phrases<Class>,
     simplified: FxHashMap<char, char>,
-    anywhere: Phrases,
-    after_preposition: Phrases,
-    longest: usize,
-    names: Names,
+    file: File,
 }
 
 impl Vocabulary {
     fn load() -> Self {
         let file: File = toml::from_str(include_str!("vocabulary.toml")).expect("the vocabulary is valid");
-        let (mut anywhere, mut after_preposition) = (Phrases::default(), Phrases::default());
-        let add = |phrases: &mut Phrases, list: &[String], entry: Entry| {
-            for phrase in list {
-                let key = atoms(phrase).iter().map(|atom| atom.to_ascii_lowercase()).collect();
-                assert!(phrases.insert(key, entry.clone()).is_none(), "`{phrase}` is in the vocabulary twice");
-            }
-        };
-        for (name, words) in &file.places {
+        let places = file.places.iter().flat_map(|(name, lists)| {
             let wanted = Wanted::from_word(name).expect("the vocabulary names places of the claim language");
-            let place = |is_everyday| Entry::Place { wanted: wanted.clone(), is_everyday };
-            add(&mut anywhere, &words.terms, place(false));
-            add(&mut anywhere, &words.everyday, place(true));
-            add(&mut after_preposition, &words.after_in, place(true));
-        }
-        for (class, list) in &file.words {
-            add(&mut anywhere, list, Entry::Word(*class));
-        }
+            lists.iter().map(move |(how, list)| ((wanted.clone(), *how), list))
+        });
         let pair = |pair: &str| pair.chars().next().zip(pair.chars().nth(1));
         Self {
+            places: Phrases::new(places),
+            words: Phrases::new(file.words.iter().map(|(class, list)| (*class, list))),
             simplified: file.traditional.split_whitespace().filter_map(pair).collect(),
-            longest: anywhere.keys().chain(after_preposition.keys()).map(Vec::len).max().unwrap_or(0),
-            anywhere,
-            after_preposition,
-            names: file.names,
+            file,
         }
     }
 
     /// The form in which an atom is looked up.
     pub fn key(&self, atom: &str) -> String {
-        atom.chars().map(|c| self.simplified.get(&c).copied().unwrap_or(c.to_ascii_lowercase())).collect()
-    }
-
-    /// The longest phrase with which `keys` starts, and its length.
-    pub fn longest_match(&self, keys: &[String], follows_preposition: bool) -> Option<(usize, &Entry)> {
-        (1..=self.longest.min(keys.len())).rev().find_map(|length| {
-            let special = self.after_preposition.get(&keys[..length]).filter(|_| follows_preposition);
-            Some((length, special.or_else(|| self.anywhere.get(&keys[..length]))?))
-        })
+        let key: String = atom.chars().map(|c| *self.simplified.get(&c).unwrap_or(&c.to_ascii_lowercase())).collect();
+        // The first letter tells "unitialized" from "initialized".
+        let is_meant = |word: &&String| {
+            key.starts_with(&word[..1]) && strsim::osa_distance(&key, word) <= if word.len() > 10 { 2 } else { 1 }
+        };
+        self.file.misspelt.iter().find(is_meant).filter(|_| !self.lists(&key)).cloned().unwrap_or(key)
     }
 
     pub fn lists(&self, word: &str) -> bool {
-        self.anywhere.contains_key(&[word.to_owned()][..])
+        let key = [word.to_owned()];
+        self.words.starting(&key).next().is_some() || self.places.starting(&key).next().is_some()
     }
 
-    /// `text`, `data_seg`: a variable that stands for a part of memory.
-    pub fn names_a_segment(&self, name: &str) -> bool {
+    /// Whether a name holds a word of this list under `[names]`.
+    pub fn is_name_of(&self, list: &str, name: &str) -> bool {
         let name = name.to_ascii_lowercase();
-        self.names.whole.contains(&name) || self.names.containing.iter().any(|part| name.contains(part))
-    }
-
-    pub fn names_a_container(&self, name: &str) -> bool {
-        let name = name.to_ascii_lowercase();
-        self.names.containers.iter().any(|part| name.contains(part))
+        self.file.names[list].iter().any(|part| name.contains(part))
     }
 }

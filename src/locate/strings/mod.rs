@@ -249,7 +249,7 @@ impl<'a> Strings<'a> {
             let respeller = respeller.get_or_insert_with(|| Respeller::new(self.sources));
             let source = all[0].source;
             let text = respeller.respell(source, all.iter().map(|at| &at.literal));
-            Source::new(&source.path, text, encoding_rs::UTF_8, source.block_line).ok()
+            source.with_text(text).ok()
         });
         by_source.collect()
     }

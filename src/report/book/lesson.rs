@@ -121,7 +121,7 @@ fn blank(text: &mut String, span: Range<usize>) -> usize {
 }
 
 pub fn read_markdown(path: &Path, encoding: TextEncoding) -> Result<String> {
-    Ok(with_line_feeds(&encoding.decode(&files::read_text(path, LARGEST_SOURCE_MIB)?).0))
+    Ok(with_line_feeds(&crate::syntax::decode_strictly(path, &files::read_text(path, LARGEST_SOURCE_MIB)?, encoding)?))
 }
 
 fn with_line_feeds(text: &str) -> String {

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use super::printed::{Printed, printed};
+use crate::claim::Referent;
 use crate::claim::prose::{Beside, Code, Shape, Value, Variable};
 use crate::syntax::{Anchor, Assignment, Declarator, Role, Source, Statement, TokenKind};
 
@@ -10,7 +12,7 @@ const SCALAR_TYPES: [&str; 10] =
     ["char", "short", "int", "long", "float", "double", "signed", "unsigned", "bool", "size_t"];
 
 /// `None` where no comment is a claim: on a type, a prototype, an `extern` or a call of `free`.
-pub fn beside(source: &Source, anchor: &Anchor) -> Option<Beside> {
+pub fn beside(source: &Source, anchor: &Anchor, comment: &str) -> Option<Beside> {
     let Anchor::Code { statements, share, above } = anchor else { return None };
     let code = &source.code;
     let mut beside = Beside { trails: !above, ..Beside::default() };
@@ -41,12 +43,54 @@ pub fn beside(source: &Source, anchor: &Anchor) -> Option<Beside> {
             beside.variables.push(variable);
             beside.code = if beside.code == Code::Other { Code::Assignment } else { beside.code };
         }
-        let identifiers = statement.tokens.clone().filter(|&token| code.is_identifier(token));
-        beside.identifiers.extend(identifiers.map(|token| code.word(token).into()));
+        if beside.code == Code::Other {
+            add_printed(source, index, &mut beside);
+        }
         let text = |tokens: Range<usize>| source.decode(code.span(&tokens)).trim_matches('"').to_owned();
         beside.literals.extend(source.literals(index).into_iter().map(|literal| text(literal.tokens)));
     }
+    let last = statements.clone().last()?;
+    for name in comment.split(|c: char| !c.is_ascii_alphanumeric() && c != '_') {
+        let is_new = beside.variables.iter().all(|variable| variable.name != name);
+        match in_scope(source, name, last).filter(|variable| is_new && variable.shape != Shape::Function) {
+            Some(variable) if source.mentions(last, name) => {
+                beside.variables.push(Variable { is_subject: false, ..variable })
+            }
+            // After the code, it is more likely left over from a line that was copied.
+            Some(_) if *above => beside.strangers.push(name.into()),
+            _ => {}
+        }
+    }
     Some(beside)
+}
+
+fn add_printed(source: &Source, statement: usize, beside: &mut Beside) {
+    for argument in printed(source, statement) {
+        let (Printed::AddressOf(token, _) | Printed::Value(token)) = argument else {
+            beside.code = Code::Print;
+            continue;
+        };
+        let Some(variable) = in_scope(source, source.code.word(token), statement) else { continue };
+        let printed = match (argument, variable.shape) {
+            (Printed::Value(_) | Printed::AddressOf(_, true), Shape::Pointer) => Referent::Pointee,
+            (Printed::Value(_), Shape::Scalar | Shape::Other) => continue,
+            _ => Referent::Object,
+        };
+        beside.code = Code::Print;
+        match beside.variables.iter_mut().find(|earlier| earlier.name == variable.name) {
+            Some(earlier) => earlier.printed = earlier.printed.filter(|&earlier| earlier == printed),
+            None => beside.variables.push(Variable { printed: Some(printed), ..variable }),
+        }
+    }
+}
+
+/// What a name means in a statement. Its value there is not known.
+fn in_scope(source: &Source, name: &str, statement: usize) -> Option<Variable> {
+    let mention =
+        source.visible_declaration(name, statement).or(source.linked_declarations_of(name).first().copied())?;
+    let variable = declared(source, &source.statements[mention.statement], source.declarator(mention));
+    let value = if variable.shape == Shape::Pointer { Value::Other } else { variable.value };
+    (variable.name == name).then_some(Variable { value, ..variable })
 }
 
 pub fn is_free(source: &Source, statement: &Statement) -> bool {
@@ -61,6 +105,7 @@ fn declared(source: &Source, statement: &Statement, declarator: &Declarator) -> 
     };
     let value = declarator.initializer.clone().map_or(Value::Absent, |tokens| value_of(source, tokens));
     let is_parameter = declarator.role == Role::Parameter;
+    let value = if is_parameter { Value::Other } else { value };
     let shape = match (declarator.has_star, declarator.has_brackets) {
         _ if declarator.role == Role::Function => Shape::Function,
         (_, true) if is_parameter => Shape::Pointer,
@@ -76,7 +121,12 @@ fn declared(source: &Source, statement: &Statement, declarator: &Declarator) -> 
         shape,
         value,
         is_static: !is_parameter && (statement.at_file_scope() || statement.specifiers.is_static),
-        is_const: type_words().any(|word| word == "const"),
+        is_const: match declarator.has_star {
+            true => code.word(declarator.name - 1) == "const",
+            false => type_words().any(|word| word == "const"),
+        },
+        is_subject: true,
+        printed: None,
     }
 }
 
@@ -98,6 +148,8 @@ fn assigned(source: &Source, statement: usize, assignment: &Assignment) -> Optio
             value,
             is_static: false,
             is_const: false,
+            is_subject: true,
+            printed: None,
         }),
     }
 }
@@ -109,7 +161,7 @@ fn value_of(source: &Source, tokens: Range<usize>) -> Value {
     let outer: Vec<usize> =
         code.outermost(tokens.clone()).filter(|&at| !code.is(at, b'(') && !code.is(at, b';')).collect();
     match outer[..] {
-        [only] if matches!(code.word(only), "0" | "NULL" | "nullptr") => Value::Absent,
+        [only] if matches!(code.word(only), "0" | "NULL" | "nullptr") => Value::Zero,
         [only] if ALLOCATORS.contains(&code.word(only)) => Value::Heap,
         [only] if code.word(only) == "alloca" => Value::Stack,
         [only] if code.is(only, b'{') && code.inside(only).any(is_string) => Value::Literal,

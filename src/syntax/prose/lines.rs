@@ -1,5 +1,6 @@
 //! What the layout of lines tells about a comment that stands alone.
 
+use crate::claim::prose::Side;
 use crate::syntax::{Anchor, Source};
 
 /// How far to look for the ends of a run of lines.
@@ -39,7 +40,7 @@ pub fn continues(source: &Source, comment: usize) -> bool {
 
 /// The statements that end on a line, unless that line opens a block.
 pub fn code_on(source: &Source, line: u32) -> Option<Anchor> {
-    let statements = source.statements_in(source.line_span(line));
+    let statements = source.as_written(source.statements_in(source.line_span(line)));
     let last = statements.clone().last()?;
     let is_whole = source.last_line(last) == line && !source.statements[last].is_function();
     is_whole.then_some(Anchor::Code { statements, share: None, above: true })
@@ -62,4 +63,24 @@ pub fn comments_at_ends(source: &Source, comment: usize) -> (bool, bool) {
         kinds.take_while(|&kind| kind != Line::Boundary).last() == Some(Line::Comment)
     };
     (ends_in_comment(&mut (1..=line).rev()), ends_in_comment(&mut (line..)))
+}
+
+/// The comment that ends a line of code.
+pub fn trailing_comment(source: &Source, line: u32) -> Option<usize> {
+    let span = source.line_span(line);
+    let last = source.comments.partition_point(|comment| comment.span.start < span.end).checked_sub(1)?;
+    (source.comments[last].span.start >= span.start).then_some(last)
+}
+
+/// The further lines of code on one side of some statements, up to a blank line, a brace or a comment on its own line.
+pub fn group(source: &Source, anchor: &Anchor, side: Side) -> impl Iterator<Item = Anchor> {
+    let next = move |anchor: &Anchor| {
+        let statements = anchor.statements();
+        let later = if side == Side::Below { statements.end } else { statements.start };
+        let earlier = later.checked_sub(1)?;
+        let is_adjacent = source.statements.get(later)?.tokens.start == source.statements[earlier].tokens.end
+            && source.first_line(later) == source.last_line(earlier) + 1;
+        code_on(source, source.last_line(if side == Side::Below { later } else { earlier })).filter(|_| is_adjacent)
+    };
+    std::iter::successors(next(anchor), next)
 }

@@ -156,7 +156,7 @@ fn the_declaration_overrules_a_stale_name() {
         (r#"char *p = "24"; // p在栈上，2468在常量区"#, "p: stack; .rodata string"),
         ("int b; // total is on the stack", "b: stack"),
         ("int b, c; // d在栈上", UNREAD),
-        ("int *p = &g; // g在全局区", UNREAD),
+        ("int *p = &g; // g在全局区", "g: static-storage"),
     ]);
 }
 
@@ -189,13 +189,10 @@ fn a_lone_comment_finds_its_line() {
         ("int a;\n// 栈区\nstatic int b;\n// 静态区", "a: stack | b: static-storage"),
         ("int a;\n// 上面的变量在栈上\nint b;", "a: stack"),
         ("int x;\n// x在栈上\nstatic int b;", "x: stack"),
-        (
-            "char *p = \"x\"; // p on the stack,\n               // string in rodata\nint b;",
-            "p: stack | p: .rodata string",
-        ),
+        ("char *p = \"x\"; // p on the stack,\n               // string in rodata\nint b;", "p: stack; .rodata string"),
         ("static int a; // this is not\n              // on the stack\nint b;", "a: not stack"),
         ("// this is not\n// on the stack\nstatic int a;", "a: not stack"),
-        ("// 栈区\nint a;\n// 静态区\nstatic int b;\n// 静态区", "a: stack | unread | b: static-storage"),
+        ("// 栈区\nint a;\n// 静态区\nstatic int b;\n// 静态区", "a: stack | unread | unread"),
         ("// int old; // 栈区\nstatic int b;", UNREAD),
     ]);
 }
@@ -210,7 +207,12 @@ fn what_could_mean_two_things_is_unread() {
         "int n; // on the stack (wrong!)",
         "int n; // on the stack or somewhere else",
         "int n; // on the heap",
-        "int n; // its twin is on the stack",
+        "int n; // on the stack (or in .bss)",
+        "int n; // parse the data section",
+        "int n; // stored in flash",
+        "extern char etext; // text segment",
+        "#define N 4 // 常量区",
+        "struct s {\nchar *b; // 堆区\n};",
         "int n; // uninitialized data",
         "int n; // stak",
         "int v[3]; // int占4字节",
@@ -224,15 +226,12 @@ fn what_could_mean_two_things_is_unread() {
         r#"char *p = "abc"; // p在常量区"#,
         r#"char *p = "abc"; // pointer to a string on the stack"#,
         r#"char s[] = "abc"; // "abc"在常量区"#,
-        r#"printf("%p", q); // 常量区"#,
         "q = other; // 栈区",
-        "static int n; // data segment (bss)",
         "static int n; // data segment (uninitialized)",
         "static int n; // 全局区，没有初始化的数据段",
         "static int n; // in bss, with -fno-common",
         "static int s[100]; // 栈",
         "static char *text; // text segment",
-        "int *top = stack; // points to the stack",
     ];
     in_function(&local.map(|code| (code, UNREAD)));
 }
@@ -252,12 +251,9 @@ fn ordinary_comments_raise_no_alarm() {
         "int n; // rows in the data set",
         "init(&s); // 初始化栈",
         "int n; // global variable",
-        "struct s {\nint a; // on the stack\nchar *b; // 堆区\n};",
         "free(q); // 堆区",
         "free(q); // heap",
         "free(q); // q is on the heap",
-        "extern char etext; // text segment",
-        "#define N 4 // 常量区",
     ];
     in_function(&local.map(|code| (code, ORDINARY)));
 }
@@ -265,7 +261,10 @@ fn ordinary_comments_raise_no_alarm() {
 #[test]
 fn the_strict_reader_goes_first() {
     at_file_scope(&[
-        (r#"char *p = "abc"; // .rodata"#, "strict .rodata"),
+        (r#"char *p = "abc"; // .rodata"#, "p: .rodata string"),
+        (r#"char *const p = "abc"; // .rodata"#, "strict .rodata"),
+        (r#"char *p = "abc"; // p: .rodata"#, "strict p: .rodata"),
+        ("int a; // .bss", "strict .bss"),
         ("int a; // in RAM", "strict in RAM"),
         ("int a; // varplace: stored in bss", "error"),
         ("// varplace: flags -fcommon", "directive"),
@@ -274,7 +273,62 @@ fn the_strict_reader_goes_first() {
         ("int a; // b: .bss", "strict b: .bss"),
         ("int a; // in the bss because it is zero", "a: .bss"),
         ("int a; // .bss, since nothing sets it", "a: .bss"),
-        ("int a; // .bss, 4 byts", "error"),
-        ("int a; // .bss or so I hear", "error"),
+        ("int a; // .bss, 4 byts", "a: .bss, 4 bytes"),
+        ("int a; // .bss or so I hear", UNREAD),
     ]);
+}
+
+#[test]
+fn unknown_words_and_slips_do_not_stop_a_claim() {
+    in_function(&[
+        ("static int n; // unset statcs must be in bss", "n: .bss"),
+        ("static int n; // Unitialized data segmnet", "n: .bss"),
+        ("static int n = 1; // 静态变量存在在data区 值为1", "n: .data"),
+        ("static int n; // data segment (bss)", "n: .bss"),
+        ("int n; // .stack, only while f runs", "n: stack"),
+        ("int v[4]; // fixed-size array on the stack", "v: stack"),
+        ("int *p = malloc(4); // ask teh heap for room", "p: heap"),
+        ("static int n; // lives in the frame of f", "n: stack"),
+        ("int n; // stored on the heap", "n: heap"),
+    ]);
+}
+
+#[test]
+fn a_printed_address_is_the_subject() {
+    in_function(&[
+        (r#"printf("%p", (void *)&g); // .bss"#, "g: .bss"),
+        (r#"printf("%p", q); // 常量区"#, "q: -> .rodata"),
+        (r#"printf("%s %p", q, &g); // BSS segment"#, "g: .bss"),
+        (r#"printf("%p", &q[1]); // heap"#, "q: heap"),
+        (r#"printf("%p", f); // 代码段"#, "f: .text"),
+        (r#"printf("%p", "abc"); // 常量区"#, ".rodata string"),
+        ("#define SHOW(x) printf(\"%p\", &x)\nSHOW(q); // in bss", "q: .bss"),
+        ("#define SHOW(x) printf(\"%p\", x)\nSHOW(q); // on the heap", "q: heap"),
+        (r#"printf("%p %p", q, &q); // in bss"#, UNREAD),
+        (r#"printf("%d", g); // in bss"#, UNREAD),
+        ("SHOW(q); // in bss", UNREAD),
+    ]);
+}
+
+#[test]
+fn a_heading_covers_its_group() {
+    in_function(&[
+        ("// --- stack ---\nint a;\nstatic int b;\n\nint c;", "a: stack | b: stack"),
+        (
+            "// these are in bss\nstatic int a;\nstatic int b = 1; // data\nstatic int c;",
+            "a: .bss | c: .bss | b: .data",
+        ),
+        ("// on the stack\nint a;\nint b;\nstatic int c;", "a: stack | b: stack"),
+        ("// b is on the stack\nint b;\nint c;", "b: stack"),
+        ("/* === BSS === */\n\nstatic int a;", "a: .bss"),
+        ("static int a;\nstatic int b;\n// the variables above are in bss\nint c;", "b: .bss | a: .bss"),
+        ("static int a = 1;\n// data segment\nstatic int b; // bss段", "a: .data | b: .bss"),
+        ("int a;\n// 在堆中申请内存\nq = malloc(4); // 如果失败，堆上就没有", "q: heap | unread"),
+    ]);
+}
+
+#[test]
+fn a_program_with_its_own_stack_means_that_one() {
+    in_function(&[("int n; // values in the stack\npush(n);", UNREAD), ("int n; // 栈区\npush(n);", "n: stack")]);
+    at_file_scope(&[("// Puts v on the stack\nvoid put(int v) {}", UNREAD)]);
 }

@@ -183,7 +183,7 @@ int b = 1; /* .bss */
 ```
 !!! note
     ```c
-    int c = 1; /* .bss */
+    int c; /* .bss */
     ```
 
 ```{code-block} c
@@ -212,10 +212,9 @@ Write `int k; /* .bss */`, as at https://example.org/.bss
 ";
     let report =
         Project::new().file("a.md", article).run(&format!("verify a.md {ONE_CELL} --format json")).exits(0).json();
-    assert_eq!(values(&report, "checks", &[], "subject"), "a d");
+    assert_eq!(values(&report, "checks", &[], "subject"), "a c d");
     let expected = [
         (5, "`cpp`"),
-        (9, "no code block"),
         (16, "no language"),
         (19, "`ignore`"),
         (22, "indented"),
@@ -231,7 +230,7 @@ fn a_block_with_only_unclear_prose_still_lists_it() {
     let article =
         "```c\nint fine; // in the BSS segment\n```\n\n```c\nint maybe = 0; // probably in the data segment\n```\n";
     let report = Project::new().file("a.md", article).json(&format!("verify --prose a.md {ONE_CELL}"));
-    lists(&report, "unread", &[(6, "plainly")]);
+    lists(&report, "unread", &[(6, "hedge")]);
 }
 
 #[test]

@@ -1,0 +1,119 @@
+//! Articles in Markdown: their blocks, and the fragments in them.
+
+use super::{VERIFY, lines_with, report};
+use crate::project::{Project, values};
+
+#[test]
+fn every_way_of_tagging_c_counts_without_prose() {
+    let tags = ["c", "C", "h", "c title=\"x.c\"", "{.c}", "{code-block} c", "c,linenos", "c {1,2}", "c:main.c", "c{2}"];
+    let fenced = tags.map(|tag| format!("```{tag}\nCODE\n```"));
+    let nested = [
+        "~~~c\nCODE\n~~~",
+        "- item\n\n  ```c\n  CODE\n  ```",
+        "> ```c\n> CODE\n> ```",
+        "!!! note\n    ```c\n    CODE\n    ```",
+        "??? tip \"More\"\n\n    === \"C\"\n\n\t\t```c\n\t\tCODE\n\t\t```",
+        "````{note}\n```{code-block} c\n:linenos:\n\nCODE\n```\n````",
+        "{% highlight c %}\nCODE\n{% endhighlight %}",
+    ];
+    let blocks: Vec<&str> = fenced.iter().map(String::as_str).chain(nested).collect();
+    let article = blocks.join("\n\n") + "\n\n```cpp\nint b; /* .bss */\n```\n```\nint p; /* .bss */\n```\n";
+    let mut lines: Vec<String> =
+        (1..).zip(article.lines()).filter(|(_, line)| line.ends_with("CODE")).map(|(n, _)| n.to_string()).collect();
+    lines.sort();
+    for line_end in ["\n", "\r\n"] {
+        let text = article.replace("CODE", "int n = 1; /* .bss */").replace('\n', line_end);
+        let project = Project::new().file("a.md", text);
+        let document = project.run("verify --target m64 --level O0 a.md --format json").exits(1).json();
+        assert_eq!(lines_with(&document, "failed"), lines.join(" "));
+        assert_eq!(document["skipped"].as_array().unwrap().len(), 2);
+    }
+}
+
+#[test]
+fn blocks_that_may_be_c_are_tried() {
+    let code = "int zero = 0; // in the data segment";
+    let article = format!(
+        "```cpp\n{code}\n```\n\n```\n{code}\n```\n\n    {code}\n\n```bash\n#include <stdio.h>\n{code}\n```\n\n\
+         ```cpp ignore\n{code}\n```\n\n```java\n{code}\n```\n\n```c\nint maybe; // probably in the data segment\n```\n"
+    );
+    let document = report("a.md", &article, 1);
+    assert_eq!(lines_with(&document, "failed"), "13 2 6 9");
+    assert_eq!(values(&document, "skipped", &[], "line"), "17 21");
+    assert_eq!(values(&document, "unread", &[], "line"), "25");
+}
+
+const FRAGMENTS: &str = r#"```c
+uint32_t ticks; // stored in BSS
+```
+
+```c
+int *cells = malloc(8 * sizeof(int)); // stored in heap
+```
+
+```c
+int depth = 3; // local variable, stored on the stack
+```
+
+```c
+void make(void) {
+    int *p = malloc(4); // points to the heap
+}
+```
+
+```c
+int total = 1;      // global, in the data segment
+...
+int x = 10;
+int *p = &x;        // points to the stack
+int later;          // global, in the BSS
+for (int i = 0; i < 2; i++) {
+    char *b = strdup("b"); // on the heap
+}
+```
+
+```c
+int n; // in bss
+int main(void) { return n; }
+int n = 1; // in the data segment
+int main(void) { return n; }
+```
+
+```c
+int main(void) { return 0; }
+char *late = malloc(1); // on the heap
+```
+"#;
+
+#[test]
+fn fragments_are_completed_and_keep_their_lines() {
+    let project = Project::new().file("a.md", FRAGMENTS);
+    for compiler in ["gcc", "clang"] {
+        let document = project.run(&format!("{VERIFY} --cc m64={compiler} a.md --format json")).exits(0).json();
+        assert_eq!(lines_with(&document, "held"), "10 15 2 20 23 24 26 31 33 39 6");
+        assert_eq!(values(&document, "completed", &[], "line"), "10 14 2 20 38 6");
+    }
+    let run = project.run(&format!("{VERIFY} a.md"));
+    run.says("a.md:6: included <stdlib.h>; put line 6 into a function").says("called `make`");
+    run.says("left out line 21; put lines 22 to 27 into a function; made the global on line 24 static");
+}
+
+#[test]
+fn completion_makes_no_false_claim_true() {
+    let article = "```c\nint g = 1; // global variable, on the stack\n```\n\n\
+                   ```c\nconst int k = 1; // local constant, in .rodata\n```\n\n\
+                   ```c\nint g = 1; // on the stack\nint main(void) { return g; }\n```\n";
+    assert_eq!(lines_with(&report("a.md", article, 1), "failed"), "10 2 6");
+    let project = Project::new().file("a.md", article);
+    project.run(&format!("{VERIFY} a.md")).says("6 | const int k = 1; // local constant").never_says("fragment_1(");
+}
+
+#[test]
+fn a_block_that_does_not_compile_is_skipped_with_its_first_error() {
+    let article = "```c\nint fine; // in bss\n```\n\n```cpp\nint n; // in bss\nint m = missing;\nclass C {};\n```\n";
+    let document = report("a.md", article, 0);
+    assert_eq!(lines_with(&document, "held"), "2");
+    let reason = values(&document, "skipped", &[], "reason");
+    assert!(reason.contains("line 7: ") && reason.contains("missing") && !reason.contains('\n'), "{reason}");
+    Project::new().file("a.md", article).run(&format!("{VERIFY} a.md --deny unread")).exits(1);
+}
