@@ -271,9 +271,14 @@ IN_RAM int only_there(int x) /* uses nothing in FLASH except panic */
 { return panic(x); }
 IN_RAM int here_too(int x) /* uses nothing in FLASH except panic */
 { return panic(x) + table[sink]; }
+IN_RAM int twice(int x) /* uses nothing in FLASH except panic */
+{ int sum = 0;
+  while (x--) sum += sink ? panic(x) : 2;
+  return sum; }
 ";
-    for (compiler, level) in [(M0, "-Os"), (M4, "-O2"), (RV32, "-O2")] {
+    for (compiler, level) in [(M0, "-Os"), (M4, "-O2"), (M4, "-O2 -flto -mlong-calls"), (RV32, "-O2")] {
         let report = built(source, compiler, level).json(VERIFY);
+        assert_ne!(verdicts(&report, "twice", &[]), "failed", "{compiler}");
         assert_ne!(verdicts(&report, "only_there", &[]), "failed", "{compiler}");
         assert_ne!(verdicts(&report, "here_too", &[]), "held", "{compiler}");
     }

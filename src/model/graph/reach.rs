@@ -57,6 +57,8 @@ pub(super) struct Distances {
     is_excepted: Vec<bool>,
     /// For each host, the inlined copies of excepted functions.
     excepted_code: FxHashMap<NodeId, Vec<Range<u64>>>,
+    /// An excepted function was inlined, perhaps leaving no trace in the debug information.
+    excepts_inlined_code: bool,
     /// To what is banned, by sure edges.
     to_breach: Vec<Route>,
     /// To that or to a gap, by any edges.
@@ -81,10 +83,12 @@ impl Distances {
         self.excepted_code.get(&id).is_none_or(|copies| !copies.iter().any(|copy| copy.contains(&at)))
     }
 
-    /// Debug information may give an inlined function's last load to the code around it.
+    /// Debug information may give an inlined function's instructions to the code around it, whose line then does not
+    /// name what they use.
     fn may_be_excepted(&self, id: NodeId, node: &Node, edge: &Edge) -> bool {
         let has_same_use = |copy: &Range<u64>| node.edges_in(copy).iter().any(|own| own.to == edge.to);
-        edge.is_unwritten && self.excepted_code.get(&id).is_some_and(|copies| copies.iter().any(has_same_use))
+        let is_in_a_copy = || self.excepted_code.get(&id).is_some_and(|copies| copies.iter().any(has_same_use));
+        edge.is_unwritten && (self.excepts_inlined_code && !edge.runs() || is_in_a_copy())
     }
 
     fn gaps<'a>(&self, id: NodeId, node: &'a Node) -> impl Iterator<Item = &'a Gap> {
@@ -122,13 +126,16 @@ impl View<'_> {
         let except: FxHashSet<&Name> = ban.except.iter().collect();
         let is_excepted =
             self.graph.nodes.iter().map(|node| node.names.iter().any(|name| except.contains(name))).collect();
-        let mut distances =
-            Distances { is_excepted, excepted_code: FxHashMap::default(), to_breach: vec![], to_doubt: vec![] };
+        let mut excepted_code = FxHashMap::<NodeId, Vec<Range<u64>>>::default();
         for function in ban.except.iter().flat_map(|name| self.graph.functions_named(name)) {
             for copy in &function.copies {
-                distances.excepted_code.entry(copy.host).or_default().push(copy.addresses.clone());
+                excepted_code.entry(copy.host).or_default().push(copy.addresses.clone());
             }
         }
+        let has_no_node = |name: &Name| self.graph.nodes.iter().all(|node| !node.names.contains(name));
+        let excepts_inlined_code = !excepted_code.is_empty() || ban.except.iter().any(has_no_node);
+        let distances =
+            Distances { is_excepted, excepted_code, excepts_inlined_code, to_breach: vec![], to_doubt: vec![] };
         let is_banned = |node: &Node| ban.covers(node.section, &node.footprint());
         let is_breach = |id: NodeId| match &self[id] {
             group @ Node { kind: NodeKind::Group, .. } => group
