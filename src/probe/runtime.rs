@@ -146,7 +146,7 @@ fn source(machine: Machine, purpose: Purpose) -> String {
         }
         Purpose::Measure => (String::new(), &["heap.c", "measure.c"][..]),
     };
-    text.extend(["bytes.c", platform, "temporary.c"].iter().chain(parts).map(|part| format!("#include \"{part}\"\n")));
+    text.extend(["bytes.c", platform].iter().chain(parts).map(|part| format!("#include \"{part}\"\n")));
     if purpose != Purpose::Plain {
         text.extend(ALLOCATORS.map(|name| format!("VARPLACE_NOTE_CALLER({name})\n")));
     }
@@ -196,7 +196,11 @@ pub fn wrapping(objects: &[Vec<u8>], machine: Machine, purpose: Purpose, has_lto
     }
     if !defined.contains("fopen") {
         let makers = ["tmpfile", "tmpfile64"].into_iter().filter(|name| used.contains(name) && !defined.contains(name));
-        options.extend(makers.map(|name| format!("-Wl,--wrap={name},-u,fopen")));
+        let makers: Vec<String> = makers.map(|name| format!("-Wl,--wrap={name},-u,fopen")).collect();
+        if !makers.is_empty() {
+            wrappers += "#include \"temporary.c\"\n";
+        }
+        options.extend(makers);
     }
     if purpose == Purpose::Measure {
         options.push("-Wl,--wrap=main,--wrap=exit".into());

@@ -153,6 +153,9 @@ impl Runner<'_> {
             let mut unoptimized = Probed { levels: variant.levels.clone(), ..run_at(Level::O0)? };
             if variant.differs_from_unoptimized {
                 unoptimized.may_notice_probes = true;
+            }
+            // Neither of these endings casts doubt on what came before it.
+            if unoptimized.may_notice_probes || matches!(unoptimized.early_end, Some(EarlyEnd::Undefined(_))) {
                 unoptimized.finished_sites = variant.units.iter().flat_map(sites_reached_once).collect();
             }
             if !variant.asks_the_optimizer() {

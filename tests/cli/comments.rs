@@ -92,7 +92,8 @@ int checked; /* .bss */"#;
 
 #[test]
 fn the_locals_of_a_macro_on_the_right_are_no_subjects() {
-    let source = "#define MAX(a, b) ({ int x = (a), y = (b); x > y ? x : y; })
+    let source = "/* varplace: args a */
+#define MAX(a, b) ({ int x = (a), y = (b); x > y ? x : y; })
 int most;
 int main(int argc, char **argv) {
     most = MAX(argc, 2);               /* .bss */

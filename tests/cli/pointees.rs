@@ -233,9 +233,13 @@ fn a_part_of_a_larger_program_is_checked_as_far_as_it_runs() {
     project
         .run("verify a.c --level O0")
         .exits(1)
-        .says("6 unknown")
+        .says("3 held")
+        .says("3 unknown")
         .says("at the call of `elsewhere`")
         .says("with FILE");
+    let repeated =
+        source.replace("void *before", "again:; void *before").replace("return !after", "if (!after) goto again");
+    verify_once(&repeated).exits(1).says("2 unknown");
     project.run("verify a.c --level O0 --with b.c").exits(0);
     verify_once("#include <stdlib.h>\nvoid *f(void) {\nvoid *p = malloc(1); /* heap */\nreturn p; }")
         .exits(1)

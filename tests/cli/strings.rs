@@ -133,7 +133,7 @@ int main(void) {
     puts(array);
     puts(pointer);
 }
-void f(void) { char a[] = "name"; puts(a); } /* optimized-out string; .rodata string on arm */
+void f(void) { char a[] = "name"; puts(a); } /* optimized-out string on m64, m32 */
 void g(void) { puts(SPELL(name)); }"#;
     all_hold(source, "--strict --level O0,O2");
 }

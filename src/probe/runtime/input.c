@@ -22,8 +22,10 @@
 #define VARPLACE_MAY_BE_REFUSED(name) VARPLACE_CHECK_AFTER(name, varplace_current_lacks())
 #define VARPLACE_LOOKS_FOR_FILE(name, failure) VARPLACE_CHECK_AFTER(name, NOTE_FILE(failure))
 #define VARPLACE_LOOKS_FOR_VARIABLE(name) VARPLACE_CHECK_AFTER(name, NOTE_NOW(!result, VARPLACE_ENVIRONMENT))
-/* A refusal in another program shows only as its failure. */
-#define VARPLACE_RUNS_COMMAND(name) VARPLACE_CHECK_AFTER(name, NOTE_NOW((int)result != 0, VARPLACE_PERMISSION))
+/* A refusal in another program shows only as its failure. system(NULL) runs none, and a command that the shell does
+ * not find, such as Windows's `pause`, ends with status 127 whatever it may do. */
+#define VARPLACE_RUNS_COMMAND(name) \
+    VARPLACE_CHECK_AFTER(name, NOTE_NOW(first && (int)result != 0 && (int)result != 127 << 8, VARPLACE_PERMISSION))
 
 VARPLACE_CALL void varplace_ask_for_arguments(void)
 {

@@ -78,9 +78,9 @@ fn a_claim_in_a_statement_expression_is_about_the_inner_variable() {
 fn a_claim_in_a_condition_is_about_the_assignment_before_it() {
     let source = "#include <stdlib.h>
 int g;
-int main(int argc, char **argv) {
+int main(void) {
     int *p, *q;
-    if (argc > 0 &&
+    if (g == 0 &&
         (p = malloc(4)) != NULL && /* heap */
         (q = &g) /* -> .bss */ != NULL)
         return *q;

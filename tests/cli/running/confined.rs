@@ -128,6 +128,7 @@ char fallback[8];\nint main(void) {{\n    int works = {attempt};
         )
     };
     all_hold(&source("fputc(1, tmpfile()) == 1"), "--level O0");
+    all_hold(&source("system(NULL) && system(\"pause\")"), "--level O0 --target m64");
     let project = Project::with_source(source("fopen(\"own\", \"w\") && !chmod(\"own\", 0600)"));
     project.run("verify a.c --level O0 --target m64").exits(1).says("0 failed, 2 unknown").says("--unconfined");
     project.run("verify a.c --level O0 --target m64 --unconfined").exits(0);
