@@ -10,7 +10,7 @@ use super::switch::Switch;
 use super::{Book, map, objects, verdicts};
 use crate::bind::Claims;
 use crate::check::{Basis, Checked, Finding};
-use crate::model::{Cell, short_target_name};
+use crate::model::{Cell, Freed, short_target_name};
 use crate::observe::Survey;
 use crate::support::words::{printable, printable_lines};
 
@@ -101,7 +101,10 @@ impl Results<'_> {
             "Not to scale."
             @if arrows().any(|arrow| arrow.line.is_none()) { " A dashed arrow is a starting value." }
             @if arrows().any(|arrow| arrow.line.is_some()) { " A solid arrow was seen in a run, after a line with a claim." }
-            @if items().any(|item| item.freed.is_some()) { " The heap is as the last such line left it." }
+            @if items().any(|item| item.freed == Some(Freed::Later)) { " “Freed later” is after the last arrow to a block." }
+            @if self.scenes.iter().any(|scene| scene.observation.arrangement.frames.len() > 2) {
+                " Two frames have an order only if one function calls the other."
+            }
             @if !is_steady { " " mark { "Marked" } ": not where it is on " (first) "." }
         }
     }

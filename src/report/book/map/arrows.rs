@@ -11,6 +11,7 @@ use crate::support::groups::{distinct, group_by};
 use crate::support::words::join;
 
 const LANE: usize = 8;
+/// More than these stand closer together, as two trunks in one lane could not be told apart.
 const LANES: usize = 5;
 /// The room that they need, to the right of the chips.
 pub const GUTTER: usize = LANE * (LANES + 2);
@@ -29,15 +30,17 @@ struct Trunk {
 pub fn arrows(scene: &Scene, middles: &Middles, edge: usize) -> Markup {
     let mut trunks = trunks(scene, middles);
     trunks.sort_by_key(|trunk| trunk.span.end() - trunk.span.start());
-    let mut lanes: [Vec<RangeInclusive<usize>>; LANES] = Default::default();
+    let mut lanes = Vec::new();
+    let taken: Vec<usize> = trunks.iter().map(|trunk| take_lane(&mut lanes, trunk.span.clone())).collect();
+    let spacing = (LANE * (LANES - 1)) as f32 / (lanes.len().max(LANES) - 1) as f32;
     html! {
-        @for Trunk { from, heads, span, is_initial, is_faint, title } in trunks {
-            @let x = edge + LANE * (2 + take_lane(&mut lanes, span));
+        @for (Trunk { from, heads, is_initial, is_faint, title, .. }, lane) in trunks.into_iter().zip(taken) {
+            @let x = (edge + 2 * LANE) as f32 + spacing * lane as f32;
             g.arrow.initial[is_initial].faint[is_faint] {
                 title { (title) }
                 @for to in heads {
                     @let (bend, end) = if to > from { (3, to - 3) } else { (-3, to + 3) };
-                    path d=(format!("M{edge} {from}H{}q3 0 3 {bend}V{end}q0 {bend} -3 {bend}H{}", x - 3, edge + 6)) {}
+                    path d=(format!("M{edge} {from}H{:.1}q3 0 3 {bend}V{end}q0 {bend} -3 {bend}H{}", x - 3.0, edge + 6)) {}
                     path.head d=(format!("M{edge} {to}l7 -3.5v7z")) {}
                 }
                 circle cx=(edge) cy=(from) r="2.5" {}
@@ -76,10 +79,11 @@ fn trunks(scene: &Scene, middles: &Middles) -> Vec<Trunk> {
     trunks
 }
 
-/// The innermost of the lanes that are least crowded along this span.
-fn take_lane(lanes: &mut [Vec<RangeInclusive<usize>>], span: RangeInclusive<usize>) -> usize {
-    let crosses = |other: &&RangeInclusive<usize>| other.start() <= span.end() && span.start() <= other.end();
-    let lane = (0..lanes.len()).min_by_key(|&lane| lanes[lane].iter().filter(crosses).count()).unwrap_or_default();
+/// The innermost lane that is free along this span, or else a new one.
+fn take_lane(lanes: &mut Vec<Vec<RangeInclusive<usize>>>, span: RangeInclusive<usize>) -> usize {
+    let crosses = |other: &RangeInclusive<usize>| other.start() <= span.end() && span.start() <= other.end();
+    let lane = lanes.iter().position(|lane| !lane.iter().any(crosses)).unwrap_or(lanes.len());
+    lanes.resize(lanes.len().max(lane + 1), Vec::new());
     lanes[lane].push(span);
     lane
 }
