@@ -48,7 +48,7 @@ pub fn rows<'a>(scene: &'a Scene, first: &'a Scene, band: &Band) -> Vec<Row<'a>>
     let position = |lead: usize| items[lead].position.as_ref().filter(|_| has_addresses);
     chips.sort_by_key(|&(lead, _)| (position(lead).is_none(), position(lead).map(Position::rank), lead));
 
-    let copies = items.iter().filter_map(|item| item.merged_into).collect();
+    let copies = group_by(items.iter().filter_map(|item| Some((item.merged_into?, item)))).into_iter().collect();
     let writer = Writer { scene, first, copies, has_addresses };
     let (mut rows, mut group) = (Vec::new(), None);
     for (lead, sharers) in &chips {
@@ -94,8 +94,8 @@ fn keep_the_telling(chips: &mut Vec<(usize, Vec<usize>)>, scene: &Scene, first: 
 struct Writer<'a, 'b> {
     scene: &'a Scene<'b>,
     first: &'a Scene<'a>,
-    /// The literals that stand for equal ones too.
-    copies: FxHashSet<usize>,
+    /// For a literal that stands for equal ones too: those.
+    copies: FxHashMap<usize, Vec<&'a Item<'b>>>,
     has_addresses: bool,
 }
 
@@ -123,7 +123,9 @@ impl<'a> Writer<'a, '_> {
                 ..Line::default()
             });
         }
-        let changes = || sharers.iter().map(|&index| self.scene.change_of(&items[index], self.first));
+        let copies = || sharers.iter().filter_map(|index| self.copies.get(index)).flatten().copied();
+        let all = || sharers.iter().map(|&index| &items[index]).chain(copies());
+        let changes = || all().map(|item| self.scene.change_of(item, self.first));
         let class = if changes().any(|change| change.is_move()) {
             "chip moved"
         } else if items[lead].freed == Some(Freed::Meanwhile) {
@@ -169,7 +171,7 @@ impl<'a> Writer<'a, '_> {
         let (item, frames) = (&self.scene.items[index], &self.scene.observation.arrangement.frames);
         let frame = item.position.as_ref().and_then(|position| position.frame).filter(|_| self.has_addresses);
         let is_captioned = frame.is_some_and(|frame| item.scope == format!("in {}", frames[frame].function));
-        let is_shared = item.place.is_section() && self.copies.contains(&index);
+        let is_shared = item.place.is_section() && self.copies.contains_key(&index);
         let notes = [
             match item.freed {
                 Some(Freed::Meanwhile) => Some("freed".into()),
