@@ -76,7 +76,7 @@ impl Article {
 }
 
 /// Rewrites, line for line, what site generators add: MkDocs' admonitions and tabs, and Jekyll's and Hugo's `highlight`.
-fn plain_markdown(text: &str) -> String {
+pub fn plain_markdown(text: &str) -> String {
     const INDENT: usize = 4;
     // The column of the text in each admonition that is open.
     let mut margins: Vec<usize> = Vec::new();
@@ -92,7 +92,9 @@ fn plain_markdown(text: &str) -> String {
             ["endhighlight" | "/highlight", ..] => format!("{lead}```\n"),
             _ if ["!!! ", "??? ", "???+ ", "=== \""].iter().any(|marker| rest.starts_with(marker)) => {
                 margins.push(indent + INDENT);
-                "\n".into()
+                // Its title, or else its kind, as a heading: unlike a paragraph, that leaves the next line as it is.
+                let title = rest.split('"').nth(1).or(rest.split_whitespace().nth(1)).unwrap_or_default();
+                if title.is_empty() { "\n".into() } else { format!("###### {title}\n") }
             }
             _ => format!("{lead}{rest}\n"),
         }

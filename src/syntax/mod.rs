@@ -32,7 +32,7 @@ pub use fragment::Completion;
 pub use index::Mention;
 pub use lex::{BYTE_ORDER_MARK, Kind as TokenKind};
 pub use literal::{Encoding, Literal};
-pub use markdown::{Article, PassedOver};
+pub use markdown::{Article, PassedOver, plain_markdown};
 pub use marks::{Annotated, Mark, Reading};
 pub use preprocessed::Preprocessed;
 pub use statement::{Assignment, Form, Statement};

@@ -4,7 +4,7 @@ use maud::{Markup, html};
 use rustc_hash::FxHashMap;
 
 use super::command::Recipe;
-use super::listing::{LineIds, listing};
+use super::listing::{LineIds, lines_of_block, listing};
 use super::scene::Scene;
 use super::switch::Switch;
 use super::{Book, map, objects, verdicts};
@@ -27,6 +27,7 @@ pub struct Lab {
 struct Results<'a> {
     book: &'a Book<'a>,
     index: usize,
+    line_ids: LineIds,
     survey: &'a Survey,
     claims: &'a Claims,
     checked: &'a Checked,
@@ -43,7 +44,8 @@ impl Book<'_> {
         let steps = pairs.filter(|&(from, to)| is_one_step(&cells[from], &cells[to]));
         let moves: Vec<_> = steps.filter(|&(from, to)| scenes[from].places_differ(&scenes[to])).collect();
         let (switch, recipe) = (Switch::new(self, cells), Recipe::new(self, &self.examples[index], survey));
-        let results = Results { book: self, index, survey, claims, checked, scenes, switch, recipe };
+        let line_ids = LineIds { block: lines_of_block(self.examples[index].source()) };
+        let results = Results { book: self, index, line_ids, survey, claims, checked, scenes, switch, recipe };
         let is_myth = self.outline.cases.iter().any(|case| case.example == index) && !checked.findings.is_empty();
         Lab {
             markup: html! { div.lab { (results.markup(moves.is_empty())) } },
@@ -55,12 +57,16 @@ impl Book<'_> {
 }
 
 impl Results<'_> {
-    fn line_ids(&self) -> LineIds {
-        LineIds { block_line: self.book.examples[self.index].source().block_line }
-    }
-
     fn markup(&self, is_steady: bool) -> Markup {
         let (scenes, switch) = (&self.scenes, &self.switch);
+        let source = self.book.examples[self.index].source();
+        if switch.cells.is_empty() && !self.survey.cells.is_empty() {
+            return html! {
+                pre.unchecked { code { (printable_lines(&source.decode_as_written(0..source.code.text.len()))) } }
+                p.quiet lang="en" { "This block does not build by itself, so it was not checked." }
+            };
+        }
+        let steps = source.completion.as_ref().map_or(&[][..], |completion| &completion.steps);
         let Some(cell) = switch.cells.first() else {
             return html! {
                 p.notice lang="en" { "This example is for targets or levels that this book was not built with, so it was not checked." }
@@ -75,14 +81,20 @@ impl Results<'_> {
             0 => html! { p.quiet { "Choose a target or a level with a dot, and see what moves." } },
             _ => objects::changes(&scenes[index], &scenes[0]),
         };
-        let (is_block, maps) = (self.line_ids().block_line.is_some(), map::maps(scenes));
-        let (heading, table) = ("Every object, in every cell", objects::table(scenes, switch, self.line_ids()));
+        let (is_block, maps) = (self.line_ids.block.is_some(), map::maps(scenes));
+        let (heading, table) = ("Every object, in every cell", objects::table(scenes, switch, &self.line_ids));
         html! {
             @if let Some(classes) = switch.only_elsewhere().filter(|_| is_block) {
                 div class=(classes) { p.notice lang="en" { "This block is not built in the chosen cell. It is for " (first) "." } }
             }
             div.panes {
-                div.sources { (self.listings()) div.command lang="en" { (switch.variants(|index| self.commands(index))) } }
+                div.sources {
+                    (self.listings())
+                    @if !steps.is_empty() {
+                        p.added lang="en" { "To build this, varplace " (printable(&steps.join("; ").replace('`', ""))) "." }
+                    }
+                    div.command lang="en" { (switch.variants(|index| self.commands(index))) }
+                }
                 figure.map lang="en" { (switch.variants(|index| maps[index].clone())) figcaption { (self.legend(is_steady, &first)) } }
                 @if scenes.len() > 1 {
                     section.changes lang="en" { h2 { "What differs from " (first) } (switch.variants(changes)) }
@@ -139,7 +151,7 @@ impl Results<'_> {
                 details.listing open[number == 0 || file.has_claims()] {
                     summary { (printable(&self.recipe.name_of(&file.source.path))) }
                     div.source {
-                        (listing(file, lesson, |line| self.line_ids().of(number, line), |line| {
+                        (listing(file, lesson, |line| self.line_ids.of(number, line), |line| {
                             let findings = by_line.get(&(&file.source.key, line))?;
                             Some(verdicts::badges(findings, &survey.observations, &self.switch))
                         }))

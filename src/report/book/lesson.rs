@@ -9,7 +9,7 @@ use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 use super::markdown;
 use crate::support::files;
 use crate::support::words::join;
-use crate::syntax::{LARGEST_SOURCE_MIB, Source, TextEncoding};
+use crate::syntax::{LARGEST_SOURCE_MIB, Source, TextEncoding, decode_strictly, plain_markdown};
 
 const MYTH: &str = "**Often written:**";
 const TRUTH: &str = "**Measured:**";
@@ -52,7 +52,7 @@ impl Lesson {
         if let Some((level, span)) = headings.first().cloned() {
             let opens = markdown::plain(&text[start.min(span.start)..span.start]).is_empty();
             if level == HeadingLevel::H1 && (opens || is_only_one(level))
-                || title.is_none() && opens && is_only_one(level)
+                || title.is_none() && level < HeadingLevel::H6 && opens && is_only_one(level)
             {
                 title = title_of(&text[span.clone()]);
                 blank(&mut text, span);
@@ -121,7 +121,8 @@ fn blank(text: &mut String, span: Range<usize>) -> usize {
 }
 
 pub fn read_markdown(path: &Path, encoding: TextEncoding) -> Result<String> {
-    Ok(with_line_feeds(&crate::syntax::decode_strictly(path, &files::read_text(path, LARGEST_SOURCE_MIB)?, encoding)?))
+    let bytes = files::read_text(path, LARGEST_SOURCE_MIB)?;
+    Ok(plain_markdown(&with_line_feeds(&decode_strictly(path, &bytes, encoding)?)))
 }
 
 fn with_line_feeds(text: &str) -> String {

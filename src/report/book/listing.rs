@@ -26,19 +26,25 @@ const STATEMENT_WORDS: [&str; 14] = [
     "__attribute__",
 ];
 
+/// The lines that a block takes in its Markdown file. Those that `--prose` added come after them.
+pub fn lines_of_block(source: &Source) -> Option<Range<u32>> {
+    let start = source.block_line?;
+    Some(start..start + source.decode_as_written(0..source.code.text.len()).lines().count() as u32)
+}
+
 /// The ids of one example's lines. The blocks of a Markdown file share a page, and may share a header.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct LineIds {
-    pub block_line: Option<u32>,
+    pub block: Option<Range<u32>>,
 }
 
 impl LineIds {
     /// `file` is an index in the survey.
-    pub fn of(self, file: usize, line: u32) -> String {
-        match (file, self.block_line) {
-            (0, _) => format!("L{line}"),
-            (_, None) => format!("F{file}L{line}"),
-            (_, Some(block)) => format!("B{block}F{file}L{line}"),
+    pub fn of(&self, file: usize, line: u32) -> String {
+        match &self.block {
+            Some(block) if file > 0 || !block.contains(&line) => format!("B{}F{file}L{line}", block.start),
+            None if file > 0 => format!("F{file}L{line}"),
+            _ => format!("L{line}"),
         }
     }
 }
@@ -65,9 +71,12 @@ pub fn listing(
     // Past the first line of code after the lesson, no line needs looking at.
     let after_lesson = source.line_of(lesson.start)..=*lines.end();
     let resumes = after_lesson.skip(1).find(|&line| !is_only_lesson(source.line_span(line))).unwrap_or(u32::MAX);
+    let includes = source.completion.iter().flat_map(|completion| completion.includes.lines());
+    let written = lines_of_block(source).unwrap_or(0..u32::MAX);
     html! {
+        @for include in includes { div.line data-line="+" { code { span.directive { (include) } } } }
         @for line in lines.filter(|&line| line >= resumes || !is_only_lesson(source.line_span(line))) {
-            div.line id=(id(line)) data-line=(line) {
+            div.line id=(id(line)) data-line={ @if written.contains(&line) { (line) } @else { "+" } } {
                 @let text = highlighted(source, source.line_span(line), &spans);
                 // An empty element would not be copied as a line.
                 code { @if text.0.is_empty() { br; } @else { (text) } }

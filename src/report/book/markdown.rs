@@ -62,7 +62,7 @@ fn footnote_id(label: &str) -> String {
     format!("note-{}", label.to_lowercase())
 }
 
-/// An inset replaces a code block that holds nothing else. Otherwise it follows the block that it lies in.
+/// Insets replace a code block that holds nothing else. Otherwise they follow the block that they lie in.
 fn with_insets<'a>(text: &str, events: Vec<(Event<'a>, Range<usize>)>, mut insets: &[Inset]) -> Vec<Event<'a>> {
     let line_ends: Vec<usize> = text.match_indices('\n').map(|(at, _)| at).collect();
     let last_line = |span: &Range<usize>| line_ends.partition_point(|&end| end + 1 < span.end) as u32 + 1;
@@ -77,10 +77,10 @@ fn with_insets<'a>(text: &str, events: Vec<(Event<'a>, Range<usize>)>, mut inset
         all.push(event);
         let due = insets.iter().take_while(|(lines, _)| ends_block && lines.start <= last_line(&span)).count();
         let (due, later) = insets.split_at(due);
-        if let [(lines, _)] = due
-            && ends_code
-            && text_of(&all[block_start..]).trim_end().lines().count() <= lines.len()
-        {
+        // A MyST directive starts with options such as `:linenos:`.
+        let length = |code: String| code.trim_end().lines().skip_while(|line| line.starts_with(':')).count();
+        let replaced: usize = due.iter().map(|(lines, _)| lines.len()).sum();
+        if ends_code && replaced > 0 && length(text_of(&all[block_start..])) <= replaced {
             all.truncate(block_start);
         }
         all.extend(due.iter().map(markup));

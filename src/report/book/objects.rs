@@ -95,7 +95,7 @@ fn details(item: &Item, scene: &Scene) -> String {
     join(parts.into_iter().flatten().chain(pointers), "; ")
 }
 
-pub fn table(scenes: &[Scene], switch: &Switch, ids: LineIds) -> Markup {
+pub fn table(scenes: &[Scene], switch: &Switch, ids: &LineIds) -> Markup {
     let sightings = scenes.iter().enumerate().flat_map(|(cell, scene)| {
         scene.items.iter().filter(|item| !item.is_vague()).map(move |item| (&item.key, (cell, item)))
     });
@@ -132,7 +132,7 @@ pub fn table(scenes: &[Scene], switch: &Switch, ids: LineIds) -> Markup {
     }
 }
 
-fn heading(item: &Item, ids: LineIds) -> Markup {
+fn heading(item: &Item, ids: &LineIds) -> Markup {
     html! {
         @match item.origin {
             Some((file, line)) => a href={ "#" (ids.of(file, line)) } { code { (item.name) } },

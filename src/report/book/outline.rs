@@ -8,6 +8,7 @@ use maud::{Markup, html};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lesson::{Lesson, Myth, read_markdown};
+use super::listing::lines_of_block;
 use super::names::{folder_title, locate, natural, unique_name};
 use super::{COMPILERS, CONTENTS, MYTHS, cjk, markdown};
 use crate::model::Name;
@@ -15,7 +16,7 @@ use crate::observe::Example;
 use crate::support::files::{self, WORKING_FOLDER};
 use crate::support::groups::group_by;
 use crate::support::words::{join, printable};
-use crate::syntax::{Source, TextEncoding};
+use crate::syntax::TextEncoding;
 
 const README: &str = "README.md";
 const BOOK_TITLE: &str = "Where C puts things";
@@ -105,11 +106,6 @@ impl Page {
         };
         self.examples.iter().filter_map(case).collect()
     }
-}
-
-/// The lines that a block takes in its Markdown file.
-pub fn lines_of_block(source: &Source) -> Option<Range<u32>> {
-    Some(source.block_line?..source.line_of(source.code.text.len().saturating_sub(1)) + 1)
 }
 
 impl Outline {

@@ -6,7 +6,8 @@ use maud::{Markup, html};
 
 use super::frame::turn_page;
 use super::lesson::Myth;
-use super::outline::{Chapter, Entry, Page, lines_of_block};
+use super::listing::lines_of_block;
+use super::outline::{Chapter, Entry, Page};
 use super::switch::Switch;
 use super::targets::meaning;
 use super::{Book, COMPILERS, CONTENTS, File, Lab, MYTHS};

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use serde::Deserialize;
 
 use super::browser::Browser;
-use super::site;
+use super::{assert_links_resolve, site};
 use crate::project::{Project, Run, repository};
 
 #[derive(Debug, Deserialize)]
@@ -110,6 +110,21 @@ fn every_lessons_commands_work_on_its_listing() {
 
 const WITH_HEADERS: &str = "#include \"../limits.h\"\n#include <board/pins.h>\n#include <math.h>\n\n\n\
     int levels[MOST + PIN];\t/* .bss */\n\ndouble other(void);\n\ndouble root(void) { return sqrt(other()); }";
+
+const NOTES: &str = "!!! tip \"Try it\"\n\n    Some advice.\n\n    ```\n    char *p = malloc(4); // on the heap\n    puts(p);\n    ```\n\n\
+    ```c\nwidget w; // on the stack\n```\n";
+
+#[test]
+fn a_fragment_is_listed_with_what_completes_it() {
+    let project = Project::new().file("notes.md", NOTES);
+    project.run("book --prose notes.md --target m64 --level O0").exits(0);
+    assert_links_resolve(&site(&project, "book"));
+    let browser = &mut Browser::start();
+    let copied = copy(browser, &project, "book/notes.html");
+    assert!(assert_agree(&copied, &follow(&copied)) > 1);
+    assert!(browser.shown(".added").contains("<stdlib.h>"));
+    assert_eq!(browser.shown(".prose > :is(h6, p), pre"), "Try it|Some advice.|widget w; // on the stack");
+}
 
 #[test]
 fn the_commands_name_every_file_and_library() {
