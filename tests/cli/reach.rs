@@ -243,6 +243,18 @@ IN_RAM void peripheral(void) /* uses nothing in FLASH */
 }
 
 #[test]
+fn a_read_near_zero_counts_only_where_flash_starts_there() {
+    let source = "IN_RAM unsigned reset_vector(void) /* uses nothing in FLASH */\n{ return *(volatile unsigned *)4; }";
+    for compiler in [M0, RV32] {
+        let project = built(source, compiler, "-Os");
+        project.run(VERIFY).exits(0);
+        project.shell("sed -i s/0x08000000/0/ board.ld");
+        link(&project, compiler, "-Wl,--emit-relocs -Os");
+        project.run(VERIFY).exits(1).says("the address 0x4");
+    }
+}
+
+#[test]
 fn pointer_calls_that_the_optimiser_merged_need_every_list() {
     let source = "IN_RAM int near(int x) { return x; }
 NOINLINE int far(int x) { return x + sink; }

@@ -9,9 +9,6 @@ use super::relocations::{RelocationId, Role};
 use super::state::{Constant, Entry, Precision, State, Value};
 use crate::model::SectionId;
 
-/// A smaller number that no relocation marks is taken for an offset, or for a null pointer.
-const LOWEST_PLAIN_ADDRESS: u64 = 0x1000;
-
 /// What an instruction does with an address.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Use {
@@ -227,7 +224,6 @@ impl<'a> Machine<'a> {
         };
         let address = self.relocated(at, address, relocation);
         if let Value::Constant(address) = address
-            && (address.origin.is_some() || address.number >= LOWEST_PLAIN_ADDRESS)
             && !self.addresses.contains(&address.number)
         {
             self.notes.uses.push(Use { at, address, manner: Manner::Accessed });

@@ -11,6 +11,9 @@ use crate::image::graph::relocations::{RelocationId, Role, Target};
 use crate::image::graph::state::{LOWEST_LIKELY_ADDRESS, Precision};
 use crate::model::{EdgeKind, NodeId, NodeKind, SectionId};
 
+/// An access below this may be through a null pointer, on a path that the compiler has left in and no run takes.
+const LOWEST_SURE_ADDRESS: u64 = 0x1000;
+
 impl Data<'_> {
     pub(super) fn add_uses(&mut self, user: NodeId, uses: &[Use]) {
         let (relocations, node) = (&self.program.relocations, &self.nodes[user.index()]);
@@ -124,11 +127,12 @@ impl Data<'_> {
     /// A load or a store at a number, as of a peripheral, or by way of RISC-V's global pointer. A large
     /// number that is indexed or handed on may be an address.
     fn add_plain_access(&mut self, user: NodeId, section: SectionId, used: &Use) {
-        let (address, is_exact) =
-            (used.address.number, used.address.precision == Precision::Exact && used.manner == Manner::Accessed);
-        if !is_exact && address < LOWEST_LIKELY_ADDRESS {
+        let address = used.address.number;
+        let is_direct = used.address.precision == Precision::Exact && used.manner == Manner::Accessed;
+        if !is_direct && address < LOWEST_LIKELY_ADDRESS {
             return;
         }
+        let is_exact = is_direct && address >= LOWEST_SURE_ADDRESS;
         let kind = if is_exact { EdgeKind::Data } else { EdgeKind::Maybe };
         let sections = self.program.memory.sections_at(address, section);
         for &section in &sections {
