@@ -49,6 +49,8 @@ pub struct Site {
     pub is_assigned: bool,
     /// The pointer may have no value until that assignment has run.
     pub may_be_unset: bool,
+    /// It may have no value, and only the compiler's own filling of variables would show that.
+    pub needs_filling: bool,
     /// The statement may declare names, so it must not be put in braces.
     pub declares: bool,
     /// A macro heads the block, as in `FOR_EACH(p, list) {`.
@@ -147,10 +149,12 @@ fn mark_one(
     if may_be_unset && is_declared_here && assignments.is_empty() {
         return Err("it has no value yet on this line; put the claim on the assignment");
     }
+    let mut needs_filling = starts_unset && assignments.is_empty();
     if let Some(mention) = declared.filter(|_| starts_unset && watch.pointer == root) {
         let name = source.declarator(mention).name;
         if code.word(name) == root && matches!(code.word(name + 1), "," | ";") {
             out.push(after(name, 0, UNSET.into()));
+            needs_filling = false;
         }
     }
     let ends_statement =
@@ -165,6 +169,7 @@ fn mark_one(
     let site = Site {
         is_assigned: !assignments.is_empty(),
         may_be_unset,
+        needs_filling,
         declares: statement.form == Form::Declaration || watch.declares_pointer(),
         is_macro_header: !matches!(code.word(statement.tokens.start), "for" | "while"),
         reading,

@@ -103,6 +103,11 @@ fn hinders_probes(previous: &str, flag: &str) -> bool {
         || WITH_VALUE.iter().chain(&["-finput-charset", "-pedantic"]).any(|prefix| flag.starts_with(prefix))
 }
 
+fn can_fill_variables(build: &Build) -> bool {
+    let compiler = build.compiler.facts.compiler;
+    compiler.is_clang() || compiler.major() >= 12
+}
+
 fn without<'a>(build: &Build<'a>, is_dropped: fn(&str, &str) -> bool) -> Build<'a> {
     let previous = std::iter::once("").chain(build.flags.iter().map(String::as_str));
     let kept = previous.zip(&build.flags).filter(|(previous, flag)| !is_dropped(previous, flag));
@@ -241,7 +246,9 @@ impl Runner<'_> {
             }
         }
         for (seen, site) in probed.seen.iter_mut().zip(&instrumenter.sites) {
-            if let Some(why) = site.obstacle {
+            let unfilled = "it may have no value yet, which gcc shows only from version 12; claim it on its assignment";
+            if let Some(why) = site.obstacle.or((site.needs_filling && !can_fill_variables(build)).then_some(unfilled))
+            {
                 *seen = vec![Seen::Unknown(why.into())];
             }
         }
@@ -398,8 +405,7 @@ fn compile(
         // Each local keeps its slot for the whole call.
         build.flags.push("-fstack-reuse=none".into());
     }
-    let compiler = build.compiler.facts.compiler;
-    if compiler.is_clang() || compiler.major() >= 12 {
+    if can_fill_variables(&build) {
         // A pointer with no value then shows as such. See probe.h.
         build.flags.push("-ftrivial-auto-var-init=pattern".into());
     }

@@ -267,6 +267,23 @@ int main(void) {
 }
 
 #[test]
+fn a_member_that_was_never_set_proves_nothing_under_any_gcc() {
+    let source = "int zeroed;
+struct holder { int *p; };
+static void visit(int is_first) {
+    struct holder local;
+    if (is_first)
+        local.p = &zeroed; /* -> .bss -- T */
+    else
+        is_first++;        /* local.p: -> .bss -- U */
+}
+int main(void) { visit(1); visit(0); }";
+    let project = as_noted(source, "--level O0 --target m64");
+    project.gcc_of_version(11);
+    project.run("verify a.c --level O0 --target m64 --cc m64=./gcc-11").says("1 held").says("only from version 12");
+}
+
+#[test]
 fn a_static_pointer_in_a_function_that_was_never_emitted_is_elided() {
     let source = "static inline const char *unused(void) {
     static const char *text = \"x\"; /* -> .rodata -- E */
