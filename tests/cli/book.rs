@@ -220,8 +220,16 @@ fn a_board_shows_its_regions_and_no_machine_shows_through() {
         site
     };
     let site = build();
-    let parts =
-        ["my.board", "ORIGIN", "-Iinc -DHALF=1/2 -T board.ld", "RAM at 0x20000000", "stored in FLASH", "FLASH at 0x08"];
+    let parts = [
+        "my.board",
+        "ORIGIN",
+        ">-Iinc<",
+        ">-DHALF=1/2<",
+        ">board.ld<",
+        "RAM at 0x20000000",
+        "stored in FLASH",
+        "FLASH at 0x08",
+    ];
     assert_in_order(&site["a.html"], &parts);
     assert_eq!(site, build());
 }

@@ -1,8 +1,9 @@
 //! The memory map's bands, from the top down, and their colours.
 
 use crate::model::{Layout, Place, Section};
+use crate::support::groups::distinct;
 
-use super::scene::Scene;
+use super::scene::{Item, Scene};
 
 /// Shown even when they hold nothing of the example's, as landmarks.
 const LANDMARKS: [&str; 4] = [".text", ".rodata", ".data", ".bss"];
@@ -16,11 +17,17 @@ pub struct Band {
     pub heading: String,
     pub notes: Vec<String>,
     pub tone: &'static str,
+    /// It is for the arrows of which only the place is known. Any row of the place's own band would suggest an order.
+    pub is_vague: bool,
 }
 
 impl Band {
-    pub fn holds(&self, place: &Place) -> bool {
+    pub fn holds(&self, item: &Item) -> bool {
+        let place = item.place;
         match self.place {
+            // Nothing in a mapping is told apart, so its band has no order.
+            Place::Mapping => *place == Place::Mapping,
+            _ if self.is_vague != item.is_vague() => false,
             Place::Stack => place.uses_stack(),
             Place::Register => place.uses_register(),
             _ => self.place == *place,
@@ -47,12 +54,14 @@ pub fn tone(place: &str, layout: &Layout) -> &'static str {
 /// `levels` are the scenes of the same target. They share their bands, so that only the objects move.
 pub fn bands(scene: &Scene, levels: &[&Scene]) -> Vec<Band> {
     let layout = &scene.observation.layout;
-    let is_used = |place: &Place| levels.iter().flat_map(|level| &level.items).any(|item| item.place == place);
+    let items = || levels.iter().flat_map(|level| &level.items);
+    let is_used = |place: &Place| items().any(|item| item.place == place);
     let fixed = |place: Place, heading: &str, note: &str| Band {
         tone: tone(place.as_str(), layout),
         place,
         heading: heading.into(),
         notes: vec![note.into()],
+        is_vague: false,
     };
     let mut bands = vec![fixed(Place::Stack, RUN_TIME, "for one call")];
     bands.extend(is_used(&Place::Mapping).then(|| fixed(Place::Mapping, RUN_TIME, "libraries, mmap")));
@@ -65,8 +74,14 @@ pub fn bands(scene: &Scene, levels: &[&Scene]) -> Vec<Band> {
                 None if layout.regions.is_empty() => "The image, high addresses first".into(),
                 None => "In no region".into(),
             };
-            bands.push(Band { place, heading, notes: notes(section, layout), tone: tone(&section.name, layout) });
+            let (notes, tone) = (notes(section, layout), tone(&section.name, layout));
+            bands.push(Band { place, heading, notes, tone, is_vague: false });
         }
+    }
+    for place in
+        distinct(items().filter(|item| item.is_vague() && *item.place != Place::Mapping).map(|item| item.place))
+    {
+        bands.push(Band { is_vague: true, notes: Vec::new(), ..fixed(place.clone(), "Position not measured", "") });
     }
     bands.push(fixed(Place::Register, "No address", "in the CPU"));
     bands.push(fixed(Place::OptimizedOut, "No address", "no storage"));

@@ -124,7 +124,8 @@ impl Results<'_> {
     fn commands(&self, index: usize) -> Markup {
         let (lines, is_unlinked) = self.recipe.commands(&self.survey.observations[index], &self.switch.cells[index]);
         html! {
-            @for line in lines { code { (line) } }
+            // A line breaks between words, and not at an option's hyphen.
+            @for line in lines { code { @for (number, word) in line.split(' ').enumerate() { @if number > 0 { " " } span { (word) } } } }
             @if is_unlinked {
                 small { "It uses something that it does not define, so this stops before the linker joins the sections." }
             }

@@ -66,8 +66,7 @@ fn sizes<'a>(items: impl IntoIterator<Item = &'a Item<'a>>) -> String {
 
 /// What the map shows of a pointer, in words.
 fn pointing(pointer: &Pointer, scene: &Scene) -> Vec<String> {
-    let name = |item: &Item| if item.is_vague() { format!("somewhere in {}", item.place) } else { item.name.clone() };
-    let times = group_by(pointer.arrows.iter().map(|arrow| (arrow.line, name(&scene.items[arrow.to]))));
+    let times = group_by(pointer.arrows.iter().map(|arrow| (arrow.line, &scene.items[arrow.to].name)));
     let arrows = times.into_iter().map(|(line, names)| {
         let names = distinct(names);
         let names = join(names.iter().take(MOST_NAMES), ", ") + if names.len() > MOST_NAMES { ", …" } else { "" };

@@ -132,7 +132,7 @@ fn only_what_is_known_of_pointers_is_drawn_and_long_names_stay_apart() {
     browser.open(&project.path("book/pointers.html"));
     assert_eq!(band(browser, "heap"), "*head->next *head+.next+.name *p");
     assert_eq!(browser.shown(".label.freed"), "", "a realloc that fails frees nothing");
-    let vague = "somewhere here; just where is not known";
+    let vague = "somewhere in the stack";
     let expected = format!(
         r#".inner.sum~>total .name->"first" .next->*head->next head->*head p->*p q->*p room->{vague} same->{vague}"#
     );
@@ -145,12 +145,46 @@ fn only_what_is_known_of_pointers_is_drawn_and_long_names_stay_apart() {
     assert!(band(browser, "heap").ends_with("*each #2 *each *late"));
     assert_eq!(
         browser.shown("[data-place='heap'] :is(.caption tspan, .remark)"),
-        format!("order not measured|{vague}")
+        "order not measured|somewhere in the heap"
     );
 
     assert_fits(browser, &project.path("book/long.html"), 390);
     for selector in ["[data-place='.bss'] .label", "[data-place^='.a_'] .name"] {
         let labels = browser.shown(selector);
         assert!(labels.contains("_1_") && labels.contains("_2_"), "{labels}");
+    }
+}
+
+const SLOTS: &str = r#"#include <stdio.h>
+#define SHOW(name) printf("%020llu %s\n", (unsigned long long)(unsigned long)&name, #name)
+__attribute__((noinline)) static void callee(void)
+{
+    short small; double wide[3]; char text[5];
+    SHOW(small); SHOW(wide); SHOW(text);
+}
+int main(void)
+{
+    int first; char middle[64]; int last; /* stack */
+    SHOW(first); SHOW(middle); SHOW(last);
+    callee();
+    return 0;
+}
+"#;
+
+#[test]
+fn the_stack_has_the_order_of_the_addresses_that_the_program_prints() {
+    let project = Project::with_source(SLOTS);
+    project.run("book a.c --target m64,m32 --level O0,O2 --cc m64=clang").exits(0);
+    let browser = &mut Browser::start();
+    for cell in ["target=m64&level=O0", "target=m64&level=O2", "target=m32&level=O0", "target=m32&level=O2"] {
+        browser.open(&project.path(&format!("book/a.html?{cell}")));
+        let build = browser.shown(".command code:first-child");
+        let printed = project.tool(&["sh", "-c", &format!("{build} && ./program | sort -r | cut -d ' ' -f 2")]);
+        // An optimised scalar may have no one slot in the debug information.
+        let drawn = browser.shown("[data-place='stack'] :is(.chip .label, .caption tspan)");
+        let ordered = drawn.split('|').take_while(|line| *line != "order not measured");
+        let ordered: Vec<&str> = ordered.filter(|line| !line.starts_with("frame of")).collect();
+        assert_eq!(ordered, printed.lines().filter(|name| ordered.contains(name)).collect::<Vec<_>>(), "{cell}");
+        assert!(ordered.len() >= if cell.ends_with("O0") { 6 } else { 3 }, "{cell}: {drawn}");
     }
 }

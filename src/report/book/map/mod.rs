@@ -32,7 +32,7 @@ struct Canvas<'a> {
     chip_right: usize,
     labels: FxHashMap<&'a str, String>,
     band_labels: FxHashMap<&'a str, String>,
-    heights: FxHashMap<&'a Place, usize>,
+    heights: FxHashMap<(&'a Place, bool), usize>,
 }
 
 /// One for each scene.
@@ -61,7 +61,7 @@ pub fn maps<'a>(scenes: &'a [Scene<'a>]) -> Vec<Markup> {
     };
     for (rows, band) in plans.iter().flatten() {
         let needed = rows.iter().map(|row| canvas.height_of(row)).sum::<usize>() + PADDING + 2;
-        let height = canvas.heights.entry(&band.place).or_default();
+        let height = canvas.heights.entry((&band.place, band.is_vague)).or_default();
         *height = (*height).max(needed).max(LINE + GAP + band.notes.len() * NOTE);
     }
     scenes.iter().zip(&plans).map(|(scene, filled)| canvas.draw(scene, filled)).collect()
@@ -116,10 +116,10 @@ impl Canvas<'_> {
                 drawn.push(self.row(row, top, &mut middles));
                 top += self.height_of(row);
             }
-            let place = band.place.as_str();
+            let (place, height) = (band.place.as_str(), self.heights[&(&band.place, band.is_vague)]);
             parts.push(html! {
                 g class={ "band " (band.tone) } data-place=(place) {
-                    rect y=(y) width=(WIDTH) height=(self.heights[&band.place]) rx="5" { title { (place) } }
+                    rect y=(y) width=(WIDTH) height=(height) rx="5" { title { (place) } }
                     text.name x="8" y=(y + 17) { (self.band_labels[place]) }
                     @for (number, note) in (1..).zip(&band.notes) {
                         text.note x="8" y=(y + 17 + number * NOTE) { (shortened(note, LONGEST_BAND_NAME + 4)) }
@@ -127,7 +127,7 @@ impl Canvas<'_> {
                     @for row in drawn { (row) }
                 }
             });
-            y += self.heights[&band.place] + 2;
+            y += height + 2;
         }
         html! {
             svg viewBox={ "0 0 " (WIDTH) " " (y) } role="img" aria-label="Memory map. The table below has the same facts." {
@@ -144,7 +144,7 @@ impl Canvas<'_> {
             }
             Row::Remark(text, anchor) => {
                 middles.extend(anchor.map(|anchor| (anchor, top + LINE / 2)));
-                html! { text.note.remark x=(self.chip_right - GAP) y=(top + LINE / 2 + 1) { (text) } }
+                html! { text.note.remark x=(self.chip_right - GAP) y=(top + LINE / 2 + 1) { (self.note(text)) } }
             }
             Row::Chip { class, lines } => {
                 let (mut y, mut drawn) = (top, Vec::new());

@@ -39,7 +39,7 @@ pub struct Line<'a> {
 /// `first` is the scene that this one is compared with.
 pub fn rows<'a>(scene: &'a Scene, first: &'a Scene, band: &Band) -> Vec<Row<'a>> {
     let items = &scene.items;
-    let is_here = |item: &Item| band.holds(item.place) && item.merged_into.is_none();
+    let is_here = |item: &Item| band.holds(item) && item.merged_into.is_none();
     let here = || (0..items.len()).filter(|&index| is_here(&items[index]));
     let has_addresses = !matches!(band.place, Place::Register | Place::OptimizedOut | Place::Unknown);
     let lead_of = |index: usize| items[index].shares_with.filter(|_| has_addresses).unwrap_or(index);
@@ -64,9 +64,9 @@ pub fn rows<'a>(scene: &'a Scene, first: &'a Scene, band: &Band) -> Vec<Row<'a>>
     }
     rows.extend((left_out > 0).then(|| Row::Remark(format!("and {left_out} more, in the table below"), None)));
     let vague = here().filter(|&index| items[index].is_vague());
-    rows.extend(vague.map(|index| Row::Remark("somewhere here; just where is not known".into(), Some((index, None)))));
+    rows.extend(vague.map(|index| Row::Remark(items[index].name.clone(), Some((index, None)))));
     let ghosts = items.iter().filter_map(|item| match scene.change_of(item, first) {
-        Change::Moved(old) if is_here(old) && !band.holds(item.place) => {
+        Change::Moved(old) if is_here(old) && !band.holds(item) => {
             let title = format!("{} has moved from here", old.name);
             let line = Line { class: "label", name: &old.name, aside: old.scope.clone(), title, ..Line::default() };
             Some(Row::Chip { class: "ghost", lines: vec![line] })

@@ -236,7 +236,13 @@ impl<'a> Follower<'_, 'a> {
         self.scene.by_key.get(&key).copied().unwrap_or_else(|| {
             let why = "the place is known, but not which part of it".into();
             let facts = Facts { why, size: None, ..Facts::of_storage(storage, self.scene.observation) };
-            self.scene.add(Item::new(key, "somewhere here", storage.place(), facts))
+            let name = match storage.place() {
+                place @ (Place::Stack | Place::Heap) => format!("somewhere in the {place}"),
+                Place::Mapping => "somewhere in a mapping".into(),
+                Place::OptimizedOut => "memory that was optimised out".into(),
+                place => format!("somewhere in {place}"),
+            };
+            self.scene.add(Item::new(key, &name, storage.place(), facts))
         })
     }
 }
