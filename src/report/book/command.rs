@@ -13,6 +13,8 @@ use crate::syntax::{LARGEST_SOURCE_MIB, has_extension};
 use crate::toolchain::Compiler;
 
 const INCLUDE_OPTIONS: [&str; 4] = ["-I", "-iquote", "-isystem", "-idirafter"];
+/// What lies here, such as a C library's headers, a reader would install in the same place.
+const INSTALLED: [&str; 2] = ["/usr", "/opt"];
 const PROGRAM: &str = "program";
 /// With more, the whole table of symbols is shorter to ask for.
 const MOST_SYMBOLS: usize = 12;
@@ -84,6 +86,15 @@ impl<'a> Recipe<'a> {
         }
     }
 
+    /// Whether a path leads to a part of the toolchain, and to nothing that the page lists.
+    fn is_installed(&self, path: &Path) -> bool {
+        let sources = self.survey.files.iter().map(|file| &file.source.path);
+        let mut listed = sources.chain(self.other_files.iter().map(|(path, _)| path));
+        INSTALLED.iter().any(|folder| path.starts_with(folder))
+            && !path.starts_with(&self.base)
+            && !listed.any(|file| file.starts_with(path))
+    }
+
     /// One that builds it, and one that reads the places back. The second value says that it is not linked.
     pub fn commands(&self, observation: &Observation, cell: &Cell) -> ([String; 2], bool) {
         let compiler = &self.book.compilers[self.book.target_number(cell)];
@@ -93,7 +104,12 @@ impl<'a> Recipe<'a> {
         let flags = self.book.flags_in(self.example, cell);
         let (libraries, options): (Vec<_>, Vec<_>) = flags.iter().partition(|flag| is_library(flag));
         let source = &self.example.source().path;
-        let named = |word: &String| with_paths(word, |path| self.name_of(path));
+        let named = |word: &String| {
+            with_paths(
+                word,
+                |path| if self.is_installed(path) { path.display().to_string() } else { self.name_of(path) },
+            )
+        };
 
         let mut words: Vec<String> = compiler.target.command.iter().map(|word| with_paths(word, last_name)).collect();
         words.extend(options.into_iter().map(named).chain(observation.dialect.iter().cloned()));

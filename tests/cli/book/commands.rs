@@ -141,6 +141,12 @@ fn the_commands_name_every_file_and_library() {
         let copied = copy(browser, &project, &format!("book/{page}"));
         assert!(assert_agree(&copied, &follow(&copied)) > 1);
     }
+    // This target finds its C library through a flag.
+    project.write("board.c", "#include <string.h>\nchar name[64]; /* .bss */\n");
+    project.run("book board.c --target riscv32imac-unknown-none-elf --level O0 --out board").exits(0);
+    let copied = copy(browser, &project, "board/board.html");
+    assert_eq!(assert_agree(&copied, &follow(&copied)), 1);
+
     let copied = copy(browser, &project, "book/my-lesson-alone.html");
     let names: Vec<&str> = copied.files.iter().map(|(name, _)| name.as_str()).collect();
     assert_eq!(names, ["my lesson/alone.c", "limits.h", "inc/board/pins.h"]);
