@@ -26,9 +26,11 @@ fn main() {
     let paths = files.into_iter().map(|entry| entry.unwrap().into_path());
     let examples =
         paths.filter(|path| path.extension().is_some_and(|extension| extension == "c") && read(path).has_claims());
-    let trials = examples.flat_map(|path| {
-        let example = path.strip_prefix(repository()).unwrap().to_str().unwrap().to_owned();
-        CHECKS.map(|(name, check)| {
+    let examples: Vec<String> =
+        examples.map(|path| path.strip_prefix(repository()).unwrap().to_str().unwrap().to_owned()).collect();
+    // One check after the other, so that the first has filled the cache for the rest.
+    let trials = CHECKS.into_iter().flat_map(|(name, check)| {
+        examples.iter().map(move |example| {
             let example = example.clone();
             Trial::test(format!("{name}::{example}"), move || {
                 check(&example);
@@ -44,11 +46,15 @@ fn read(path: &Path) -> Annotated {
     Annotated::new(Source::read(path, reading.encoding).unwrap(), reading).unwrap()
 }
 
-/// Runs in the repository itself, with a cache that the checks share.
-fn in_repository(arguments: &[&str]) -> Run {
+/// Runs with a cache that the checks share. A copy with other comments is thus not compiled again.
+fn run_in(folder: &Path, arguments: &[&str]) -> Run {
     let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_varplace"));
-    command.args(arguments).args(["--cache-dir", env!("CARGO_TARGET_TMPDIR")]).current_dir(repository());
-    command.output().unwrap().into()
+    command.args(arguments).args(["--cache-dir", env!("CARGO_TARGET_TMPDIR")]).current_dir(folder);
+    command.env_remove("CLICOLOR_FORCE").output().unwrap().into()
+}
+
+fn in_repository(arguments: &[&str]) -> Run {
+    run_in(repository(), arguments)
 }
 
 /// A copy of an example's chapter, with no snapshots, in which the example's comments are rewritten.
@@ -90,7 +96,7 @@ fn fails_with_each_claim_made_false(example: &str) {
         _ => None,
     });
     let original = in_repository(&["verify", example, "--format", "json"]).json();
-    let mutant = mutated.run(&format!("verify {example} --format json")).exits(1).json();
+    let mutant = run_in(&mutated.path(""), &["verify", example, "--format", "json"]).exits(1).json();
     let (original, mutant) = (select(&original, "checks", &[]), select(&mutant, "checks", &[]));
     assert_eq!(original.len(), mutant.len());
     for (original, mutant) in original.iter().zip(mutant).filter(|(original, _)| original["verdict"] == "held") {
@@ -105,16 +111,17 @@ fn fails_with_each_claim_made_false(example: &str) {
 fn verifies_with_its_claims_written_afresh(example: &str) {
     let project =
         rewritten(example, |meaning| matches!(meaning, Comment::Claim { .. } | Comment::IfRegion(_)).then(String::new));
-    project.run(&format!("annotate {example} --write")).exits(0);
+    let run = |arguments: &[&str]| run_in(&project.path(""), arguments);
+    run(&["annotate", example, "--write"]).exits(0);
     let annotated = project.read(example);
-    let run = project.run(&format!("verify {example}"));
+    let verified = run(&["verify", example]);
     // An example may be about nothing but strings or functions.
     if read(&project.path(example)).has_claims() {
-        run.exits(0)
+        verified.exits(0)
     } else {
-        run.says("no claims were found")
+        verified.says("no claims were found")
     };
-    assert_eq!(project.run(&format!("annotate {example}")).exits(0).stdout, annotated);
+    assert_eq!(run(&["annotate", example]).exits(0).stdout, annotated);
 }
 
 /// Builds each target by hand, as the example's directives say, for `size(1)` to measure.

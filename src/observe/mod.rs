@@ -142,7 +142,7 @@ impl Surveyor<'_> {
                 (flags, self.flags),
                 self.reading,
                 self.wants,
-                (self.time_limit, self.is_confined(example), rustix::process::geteuid()),
+                (self.time_limit, self.is_confined(example), Machine::circumstances()),
                 &self.config.root,
                 (&self.config.memory, self.config.rules.iter().map(|rule| &rule.claim).collect::<Vec<_>>()),
                 self.config.target_names(),

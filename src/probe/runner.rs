@@ -110,7 +110,7 @@ impl Runner<'_> {
             .with_bytes(plan)
             .with_bytes(&build.trail.cache.fingerprint_files(emulator))
             .with((machine, &self.input, self.time_limit, is_confined, build.has_flag("-fsanitize")))
-            .with((rustix::process::geteuid(), &program.inputs));
+            .with((Machine::circumstances(), &program.inputs));
         let done = build.trail.step(key.finish(), None, || {
             let run = self.execute_afresh(build, machine, program, plan, is_confined)?;
             // The system kills a program when memory is short.

@@ -81,6 +81,13 @@ impl Machine {
         qemu().map(|command| command.get_program().into())
     }
 
+    /// The user and the limits that a program inherits. Under others it may fare otherwise.
+    pub fn circumstances() -> impl std::fmt::Debug {
+        let ceilings =
+            [Resource::As, Resource::Fsize, Resource::Stack, Resource::Cpu].map(|kind| getrlimit(kind).maximum);
+        (rustix::process::geteuid(), ceilings, getrlimit(Resource::Data).current)
+    }
+
     /// Whether this system can confine a program. The error says what it lacks.
     pub fn can_confine() -> Result<(), &'static str> {
         Confinement::check()

@@ -1,5 +1,9 @@
 //! The cache saves the work, and never gives a stale answer.
 
+mod random;
+mod safety;
+mod savings;
+
 use crate::project::{Project, Run};
 
 const VERIFY: &str = "verify a.c --target m64 --level O0 --cc m64=./cc";
@@ -22,13 +26,14 @@ fn compilations(project: &Project) -> usize {
 #[track_caller]
 fn notices(project: &Project, options: &str, change: impl FnOnce()) {
     let line = format!("{VERIFY} {options}");
-    // Files as young as the run itself are not trusted, so the first run may store nothing.
-    let first = [(); 2].map(|()| project.run(&line).exits(0).output());
+    let first = project.run(&line).exits(0).output();
     let count = compilations(project);
-    assert_eq!(project.run(&line).output(), first[0]);
+    assert_eq!(project.run(&line).output(), first);
     assert_eq!(compilations(project), count, "it compiled again");
     change();
-    project.run(&line).exits(1);
+    let (cached, fresh) = (project.run(&line), project.run(&format!("{line} --no-cache")));
+    assert_ne!(fresh.status, Some(0));
+    assert_eq!(cached.output(), fresh.output());
 }
 
 const USES_HEADER: &str = "#include \"v.h\"\nint x = V; /* .bss */";
@@ -58,9 +63,13 @@ fn a_new_header_that_shadows_another() {
 #[test]
 fn a_header_that_is_only_asked_about() {
     let project = counting("#if __has_include(\"v.h\")\nint x = 1; /* .bss */\n#endif\nint y; /* .bss */");
-    project.run(VERIFY).exits(0);
-    project.run(VERIFY).exits(0);
-    project.file("v.h", "").run(VERIFY).exits(1);
+    notices(&project, "", || project.write("v.h", ""));
+    let asks = "#if defined __has_include && __has_include (<sub/v.h>)\n#define V 1\n#else\n#define V 0\n#endif";
+    for place in ["system/sub/v.h", "own/sub/v.h"] {
+        let project = counting("#include <asks.h>\nint x = V; /* .bss */").file("system/asks.h", asks);
+        project.edit("cc", "$EXTRA", &format!("-isystem {:?}", project.path("system")));
+        notices(&project, "--flags -Iown", || project.write(place, ""));
+    }
 }
 
 #[test]
@@ -98,44 +107,72 @@ fn the_compiler_its_flags_and_its_environment() {
 }
 
 #[test]
-fn damaged_entries_are_rebuilt_and_the_options_are_obeyed() {
-    let project = counting("int x; /* .bss */");
-    let entries = |folder: &str| {
-        walkdir::WalkDir::new(project.path(folder))
-            .into_iter()
-            .flatten()
-            .filter(|entry| entry.file_type().is_file() && entry.file_name() != "ledger")
-            .map(|entry| entry.into_path())
-            .collect::<Vec<_>>()
-    };
-    project.run(&format!("{VERIFY} --no-cache")).exits(0);
-    project.run(&format!("{VERIFY} --cache-dir own")).exits(0);
-    assert!(entries("../cache").is_empty() && !entries("own").is_empty());
-    for damage in [|bytes: &mut Vec<u8>| bytes.truncate(40), |bytes: &mut Vec<u8>| *bytes.last_mut().unwrap() ^= 1] {
-        for entry in entries("own") {
-            let mut bytes = std::fs::read(&entry).unwrap();
-            damage(&mut bytes);
-            std::fs::write(entry, bytes).unwrap();
-        }
-        let count = compilations(&project);
-        project.run(&format!("{VERIFY} --cache-dir own")).exits(0).says("1 held");
-        assert_eq!(compilations(&project), count + 1);
+fn a_comment_that_the_compiler_notices() {
+    let switch =
+        "int x; /* .bss */\nvoid f(void) {\n  switch (x) {\n  case 0: x++; /* fallthrough */\n  case 1: x++;\n  }\n}\n";
+    let indented = "int x; /* .bss */\nvoid f(void) {\n  if (x)\n    x++;\n// note\n    x++;\n}\n";
+    let by_pragma =
+        format!("#pragma GCC diagnostic error \"-Wimplicit-fallthrough=1\"\n{switch}").replace("* fallthrough", "* on");
+    let cases = [
+        ("/* a */\nchar x[__LINE__]; /* .bss, 2 bytes */", "", "a */", "a\n*/"),
+        (switch, "-Wextra -Werror", "fallthrough", "goes on"),
+        (&switch.replace("fallthrough", "on"), "-Werror=implicit-fallthrough=1", "/* on */", ""),
+        (&by_pragma, "", "/* on */", ""),
+        ("int x; /* .bss */\n/* a */\n", "-Wall -Werror", "a */", "/* a */"),
+        ("int x; /* .bss */\n/* a */\n", "-ansi", "/* a */", "// a"),
+        ("// a\nint x; /* .bss */\nint y = sizeof x;", "-std=c99", "// a", "// a ??/"),
+        ("char x[] = R\"(\n// a\n)\"; /* .data, 7 bytes */", "-std=gnu11", "// a", "// ab"),
+        ("#define X x // a\nint X; /* .bss */\nint y = sizeof x;", "", "// a", "// a \\"),
+    ];
+    for (source, flags, old, new) in cases {
+        let project = counting(source);
+        notices(&project, &format!("--flags '{flags}'"), || project.edit("a.c", old, new));
     }
-    project.run(&format!("{VERIFY} --cache-dir a.c/impossible")).exits(0);
+    // Whether a comment excuses the indentation depends on the version.
+    let project = counting(indented);
+    let line = format!("{VERIFY} --flags -Werror=misleading-indentation");
+    project.run(&line);
+    project.edit("a.c", "// note", "    // note");
+    assert_eq!(project.run(&line).output(), project.run(&format!("{line} --no-cache")).output());
 }
 
 #[test]
-fn runs_at_the_same_time_agree() {
-    let project = (0..4).fold(Project::new(), |project, index| {
-        project.file(&format!("c/{index}.c"), format!("int v{index}; /* .bss */"))
-    });
-    let project = project.file("varplace.toml", "corpus = ['c']\nsnapshots = 's'\nlevels = ['O0']");
-    std::thread::scope(|scope| {
-        for _ in 0..4 {
-            scope.spawn(|| {
-                project.run("verify --bless").exits(0).says("12 held");
-            });
+fn a_file_that_the_assembler_or_the_program_reads() {
+    let project = counting("").file("value", "0");
+    let path = project.path("value");
+    let reads = format!("#include <stdio.h>\nint main(void) {{ return fgetc(fopen({path:?}, \"r\")) - '0'; }}");
+    let includes = format!(
+        "extern char c;\n__asm__(\".data\\nc: .incbin \\\"{}\\\"\\n.text\");\nint main(void) {{ return c - '0'; }}",
+        path.display()
+    );
+    for source in [reads, includes] {
+        project.write("a.c", format!("/* varplace: run */\n{source}"));
+        for (value, status) in [("0", 0), ("1", 1)] {
+            project.write("value", value);
+            project.run(VERIFY).exits(status);
         }
-    });
-    project.run("verify").exits(0).says("4 snapshots unchanged");
+    }
+}
+
+#[test]
+fn a_new_library_that_hides_another() {
+    let project = counting("extern int x; /* .bss */\nint main(void) { return x; }").file("early/notes", "");
+    let archive = |folder: &str, text: &str| {
+        project.write("b.c", text);
+        project.shell(&format!("sh -c 'gcc -c b.c && mkdir -p {folder} && ar rcs {folder}/libb.a b.o'"));
+    };
+    archive("late", "int x;");
+    notices(&project, "--flags '-Learly -Llate -lb'", || archive("early", "int x = 1;"));
+}
+
+#[test]
+fn the_name_of_a_file_is_relative_to_the_project_unless_a_flag_says_otherwise() {
+    let project =
+        Project::new().file("sub/a.c", "char name[] = __FILE__; /* .data, 8 bytes */").file("sub/b.c", "int x = ;");
+    let line = "verify sub/a.c --target m64 --level O0";
+    project.run(line).exits(0);
+    let real = project.path("").canonicalize().unwrap();
+    project.run(&format!("{line} --flags '-ffile-prefix-map={}/sub=xyz'", real.display())).exits(0);
+    project.run(&format!("{line} --flags '-ffile-prefix-map={}=xyz'", real.display())).exits(1).says("12 bytes");
+    project.run("explain sub/b.c --target m64 --level O0").exits(2).says("sub/b.c:1:9").never_says("varplace~");
 }
