@@ -19,7 +19,7 @@ const LARGEST_REREAD: u64 = 256 << 10;
 /// How much of a file matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Aspect {
-    /// Its bytes, or a folder's names.
+    /// Its bytes, or a folder's names and where its links lead.
     Content,
     /// Its C code, without the comments that a compiler cannot notice.
     Code,
@@ -90,7 +90,11 @@ pub(super) fn fingerprint(aspect: Aspect, path: &Path, stamp: Option<Stamp>, sto
 }
 
 fn names_in(folder: &Path) -> Option<Digest> {
-    let mut names: Vec<_> = fs::read_dir(folder).ok()?.flatten().map(|entry| entry.file_name()).collect();
+    let named = |entry: fs::DirEntry| {
+        let is_link = entry.file_type().is_ok_and(|kind| kind.is_symlink());
+        (entry.file_name(), is_link.then(|| files::key(&entry.path())))
+    };
+    let mut names: Vec<_> = fs::read_dir(folder).ok()?.flatten().map(named).collect();
     names.sort();
     Some(Key::new("folder").with(names).finish())
 }
@@ -106,7 +110,8 @@ fn remembered_content_of(path: &Path, stamp: Stamp, store: &Store) -> Option<Dig
         return Some(digest);
     }
     let digest = content_of(path)?;
-    if Stamp::of(path) == Some(stamp) {
+    // A file that has only just changed may change again and keep its stamp.
+    if Stamp::of(path) == Some(stamp) && stamp.changed.elapsed().is_ok_and(|age| age.as_secs() >= 1) {
         store.write(&key, &digest);
     }
     Some(digest)

@@ -6,9 +6,9 @@ use crate::config::flags;
 use crate::toolchain::Build;
 
 /// Parts of the names of the library functions that look at files, other programs, the clock or the system.
-const LOOKS_OUTSIDE: &str = "open stat access dir readlink realpath glob ftw xattr conf exec spawn system syscall \
-    socket time clock getrandom entropy arc4random getpid getppid uname sysinfo nprocs rlimit rusage getauxval getpw \
-    getgr gethost getaddr getserv getlogin getcwd locale tzset cpu";
+const LOOKS_OUTSIDE: &str = "open stat access dir link mk remove rename truncate chmod chown realpath glob ftw xattr \
+    conf exec spawn system syscall dlsym ioctl socket kill time clock getrandom entropy arc4random getpid getppid uname \
+    sysinfo nprocs rlimit rusage getauxval getpw getgr getgid gethost getaddr getserv getlogin getcwd locale tzset cpu";
 /// Parts of names that only look so.
 const HARMLESS: [&str; 4] = ["varplace_", "gmtime", "asctime", "difftime"];
 /// The parts of the C library that have names of their own.

@@ -417,7 +417,7 @@ fn compile(
             compiled.objects.push(plain.object_of(unit)?.object);
             continue;
         };
-        let path = build.folder.join(format!("unit{index}.c"));
+        let path = build.folder.join(format!("unit{index}.i"));
         fs::write(&path, instrumenter.instrument(number, expanded))?;
         let object = build.compile(&path)?.object;
         let mut bytes = fs::read(build.folder.join(&object))?;

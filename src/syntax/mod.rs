@@ -35,6 +35,7 @@ pub use literal::{Encoding, Literal};
 pub use markdown::{Article, PassedOver, plain_markdown};
 pub use marks::{Annotated, Mark, Reading};
 pub use preprocessed::Preprocessed;
+pub use preprocessor::{Include, includes};
 pub use statement::{Assignment, Form, Statement};
 pub use uncommented::{HEEDS_COMMENTS, uncommented};
 
@@ -64,11 +65,6 @@ pub fn is_cpp(path: &Path) -> bool {
 pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
     let Some(extension) = path.extension() else { return false };
     extensions.iter().any(|wanted| extension == *wanted || wanted.len() > 1 && extension.eq_ignore_ascii_case(wanted))
-}
-
-/// [`Source::quoted_includes`], for a text that need not be cut into statements.
-pub fn quoted_includes(text: &[u8]) -> Option<Vec<String>> {
-    preprocessor::quoted_includes(text, &lex::lex(text).preprocessor_lines)
 }
 
 /// The text of a file whose words matter, or an error that says where it is not in this encoding.

@@ -137,3 +137,33 @@ pub fn quoted_includes(text: &[u8], lines: &[PreprocessorLine]) -> Option<Vec<St
     });
     names.collect()
 }
+
+/// The operand of an `#include`.
+pub enum Include {
+    Quoted(String),
+    Bracketed(String),
+    /// A macro supplies it.
+    Computed,
+}
+
+/// Every `#include` of a text, in whatever branch.
+pub fn includes(text: &[u8]) -> Vec<Include> {
+    let include = |line: &PreprocessorLine| {
+        let operand = line.tokens.get(1).map_or(&[][..], |token| &text[token.span().start..line.span.end]);
+        let name = |end: u8| {
+            let name = &operand[1..1 + memchr::memchr(end, &operand[1..])?];
+            String::from_utf8(name.into()).ok().filter(|name| !name.contains('\\'))
+        };
+        match operand.first() {
+            Some(b'"') => name(b'"').map_or(Include::Computed, Include::Quoted),
+            Some(b'<') => name(b'>').map_or(Include::Computed, Include::Bracketed),
+            _ => Include::Computed,
+        }
+    };
+    let lines = super::lex::lex(text).preprocessor_lines;
+    lines
+        .iter()
+        .filter(|line| matches!(line.word(0, text), b"include" | b"include_next" | b"import"))
+        .map(include)
+        .collect()
+}

@@ -37,36 +37,34 @@ pub fn uncommented(text: &[u8]) -> Vec<u8> {
     let code = || lexed.tokens.iter().map(|token| token.span()).chain(directives.clone());
     let start = code().map(|span| span.start).min().unwrap_or(text.len());
     let end = code().map(|span| span.end).max().unwrap_or(0);
-    let mut kept = b"uncommented\n".to_vec();
-    let mut copied = 0;
+    let (mut blanked, mut copied) = (b"uncommented\n".to_vec(), 0);
     for comment in lexed.comments.iter().filter(|comment| is_inert(text, comment)) {
-        kept.extend(&text[copied..comment.span.start]);
+        blanked.extend(&text[copied..comment.span.start]);
         copied = comment.span.end;
         for line in text[comment.span.clone()].split_inclusive(|&byte| byte == b'\n') {
-            let indent = line.iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
-            kept.extend(&line[..indent]);
-            let blanks = kept.iter().rev().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
+            blanked.extend(line.iter().take_while(|byte| is_blank(byte)));
             // -Wmisleading-indentation looks at where the lines between two statements start.
-            if kept[..kept.len() - blanks].ends_with(b"\n") && (start..end).contains(&comment.span.start) {
-                kept.push(b'/');
+            let starts_line = blanked.iter().rfind(|byte| !is_blank(byte)) == Some(&b'\n');
+            if starts_line && !line.trim_ascii().is_empty() && (start..end).contains(&comment.span.start) {
+                blanked.push(b'/');
             }
-            if line.ends_with(b"\n") {
-                trim_blanks(&mut kept);
-                kept.extend(if line.ends_with(b"\r\n") { &b"\r\n"[..] } else { b"\n" });
-            }
+            blanked.extend(line.ends_with(b"\n").then_some(b'\n'));
         }
-        trim_blanks(&mut kept);
-        copied += text[copied..].iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
     }
-    kept.extend(&text[copied..]);
-    kept.truncate(kept.trim_ascii_end().len());
+    blanked.extend(&text[copied..]);
+    let mut kept = Vec::new();
+    for line in blanked.trim_ascii_end().split(|&byte| byte == b'\n') {
+        // Blanks after a backslash draw a warning.
+        kept.extend(Some(line.trim_ascii_end()).filter(|code| !code.ends_with(b"\\")).unwrap_or(line));
+        kept.push(b'\n');
+    }
     // clang can insist on the last line's end.
     kept.push(u8::from(text.ends_with(b"\n")));
     kept
 }
 
-fn trim_blanks(text: &mut Vec<u8>) {
-    while text.pop_if(|byte| matches!(byte, b' ' | b'\t')).is_some() {}
+fn is_blank(byte: &u8) -> bool {
+    matches!(byte, b' ' | b'\t')
 }
 
 /// Whether some dialect may see other comments than [`lex`] does.
@@ -76,6 +74,7 @@ fn may_be_lexed_otherwise(text: &[u8], lexed: &Lexed) -> bool {
     let has_odd_token = tokens.any(|token| match token.kind {
         Kind::String => text[..token.span().start].ends_with(b"R"),
         Kind::Number => text[token.span()].contains(&b'\''),
+        Kind::Mark(b'\\') => true,
         // The digraph `%:` starts a preprocessor line.
         Kind::Mark(b'%') => text.get(token.span().end) == Some(&b':'),
         _ => false,
@@ -97,7 +96,7 @@ fn may_be_lexed_otherwise(text: &[u8], lexed: &Lexed) -> bool {
 /// Whether a comment moves no token, and no warning reads it.
 fn is_inert(text: &[u8], comment: &Comment) -> bool {
     let Ok(words) = std::str::from_utf8(&text[comment.span.clone()]) else { return false };
-    let next = text[comment.span.end..].iter().find(|byte| !matches!(byte, b' ' | b'\t'));
+    let next = text[comment.span.end..].iter().find(|byte| !is_blank(byte));
     let is_suspect = |c: char| {
         c.is_control() && !matches!(c, '\t' | '\r' | '\n')
             // -Wbidi-chars
@@ -121,6 +120,7 @@ mod tests {
         let alike = [
             ("int x; /* .bss */\nint y;\n", "int x;   // not .data, as it’s zero  \nint y;\n"),
             ("/* a \\\n b */\nint x;", "/* c\n d */\nint x;"),
+            ("int x; \nint y;\n", "int x; /* .bss */ \nint y;\n"),
             ("int x;\r\nint y;\r\n", "int x; /* .bss */\r\nint y; // .bss\r\n"),
             ("/* a\n * b\n */\nint x;\n", "// c\n\n/* d */\nint x;\n\n// more\n"),
             ("int x;\n  /* a\n   * b */\nint y;", "int x;\n  /* cc\n   * dd */\nint y;"),
@@ -141,6 +141,7 @@ mod tests {
             ("/* a *\\\n/ int x; /**/\n", "/* a *\\\n/ int y; /**/\n"),
             ("int x; /* a */\n", "int x; /* /* a */\n"),
             ("int x; /* a */\n", "int x; /* \u{202e} */\n"),
+            ("int \\\nx;", "int \\/* a */\nx;"),
             ("int x; /* a */", "int x; /* a"),
             ("int x; /**/", "int x; /*/"),
         ];

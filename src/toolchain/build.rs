@@ -2,6 +2,7 @@
 
 mod aliases;
 mod evidence;
+mod hints;
 mod inputs;
 mod step;
 
@@ -12,7 +13,7 @@ use std::process::Command;
 
 pub(super) use self::aliases::with_aliases;
 pub(super) use self::evidence::is_report;
-pub(super) use self::inputs::{Hints, heeds_comments};
+pub(super) use self::hints::{Hints, heeds_comments};
 use super::compiler::{COMPILE_TIME_LIMIT, Compiler, hide_folder, run_tool, search_path};
 use super::{Finished, OldStyle, depfile, old_style, recipe};
 use crate::cache::{Aspect, Digest, Done, Input, Trail};
@@ -159,7 +160,8 @@ impl Build<'_> {
         arguments.extend(["-MD", "-MF", DEPENDENCIES, "-MT", "object"].map(String::from));
         let copies = interrupt::scratch_folder_of(source);
         let copies = copies.as_deref();
-        let code = self.trail.cache.fingerprint(Input::new(Aspect::Code, source).as_slice(), copies);
+        let aspect = if hints::is_c(source) { Aspect::Code } else { Aspect::Content };
+        let code = self.trail.cache.fingerprint(Input::new(aspect, source).as_slice(), copies);
         let key = self.key("translate").with((&arguments, alias::of(source), output)).with_bytes(&code).finish();
         let done = self.step(key, copies, is_output, || {
             let (list, is_tracked) = (self.folder.join(DEPENDENCIES), Cell::new(true));
@@ -201,15 +203,23 @@ impl Build<'_> {
         }
         // Levels often give the same assembly.
         let assembly = fs::read(self.folder.join(recipe::ASSEMBLY))?;
-        is_tracked.set(!inputs::is_untracked(&assembly));
+        is_tracked.set(!hints::is_untracked(&assembly));
         let key = self.key("assemble").with(command(1).get_args()).with_bytes(&assembly).finish();
         self.shared_step(key, &|name| object == Path::new(name), || Ok(run_tool(command(1))?))
     }
 
     pub fn preprocess(&self, source: &Path) -> Result<Vec<u8>, Problem> {
         self.translate(source, Path::new(PREPROCESSED), &|name| name == PREPROCESSED, |arguments, _| {
-            let mut command = self.driver();
-            command.args(arguments).args(["-E", "-x", "c"]).arg(alias::of(source)).args(["-o", PREPROCESSED]);
+            let (source, output) = (alias::of(source), [PREPROCESSED.into()]);
+            let command =
+                match self.is_plain().then(|| self.compiler.preprocess_recipe(arguments, self.folder)).flatten() {
+                    Some(recipe) => recipe.command(0, self.folder, &source, &output),
+                    None => {
+                        let mut command = self.driver();
+                        command.args(arguments).args(["-E", "-x", "c"]).arg(source).arg("-o").args(output);
+                        command
+                    }
+                };
             match run_tool(command)? {
                 finished if finished.succeeded() => Ok(None),
                 finished => Err(failure("the file cannot be preprocessed", finished)),

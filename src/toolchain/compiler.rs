@@ -10,32 +10,22 @@ use anyhow::{Context, Result, anyhow, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::build::{Hints, heeds_comments, with_aliases};
+use super::plan::{Plan, banner};
 use super::process::{self, Finished};
-use super::recipe::{self, Recipe};
+use super::recipe::{Recipe, Task};
 use super::{library, setup};
-use crate::cache::{Cache, Digest, Key};
+use crate::cache::{Aspect, Cache, Digest, Input, Key};
 use crate::config::{Target, TargetOrigin, flags};
 use crate::model::{Cell, CompilerVersion, Level};
 use crate::support::files::{self, WORKING_FOLDER};
+use crate::support::interrupt;
 use crate::support::memo::Memo;
-use crate::support::{alias, interrupt};
 
 pub(super) const COMPILE_TIME_LIMIT: Duration = Duration::from_secs(60);
 const COMPILE_MEMORY_LIMIT: u64 = 4 << 30;
 
 /// Lists of folders, in which a relative one starts from the user's working folder.
-const SEARCH_PATHS: [&str; 4] = ["CPATH", "C_INCLUDE_PATH", "LIBRARY_PATH", "COMPILER_PATH"];
-/// The other variables that gcc, clang, as and ld read.
-const VARIABLES: [&str; 8] = [
-    "GCC_EXEC_PREFIX",
-    "GCC_COMPARE_DEBUG",
-    "SOURCE_DATE_EPOCH",
-    "CCC_OVERRIDE_OPTIONS",
-    "LD_RUN_PATH",
-    "LDEMULATION",
-    "GNUTARGET",
-    "LD_PRELOAD",
-];
+pub(super) const SEARCH_PATHS: [&str; 4] = ["CPATH", "C_INCLUDE_PATH", "LIBRARY_PATH", "COMPILER_PATH"];
 
 pub struct Compiler {
     pub target: Target,
@@ -44,7 +34,9 @@ pub struct Compiler {
     pub triple: String,
     /// Changes with the compiler, its assembler, linker and start files, and the variables that they read.
     identity: Digest,
-    /// The same under flags that choose other tools.
+    /// Those programs and files. A step that ran while one of them changed is not kept.
+    pub(super) files: Vec<Input>,
+    /// The identity under each set of flags that chooses other tools.
     identities: Memo<Vec<String>, Digest>,
     /// The driver itself passes an option under which any comment may matter.
     pub(super) heeds_comments: bool,
@@ -54,7 +46,7 @@ pub struct Compiler {
     /// Without a C library and its start files, programs link with `-nostdlib`.
     pub(super) has_library: bool,
     pub(super) driver: Driver,
-    pub(super) recipes: Memo<(bool, Vec<String>), Option<Arc<Recipe>>>,
+    pub(super) recipes: Memo<(Task, Vec<String>), Option<Arc<Recipe>>>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -149,20 +141,23 @@ impl Compiler {
         let plan = Plan::ask(&driver, &target.flags, scratch.path())?;
         let digest = plan.digest(target, cache);
         let key = Key::new("compiler").with_bytes(&digest).with(&target.flags).finish();
-        let facts: Facts = match cache.get(&key, None) {
-            Some((facts, _)) => facts,
-            None => {
+        let linker_of = |facts: &Facts| cache.fingerprint_files(which::which(&facts.linker));
+        let facts = match cache.get::<(Facts, Digest)>(&key, None) {
+            Some(((facts, linker), _)) if linker == linker_of(&facts) => facts,
+            _ => {
                 let facts = learn(&driver, target, &plan.text, scratch.path())?;
-                cache.put(&key, &facts, &[], None);
+                cache.put(&key, &(&facts, linker_of(&facts)), &[], None);
                 facts
             }
         };
-        let linker = cache.fingerprint_files(which::which(&facts.linker));
+        let linker = linker_of(&facts);
+        let files = plan.files(target).into_iter().chain(which::which(&facts.linker));
         let is_c90 = !facts.compiler.is_clang() && facts.compiler.major() < 5;
         Ok(Self {
             target: target.clone(),
             triple: plan.text.lines().find_map(|line| line.strip_prefix("Target: ")).unwrap_or_default().into(),
             identity: Key::new("toolchain").with_bytes(&digest).with_bytes(&linker).finish(),
+            files: files.filter_map(|path| Input::new(Aspect::Content, &path)).collect(),
             identities: Memo::default(),
             heeds_comments: is_c90 || heeds_comments(&plan.words()),
             library_folders: flags::values_of(&plan.words(), "-L")
@@ -200,50 +195,6 @@ impl Compiler {
             Key::new("toolchain").with(self.identity).with(ask().map_err(|_| SystemTime::now())).finish()
         })
     }
-}
-
-/// What the driver says it would do to build a program.
-struct Plan {
-    text: String,
-    /// Without the names of temporary files.
-    commands: Vec<Vec<String>>,
-}
-
-impl Plan {
-    fn ask(driver: &Driver, flags: &[String], scratch: &Path) -> Result<Self> {
-        // The driver passes on only those library folders that exist.
-        std::os::unix::fs::symlink(alias::project_folder(), scratch.join(alias::PROJECT))?;
-        let mut ask = driver.command(scratch);
-        ask.args(with_aliases(flags)).args(["-###", "-x", "c", "/dev/null", "-o", "image"]);
-        let plan = run_tool(ask)?;
-        ensure!(plan.succeeded(), "{}", first_error(&plan));
-        let mut commands = recipe::commands(&plan.output);
-        commands.iter_mut().for_each(|words| words.retain(|word| !word.contains(&*scratch.to_string_lossy())));
-        Ok(Self { text: plan.output, commands })
-    }
-
-    fn words(&self) -> Vec<String> {
-        self.commands.concat()
-    }
-
-    /// Covers the commands, each program and file that they name, and the environment.
-    fn digest(&self, target: &Target, cache: &Cache) -> Digest {
-        let programs = self.commands.iter().filter_map(|words| words.first()).chain(&target.command);
-        let programs = programs.filter_map(|name| which::which(name).ok());
-        let named = self.words().into_iter().map(PathBuf::from).filter(|path| path.is_absolute() && path.is_file());
-        let specs = self.text.lines().filter_map(|line| line.strip_prefix("Reading specs from ")).map(PathBuf::from);
-        let versions: Vec<&str> = self.text.lines().filter(|line| banner(line).is_some()).collect();
-        Key::new("plan")
-            .with((&target.command, &self.commands, versions))
-            .with_bytes(&cache.fingerprint_files(programs.chain(named).chain(specs)))
-            .with((SEARCH_PATHS.map(search_path), VARIABLES.map(std::env::var_os)))
-            .finish()
-    }
-}
-
-/// The line that gives the compiler's version, and its rest from the number on.
-fn banner(line: &str) -> Option<(&str, &str)> {
-    line.split_once("gcc version ").or_else(|| line.split_once("clang version ")).map(|(_, rest)| (line, rest))
 }
 
 fn learn(driver: &Driver, target: &Target, plan: &str, scratch: &Path) -> Result<Facts> {
@@ -294,7 +245,7 @@ fn learn(driver: &Driver, target: &Target, plan: &str, scratch: &Path) -> Result
     })
 }
 
-fn first_error(finished: &Finished) -> String {
+pub(super) fn first_error(finished: &Finished) -> String {
     let line = finished.output.lines().find(|line| line.contains("error:")).or_else(|| finished.output.lines().next());
     line.map_or_else(|| format!("the compiler {}", finished.ending.describe()), str::to_owned)
 }

@@ -8,6 +8,7 @@ mod library;
 mod link;
 mod machine;
 mod old_style;
+mod plan;
 mod process;
 mod recipe;
 pub mod setup;

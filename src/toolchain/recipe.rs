@@ -10,6 +10,13 @@ const SOURCE: &str = "/varplace-input.c";
 const OBJECT: &str = "varplace-output.o";
 pub const ASSEMBLY: &str = "output.s";
 
+#[derive(PartialEq, Eq, Hash)]
+pub enum Task {
+    Preprocess,
+    Compile,
+    Link,
+}
+
 /// Programs with their arguments, in which [`SOURCE`] and [`OBJECT`] stand for files.
 pub struct Recipe(Vec<(PathBuf, Vec<String>)>);
 
@@ -65,9 +72,19 @@ impl Compiler {
         run_tool(command).ok().filter(|plan| plan.succeeded()).map(|plan| commands(&plan.output))
     }
 
+    /// cc1 alone. `None` if the driver would do anything else.
+    pub(super) fn preprocess_recipe(&self, arguments: &[String], folder: &Path) -> Option<Arc<Recipe>> {
+        self.recipes.get((Task::Preprocess, arguments.into()), || {
+            let [words] = &self.plan(arguments, &["-E", "-x", "c", SOURCE, "-o", OBJECT], folder)?[..] else {
+                return None;
+            };
+            Some(Arc::new(Recipe(vec![(which::which(words.first()?).ok()?, words[1..].into())])))
+        })
+    }
+
     /// cc1 and as. `None` if the driver would do anything else.
     pub(super) fn compile_recipe(&self, arguments: &[String], folder: &Path) -> Option<Arc<Recipe>> {
-        self.recipes.get((false, arguments.into()), || {
+        self.recipes.get((Task::Compile, arguments.into()), || {
             let [compile, assemble] = &self.plan(arguments, &["-c", "-x", "c", SOURCE, "-o", OBJECT], folder)?[..]
             else {
                 return None;
@@ -83,7 +100,7 @@ impl Compiler {
 
     /// ld with the driver's options and its default script, but no start files and no libraries.
     pub(super) fn lean_link_recipe(&self, flags: &[String], output: &str, folder: &Path) -> Option<Arc<Recipe>> {
-        self.recipes.get((true, flags.into()), || {
+        self.recipes.get((Task::Link, flags.into()), || {
             let [link] = &self.plan(flags, &[OBJECT, "-o", output], folder)?[..] else { return None };
             let mut kept: Vec<String> = Vec::new();
             for (previous, word) in link.iter().zip(&link[1..]) {

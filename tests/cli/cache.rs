@@ -112,16 +112,23 @@ fn a_comment_that_the_compiler_notices() {
         "int x; /* .bss */\nvoid f(void) {\n  switch (x) {\n  case 0: x++; /* fallthrough */\n  case 1: x++;\n  }\n}\n";
     let indented = "int x; /* .bss */\nvoid f(void) {\n  if (x)\n    x++;\n// note\n    x++;\n}\n";
     let by_pragma =
-        format!("#pragma GCC diagnostic error \"-Wimplicit-fallthrough=1\"\n{switch}").replace("* fallthrough", "* on");
+        "#pragma GCC diagnostic error \"-Wdocumentation\"\n/** \\param a b */\nvoid f(int a);\nint x; /* .bss */";
+    let project = counting(by_pragma);
+    project.edit("cc", "gcc", "clang");
+    notices(&project, "", || project.edit("a.c", "param a", "param c"));
     let cases = [
         ("/* a */\nchar x[__LINE__]; /* .bss, 2 bytes */", "", "a */", "a\n*/"),
         (switch, "-Wextra -Werror", "fallthrough", "goes on"),
         (&switch.replace("fallthrough", "on"), "-Werror=implicit-fallthrough=1", "/* on */", ""),
-        (&by_pragma, "", "/* on */", ""),
         ("int x; /* .bss */\n/* a */\n", "-Wall -Werror", "a */", "/* a */"),
         ("int x; /* .bss */\n/* a */\n", "-ansi", "/* a */", "// a"),
         ("// a\nint x; /* .bss */\nint y = sizeof x;", "-std=c99", "// a", "// a ??/"),
-        ("char x[] = R\"(\n// a\n)\"; /* .data, 7 bytes */", "-std=gnu11", "// a", "// ab"),
+        (
+            "extern char x[];\nint y; /* .bss */\nchar x[] = R\"(\n// a\n)\";\n_Static_assert(sizeof x == 7, \"\");",
+            "-std=gnu11",
+            "// a",
+            "// ab",
+        ),
         ("#define X x // a\nint X; /* .bss */\nint y = sizeof x;", "", "// a", "// a \\"),
     ];
     for (source, flags, old, new) in cases {
@@ -152,6 +159,32 @@ fn a_file_that_the_assembler_or_the_program_reads() {
             project.run(VERIFY).exits(status);
         }
     }
+}
+
+#[test]
+fn a_link_that_comes_to_lead_elsewhere() {
+    let cases = [
+        ("-I a-long-name", "a-long-name", "{}"),
+        ("-isystem a-long-name", "a-long-name", "{}"),
+        ("-isystem inc", "inc/a-long-name.h", "../{}/a-long-name.h"),
+    ];
+    for ((flags, link, target), is_built_in) in cases.into_iter().flat_map(|case| [(case, false), (case, true)]) {
+        let project = counting("#include <a-long-name.h>\nint x = V; /* .bss */").file("inc/notes", "");
+        let project = project.file("0/a-long-name.h", "#define V 0").file("1/a-long-name.h", "#define V 1");
+        let lead_to = |value: &str| drop(project.tool(&["ln", "-sfn", &target.replace("{}", value), link]));
+        lead_to("0");
+        if is_built_in {
+            project.edit("cc", "$EXTRA", &flags.replace(' ', &format!(" {}", project.path("").display())));
+        }
+        notices(&project, &if is_built_in { String::new() } else { format!("--flags '{flags}'") }, || lead_to("1"));
+    }
+}
+
+#[test]
+fn a_header_whose_name_a_macro_supplies() {
+    let project =
+        counting("#define H <sub/v.h>\n#include H\nint x = V; /* .bss */").file("late/sub/v.h", "#define V 0");
+    notices(&project, "--flags '-Iearly -Ilate'", || project.write("early/sub/v.h", "#define V 1"));
 }
 
 #[test]

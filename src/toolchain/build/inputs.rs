@@ -3,19 +3,16 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use memchr::memmem;
-
 use super::Build;
+use super::hints::{Hints, heeds_comments, is_c, is_untracked};
 use crate::cache::{Aspect, Input};
 use crate::config::flags;
+use crate::support::alias;
 use crate::support::groups::distinct;
-use crate::support::{alias, files};
-use crate::syntax::{HEEDS_COMMENTS, LARGEST_SOURCE_MIB, quoted_includes, uncommented};
+use crate::syntax::Include;
 use crate::toolchain::compiler::search_path;
 
-/// Words that make a compilation depend on the clock, or on files that the compiler does not list.
-const UNTRACKED_WORDS: [&str; 6] = ["__DATE__", "__TIME__", "__TIMESTAMP__", "__has_embed", ".incbin", ".include"];
-/// The starts of flags that make it read such files, or look for headers in folders that are not known here.
+/// The starts of flags that make the compiler read files that it does not list, or search folders not known here.
 const UNTRACKED_FLAGS: [&str; 12] = [
     "-fprofile-use",
     "-fprofile-instr-use",
@@ -31,70 +28,16 @@ const UNTRACKED_FLAGS: [&str; 12] = [
     "-Wp,-M",
 ];
 
-/// What the text of a source or a header says about the inputs of its compilation.
-pub struct Hints {
-    /// The names in `__has_include`.
-    asked: Vec<PathBuf>,
-    /// The names in `#include "..."`, or `None` if a macro supplies one.
-    quoted: Option<Vec<String>>,
-    /// A pragma switches on a warning that reads comments.
-    heeds_comments: bool,
+/// A file that the compiler read.
+struct Read<'a> {
+    path: &'a PathBuf,
+    is_system: bool,
+    hints: Arc<Hints>,
 }
 
-pub fn is_untracked(text: &[u8]) -> bool {
-    UNTRACKED_WORDS.iter().any(|word| has(text, word))
-}
-
-fn has(text: &[u8], word: &str) -> bool {
-    memmem::find(text, word.as_bytes()).is_some()
-}
-
-impl Hints {
-    /// `None` if the file depends on something that cannot be watched.
-    fn read(path: &Path, is_system: bool) -> Option<Arc<Self>> {
-        let text = files::read(path, LARGEST_SOURCE_MIB).ok()?;
-        // A system folder is watched as a whole, and so are the comments of its headers.
-        let quoted = if is_system { Some(Vec::new()) } else { quoted_includes(&text) };
-        let text = if is_system || !is_c(path) { text } else { uncommented(&text) };
-        let embeds = memmem::find_iter(&text, "embed").any(|at| text[..at].trim_ascii_end().ends_with(b"#"));
-        let heeds_comments = has(&text, "diagnostic")
-            && text.split(|&byte| byte == b'\n').any(|line| {
-                has(line, "-W") && !has(line, "ignored") && HEEDS_COMMENTS.iter().any(|word| has(line, word))
-            });
-        let asked = asked_in(&text).filter(|_| !embeds && !is_untracked(&text))?;
-        Some(Arc::new(Self { asked, quoted, heeds_comments }))
-    }
-}
-
-fn is_c(path: &Path) -> bool {
-    !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("s"))
-}
-
-/// The names in `__has_include`. `None` if a macro supplies one.
-fn asked_in(text: &[u8]) -> Option<Vec<PathBuf>> {
-    let mut names = Vec::new();
-    for at in memmem::find_iter(text, "__has_include") {
-        let before = text[..at].trim_ascii_end();
-        let before = before.strip_suffix(b"(").unwrap_or(before).trim_ascii_end();
-        let rest = &text[at + "__has_include".len()..];
-        let rest = rest.strip_prefix(b"_next").unwrap_or(rest);
-        let rest = rest.strip_prefix(b"__").unwrap_or(rest).trim_ascii_start();
-        let line = &text[memchr::memrchr(b'\n', &text[..at]).map_or(0, |end| end + 1)..at];
-        match rest.strip_prefix(b"(").map(<[u8]>::trim_ascii_start) {
-            _ if before.ends_with(b"define") => {}
-            // In a macro, the name is looked for beside whichever file uses that.
-            Some([b'"', ..]) if has(line, "define ") => return None,
-            Some([b'"' | b'<', name @ ..]) => {
-                let end = memchr::memchr2(b'"', b'>', name)?;
-                names.push(PathBuf::from(std::str::from_utf8(&name[..end]).ok()?));
-            }
-            // It asks whether the compiler has the operator, or it is a comment, as after `#endif`.
-            None if [&b"def"[..], b"defined"].iter().any(|word| before.ends_with(word)) => {}
-            None if has(line, "/*") || has(line, "//") || !line.contains(&b'#') && !line.is_empty() => {}
-            _ => return None,
-        }
-    }
-    Some(names)
+/// Each name in each folder.
+fn joined(folders: impl IntoIterator<Item = impl AsRef<Path>>, names: &[impl AsRef<Path>]) -> Vec<PathBuf> {
+    folders.into_iter().flat_map(|folder| names.iter().map(move |name| folder.as_ref().join(name))).collect()
 }
 
 /// Gathers inputs. A path that cannot be named as text spoils the list.
@@ -107,9 +50,9 @@ impl List {
     }
 
     /// A tool that has come by a real path in the project would not find that of another checkout.
-    fn pin_if_real(&mut self, listed: &[PathBuf]) {
+    fn pin_if_real<'a>(&mut self, listed: impl IntoIterator<Item = &'a PathBuf>) {
         let project = alias::project_folder();
-        if listed.iter().any(|path| path.starts_with(&project)) {
+        if listed.into_iter().any(|path| path.starts_with(&project)) {
             self.add(Aspect::Location, [project]);
         }
     }
@@ -134,56 +77,73 @@ impl Build<'_> {
             return None;
         }
         let read: Vec<PathBuf> = listed.iter().map(|path| alias::resolve(path, copies).into()).collect();
-        let (system, users) = (&self.compiler.facts.include_folders, self.user_include_folders());
+        let system = &self.compiler.facts.include_folders;
         let mut files = Vec::new();
         for path in &read {
             let is_system = system.iter().any(|folder| path.starts_with(folder));
             let hints = || Hints::read(path, is_system).filter(|_| path.is_absolute());
             let is_copy = copies.is_some_and(|folder| path.starts_with(folder));
-            files.push((
-                path,
-                is_system,
-                if is_copy { hints() } else { self.compiler.hints.get(path.clone(), hints) }?,
-            ));
+            let hints = if is_copy { hints() } else { self.compiler.hints.get(path.clone(), hints) }?;
+            files.push(Read { path, is_system, hints });
         }
         let heeds_comments = self.compiler.heeds_comments
             || heeds_comments(&self.flags)
             || !is_c(read.first()?)
-            || files.iter().any(|(.., hints)| hints.heeds_comments);
-
-        let beside = files.iter().filter(|(_, is_system, _)| !is_system).filter_map(|(path, ..)| path.parent());
-        let folders = distinct(system.iter().chain(&users).map(PathBuf::as_path).chain(beside));
-        // Each name by which a file may have been found.
-        let names: Vec<&Path> =
-            distinct(read.iter().flat_map(|path| folders.iter().filter_map(|folder| path.strip_prefix(folder).ok())));
+            || files.iter().any(|file| file.hints.heeds_comments);
         let mut list = List::default();
-        list.pin_if_real(listed);
-        // The places where a new header would hide one that was read.
-        let mut hiding: Vec<PathBuf> =
-            users.iter().flat_map(|folder| names.iter().map(|name| folder.join(name))).collect();
-        for (path, is_system, hints) in &files {
-            list.add(if *is_system || heeds_comments { Aspect::Content } else { Aspect::Code }, [path]);
-            let quoted = hints.quoted.as_ref().map_or(names.clone(), |names| names.iter().map(Path::new).collect());
-            for folder in users.iter().map(PathBuf::as_path).chain(path.parent()) {
-                hiding.extend(quoted.iter().map(|name| folder.join(name)));
-            }
-            for folder in system.iter().chain(&users).map(PathBuf::as_path).chain(path.parent()) {
-                list.add(Aspect::Presence, hints.asked.iter().map(|name| folder.join(name)));
-            }
+        list.pin_if_real(listed.iter().chain(system));
+        for file in &files {
+            list.add(if file.is_system || heeds_comments { Aspect::Content } else { Aspect::Code }, [file.path]);
         }
-        let forced: Vec<PathBuf> = self.forced_headers().map(PathBuf::from).collect();
-        list.add(Aspect::Content, hiding.iter().chain(&forced).map(|path| format!("{}.gch", path.display())));
-        list.add(Aspect::Presence, &hiding);
-        // A system folder is watched as a whole; a user's changes too often for that.
-        let subfolders = distinct(names.iter().filter_map(|name| name.parent()));
-        list.add(Aspect::Content, system.iter().flat_map(|folder| subfolders.iter().map(|name| folder.join(name))));
+        self.add_places_searched(&files, &mut list);
         let is_script = |path: &PathBuf| flags::linker_scripts(&self.flags).any(|script| script == path);
-        list.add(
-            Aspect::Content,
-            flags::named_files(&self.flags).filter(|path| !read.contains(path) && !is_script(path)),
-        );
+        let named = flags::named_files(&self.flags).filter(|path| !read.contains(path) && !is_script(path));
+        list.add(Aspect::Content, named);
         list.add(Aspect::Content, flags::values_of(&self.flags, "-B"));
         list.finish()
+    }
+
+    /// The places where a new header would be found, perhaps before one that was read.
+    fn add_places_searched(&self, files: &[Read], list: &mut List) {
+        let (system, users) = (&self.compiler.facts.include_folders, self.user_include_folders());
+        let (mut quoted, mut bracketed) = (Vec::from_iter(self.forced_headers().map(Path::new)), Vec::new());
+        for file in files {
+            let mut own = Vec::new();
+            for include in &file.hints.includes {
+                match include {
+                    Include::Quoted(name) => own.push(Path::new(name)),
+                    Include::Bracketed(name) => bracketed.push(Path::new(name)),
+                    // It may be any tail of the path of any file.
+                    Include::Computed => own.extend(files.iter().flat_map(|file| {
+                        file.path.ancestors().skip(1).filter_map(|folder| file.path.strip_prefix(folder).ok())
+                    })),
+                }
+            }
+            let asked = file.hints.asked.iter().map(PathBuf::as_path);
+            let is_computed = file.hints.includes.iter().any(|include| matches!(include, Include::Computed));
+            bracketed.extend(asked.clone().chain(own.iter().copied().filter(|_| is_computed)));
+            own.extend(asked);
+            list.add(Aspect::Presence, joined(file.path.parent(), &own));
+            quoted.extend(own);
+        }
+        let (quoted, bracketed) = (distinct(quoted), distinct(bracketed));
+        let all = distinct([&quoted[..], &bracketed].concat());
+        let named = |options: &'static [&str]| options.iter().flat_map(|option| flags::values_of(&self.flags, option));
+        list.add(Aspect::Presence, joined(named(&["-iquote"]), &quoted));
+        list.add(Aspect::Presence, joined(named(&["-I"]).map(PathBuf::from).chain(search_path("CPATH")), &all));
+        // gcc lists these by their real paths, so only the content shows that a link now leads elsewhere.
+        list.add(Aspect::Content, joined(named(&["-isystem", "-idirafter"]), &all));
+        // A system folder is watched as a whole; a user's changes too often for that.
+        list.add(Aspect::Content, joined(system, &distinct(all.iter().filter_map(|name| name.parent()))));
+        // A precompiled header takes the place of one that the source itself names.
+        let first = files.iter().take(1).flat_map(|file| &file.hints.includes).flat_map(|include| match include {
+            Include::Quoted(name) | Include::Bracketed(name) => vec![Path::new(name)],
+            Include::Computed => quoted.clone(),
+        });
+        let first = first.chain(self.forced_headers().map(Path::new));
+        let precompiled: Vec<PathBuf> = first.map(|name| format!("{}.gch", name.display()).into()).collect();
+        let folders = users.iter().map(PathBuf::as_path).chain(files.first().and_then(|file| file.path.parent()));
+        list.add(Aspect::Content, joined(folders, &precompiled));
     }
 
     fn forced_headers(&self) -> impl Iterator<Item = &str> {
@@ -221,13 +181,4 @@ impl Build<'_> {
         list.add(Aspect::Content, flags::values_of(&self.flags, "-B"));
         list.finish()
     }
-}
-
-/// Whether any comment may matter under these options.
-pub fn heeds_comments(options: &[String]) -> bool {
-    options.iter().any(|option| {
-        let option = if option.starts_with('-') { option.clone() } else { format!("={option}") };
-        option.split(',').any(|word| word == "-C" || word == "-CC")
-            || HEEDS_COMMENTS.iter().any(|part| option.contains(part))
-    })
 }

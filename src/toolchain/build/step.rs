@@ -50,6 +50,7 @@ impl Build<'_> {
             self.outputs(is_output)?.iter().try_for_each(|name| fs::remove_file(self.folder.join(name)))?;
             let done = self.trail.step(key, copies, || {
                 let Done { value, inputs } = run()?;
+                let inputs = inputs.map(|inputs| [inputs, self.compiler.files.clone()].concat());
                 Ok(Done { value: self.made(value, is_output)?, inputs })
             })?;
             match has_run.get() || self.restore(&done.value)? {

@@ -106,6 +106,19 @@ fn a_new_compiler_or_header_costs_only_the_cells_that_use_it() {
 }
 
 #[test]
+fn annotate_compiles_only_its_probe_to_try_a_heap_claim() {
+    let source = "#include <stdlib.h>\nint x; /* .bss */\nint main(void) {\n  char *p = malloc(4); \n  return !p;\n}\n";
+    let project = Counted::new(&[("a.c", source), ("b.c", &source.replace("(4); ", "(4); /* heap */"))]);
+    // This one has the runtime compiled.
+    project.starts("verify b.c");
+    project.starts("verify a.c");
+    let (run, [compilations, ..]) = project.run_in("one", "annotate a.c");
+    run.exits(0).says("heap");
+    // One to preprocess it, and one to compile that.
+    assert_eq!(compilations, 2);
+}
+
+#[test]
 fn equal_assembly_is_assembled_and_linked_once_even_without_a_cache() {
     let project = Counted::new(&[("a.c", "int x; /* .bss */")]);
     assert_eq!(project.starts("verify a.c --level O1,O2,O3 --no-cache"), [3, 1, 1]);

@@ -1,5 +1,6 @@
 //! `cargo xtask bench [--setup] [--seed N] [NAME...]`: varplace beside its peers, as ratios within one run.
 
+mod cache;
 mod generate;
 mod measure;
 mod reach;
@@ -28,12 +29,13 @@ config.suffixes = ['.c']
 
 type Benchmark = fn(&mut Bench) -> Result<()>;
 
-const BENCHMARKS: [(&str, Benchmark); 8] = [
+const BENCHMARKS: [(&str, Benchmark); 9] = [
     ("small", |bench| bench.against_lit(20, 3)),
     ("large", |bench| bench.against_lit(200, 1)),
     ("claims", Bench::many_claims),
     ("image", Bench::large_image),
     ("reach", Bench::reach),
+    ("cache", Bench::after_a_full_run),
     ("watch", Bench::watch),
     ("commands", Bench::other_commands),
     ("memory", Bench::many_files),
