@@ -18,6 +18,8 @@ pub use rules::RuleTally;
 pub use truth::{corrected, true_claim};
 pub use uses::{Usage, usage_of};
 
+use std::borrow::Borrow;
+
 use rayon::prelude::*;
 
 use evidence::{Evidence, Mistake};
@@ -192,14 +194,27 @@ impl Checker<'_> {
     }
 
     pub fn check(&self, survey: &Survey, example: Option<&Example>) -> Checked {
-        self.check_claims(&self.claims(survey, example), survey, example)
+        let mut claims = self.claims(survey, example);
+        // Each claim is freed once it is checked, and so makes room for the findings.
+        self.check_each(std::mem::take(&mut claims.claims).into_iter(), &claims, survey, example)
     }
 
     pub fn check_claims(&self, claims: &Claims, survey: &Survey, example: Option<&Example>) -> Checked {
+        self.check_each(claims.claims.iter(), claims, survey, example)
+    }
+
+    /// `claims` gives only the comments that are not checked.
+    fn check_each<C: Borrow<BoundClaim> + Send>(
+        &self,
+        mut bound: impl ExactSizeIterator<Item = C>,
+        claims: &Claims,
+        survey: &Survey,
+        example: Option<&Example>,
+    ) -> Checked {
         let errors = [&survey.errors[..], &claims.errors].concat();
         let mut checked = Checked {
             cells: survey.built_cells(),
-            claims: claims.claims.len(),
+            claims: bound.len(),
             unread: claims.unread.clone(),
             not_built: claims.not_built.clone(),
             skipped: survey.skipped.clone(),
@@ -211,17 +226,21 @@ impl Checker<'_> {
             checked.unread.extend_from_slice(&claims.without_build);
         }
         let left_out = self.left_out(survey, example);
-        let check_part = |claims: &[BoundClaim]| {
+        let check_part = |claims: Vec<C>| {
             let mut part = Checked { findings: Vec::with_capacity(claims.len()), ..Checked::default() };
-            claims.iter().for_each(|claim| self.check_claim(claim, &survey.observations, &left_out, &mut part));
+            claims
+                .iter()
+                .for_each(|claim| self.check_claim(claim.borrow(), &survey.observations, &left_out, &mut part));
             part
         };
-        checked.findings.reserve(claims.claims.len());
+        checked.findings.reserve(bound.len());
         // In batches, so that only a few findings are in memory twice.
-        let batches = claims.claims.chunks(CLAIMS_FOR_A_THREAD * 8 * rayon::current_num_threads());
-        let check_batch =
-            |batch: &[BoundClaim]| batch.par_chunks(CLAIMS_FOR_A_THREAD).map(check_part).collect::<Vec<_>>();
-        for mut part in batches.flat_map(check_batch) {
+        let check_batch = || {
+            let batch: Vec<C> = bound.by_ref().take(CLAIMS_FOR_A_THREAD * 8 * rayon::current_num_threads()).collect();
+            let parts: Vec<Checked> = batch.into_par_iter().chunks(CLAIMS_FOR_A_THREAD).map(check_part).collect();
+            Some(parts).filter(|parts| !parts.is_empty())
+        };
+        for mut part in std::iter::from_fn(check_batch).flatten() {
             checked.never_checked += part.never_checked;
             checked.findings.append(&mut part.findings);
             checked.readings.append(&mut part.readings);

@@ -78,13 +78,12 @@ impl Verify {
             ..session.given_image(image, self.image.map.as_deref(), &self.paths)
         })?;
         let checker = session.checker(self.strict);
-        let claims = checker.claims(&survey, None);
-        let mut results = vec![checker.check_claims(&claims, &survey, None)];
+        let mut results = vec![checker.check(&survey, None)];
         problems
             .attempt(|_| session.config.memory.check_placed(results[0].rules.regions.iter().map(|name| name.as_str())));
         results.push(checker.conclude_rules(&results, true));
         let report = Report { files: survey.files.len(), results, ..Report::default() };
-        drop_later((claims, survey));
+        drop_later(survey);
         Ok(report)
     }
 

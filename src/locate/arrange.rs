@@ -1,6 +1,7 @@
 //! Puts objects in source order, merges the copies that a header leaves in each unit, and numbers namesakes.
 
-use rustc_hash::FxHashMap;
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::Origin;
 use super::declared::Spots;
@@ -83,8 +84,7 @@ pub fn arrange(
             _ => is_kept.extend(merge_copies(together, units, &mut unsorted)),
         }
     }
-    let (mut bindings, mut pieces) =
-        (Vec::with_capacity(placed.iter().map(|placed| placed.spots.len()).sum()), Vec::new());
+    let (mut bindings, mut pieces, mut may_repeat) = (Vec::with_capacity(placed.len()), Vec::new(), Vec::new());
     let (mut is_kept, mut count) = (is_kept.into_iter(), 0);
     let finish = |mut placed: Placed| {
         is_kept.next().filter(|&is_kept| is_kept)?;
@@ -97,26 +97,33 @@ pub fn arrange(
             offset,
             object: ObjectId::new(count),
         }));
+        let object = placed.object;
+        if object.function.is_some() || object.kind == Kind::String || object.file.is_none() {
+            may_repeat.push(count);
+        }
         count += 1;
-        Some(placed.object)
+        Some(object)
     };
     let mut objects: Vec<Object> = placed.into_iter().filter_map(finish).collect();
-    number_namesakes(&mut objects);
+    number_namesakes(&mut objects, &may_repeat);
     Observation { objects, bindings, pieces, ..rest }
 }
 
 /// Files keep their order. What has no line comes last in its file, and keeps the order of its addresses.
 fn sort(placed: &mut [Placed]) {
-    let runs = placed.chunk_by(|left, right| left.object.file == right.object.file);
-    let files = runs.map(|run| run[0].object.file.clone()).filter(Option::is_some);
-    let ranks: FxHashMap<Option<Name>, usize> = distinct(files.chain([None])).into_iter().zip(0..).collect();
-    let mut last = (None, ranks[&None]);
-    placed.sort_by_cached_key(|Placed { object, .. }| {
+    let mut files = IndexSet::<Name, FxBuildHasher>::default();
+    let mut last = (None, usize::MAX);
+    let mut key = |Placed { object, .. }: &Placed| {
         if object.file != last.0 {
-            last = (object.file.clone(), ranks[&object.file]);
+            last = (object.file.clone(), object.file.clone().map_or(usize::MAX, |file| files.insert_full(file).0));
         }
         (last.1, object.line == 0, object.line, object.offset, object.column)
-    });
+    };
+    // This pass also ranks the files.
+    let keys: Vec<_> = placed.iter().map(&mut key).collect();
+    if !keys.is_sorted() {
+        placed.sort_by_cached_key(key);
+    }
 }
 
 /// Merges the objects of one source position that are copies of one declaration. Returns which objects remain.
@@ -177,10 +184,9 @@ fn merge(copies: &mut [Placed]) -> Vec<bool> {
     (0..copies.len()).map(|index| index == 0).collect()
 }
 
-fn number_namesakes(objects: &mut [Object]) {
-    let may_repeat =
-        |object: &Object| object.function.is_some() || object.kind == Kind::String || object.file.is_none();
-    let keyed = objects.iter().enumerate().filter(|(_, object)| may_repeat(object));
+/// `may_repeat` are the indices of the objects that can have a namesake.
+fn number_namesakes(objects: &mut [Object], may_repeat: &[usize]) {
+    let keyed = may_repeat.iter().map(|&index| (index, &objects[index]));
     let groups = group_by(keyed.map(|(index, object)| ((&object.file, &object.function, &object.name), index)));
     let groups: Vec<Vec<usize>> =
         groups.into_iter().map(|(_, namesakes)| namesakes).filter(|namesakes| namesakes.len() > 1).collect();
