@@ -8,9 +8,14 @@ use std::process::{Command, Output};
 use serde_json::Value;
 use tempfile::TempDir;
 
+/// The tests in these files and folders count on an empty cache, or on programs that really run.
+const WITH_OWN_CACHE: [&str; 2] = ["tests/cli/cache", "tests/cli/running"];
+
 pub struct Project {
-    /// Holds `work`, and beside it `cache` and `tmp`.
+    /// Holds `work`, and beside it `tmp` and any `cache` of its own.
     home: TempDir,
+    /// Most tests share one, so that each toolchain is examined, and each runtime compiled, only once.
+    cache_home: PathBuf,
 }
 
 pub struct Run {
@@ -20,15 +25,22 @@ pub struct Run {
 }
 
 impl Project {
+    #[track_caller]
     pub fn new() -> Self {
         let home = TempDir::new().unwrap();
         for folder in ["work", "tmp"] {
             fs::create_dir(home.path().join(folder)).unwrap();
         }
-        Self { home }
+        let caller = std::panic::Location::caller().file();
+        let cache_home = match WITH_OWN_CACHE.iter().any(|start| caller.starts_with(start)) {
+            true => home.path().join("cache"),
+            false => env!("CARGO_TARGET_TMPDIR").into(),
+        };
+        Self { home, cache_home }
     }
 
     /// A project whose only file is `a.c`.
+    #[track_caller]
     pub fn with_source(text: impl AsRef<[u8]>) -> Self {
         Self::new().file("a.c", text)
     }
@@ -77,11 +89,11 @@ impl Project {
         self.home.path().join("work").join(name)
     }
 
-    /// `varplace` with a cache and a temporary folder of this project's own.
+    /// `varplace` with a temporary folder of this project's own, and never the user's cache.
     pub fn command(&self, arguments: &[impl AsRef<OsStr>]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_varplace"));
         command.args(arguments).current_dir(self.path("")).env_remove("CI").env_remove("CLICOLOR_FORCE");
-        command.env("XDG_CACHE_HOME", self.path("../cache")).env("TMPDIR", self.path("../tmp"));
+        command.env("XDG_CACHE_HOME", &self.cache_home).env("TMPDIR", self.path("../tmp"));
         command
     }
 

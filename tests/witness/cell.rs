@@ -40,7 +40,7 @@ impl<'a> Cell<'a> {
 
 /// Runs varplace and compares the `list` of its report. Each error is a disagreement too.
 pub fn ask(project: &Project, command: &str, list: &str, compare: impl Fn(&[Value]) -> Tally) -> Tally {
-    let report = project.json(&format!("{command} --no-cache"));
+    let report = project.json(command);
     let (answers, errors) = (report[list].as_array().unwrap(), report["errors"].as_array().unwrap());
     let mut tally = if answers.is_empty() && !errors.is_empty() { Tally::default() } else { compare(answers) };
     tally.disagreed.extend(errors.iter().map(|error| format!("an error: {error}")));

@@ -31,14 +31,14 @@ fn project_root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap_or(Path::new("."))
 }
 
-/// Prints a command, and runs it in the project's root.
+/// Prints a command, and runs it in the project's root. It must succeed.
 fn step(program: &str, arguments: &[&str]) -> Result<()> {
-    let line = format!("{program} {}", arguments.join(" "));
-    eprintln!("running: {line}");
-    let status = Command::new(program).args(arguments).current_dir(project_root()).status();
-    ensure!(
-        status.with_context(|| format!("cannot start {program}; --setup installs it"))?.success(),
-        "`{line}` failed"
-    );
+    ensure!(start(program, arguments, Command::status)?.success(), "`{program} {}` failed", arguments.join(" "));
     Ok(())
+}
+
+fn start<T>(program: &str, arguments: &[&str], run: fn(&mut Command) -> std::io::Result<T>) -> Result<T> {
+    eprintln!("running: {program} {}", arguments.join(" "));
+    run(Command::new(program).args(arguments).current_dir(project_root()))
+        .with_context(|| format!("cannot start {program}; --setup installs it"))
 }

@@ -3,13 +3,15 @@
 #[path = "../../tests/cli/book/chromium.rs"]
 mod chromium;
 
-use anyhow::{Context, Result, bail};
+use std::process::Command;
+
+use anyhow::{Context, Result, bail, ensure};
 use varplace::internal::setup;
 
-use crate::{debian, project_root, step};
+use crate::{debian, project_root, start, step};
 
-/// What the tests need beyond the built-in targets and a browser. libFuzzer is compiled with g++.
-const PACKAGES: [&str; 11] = [
+/// What the tests need beyond the built-in targets and a browser.
+const PACKAGES: [&str; 10] = [
     "binutils",
     "clang",
     "lld",
@@ -20,7 +22,6 @@ const PACKAGES: [&str; 11] = [
     "ccache",
     "cppcheck",
     "shellcheck",
-    "g++",
 ];
 
 const RUNTIME: &str = "src/probe/runtime";
@@ -33,14 +34,45 @@ pub fn run(arguments: &[String]) -> Result<()> {
         _ => bail!("usage: cargo xtask test [--setup]"),
     }
     step("cargo", &["fmt", "--all", "--check"])?;
-    step("cargo", &["clippy", "--workspace", "--all-targets", "--locked", "--", "-D", "warnings"])?;
-    check_fuzz_targets()?;
+    // Most linters use one core, as do the last tests of each kind, so they fill each other's gaps.
+    let (tested, linted) = std::thread::scope(|scope| {
+        let linting = scope.spawn(lint);
+        (test(), linting.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    });
+    if let (Err(error), Err(_)) = (&tested, &linted) {
+        eprintln!("error: {error:#}");
+    }
+    linted.and(tested)
+}
+
+fn test() -> Result<()> {
+    step("cargo", &["test", "--workspace", "--locked", "--no-fail-fast"])?;
+    // With the tests' own binary and cache, the corpus is not compiled again.
+    let binary = std::env::current_exe()?.with_file_name("varplace");
+    let cache = binary.ancestors().nth(2).context("xtask is not in a target folder")?.join("tmp");
+    let verify = ["verify", "--cache-dir", &cache.to_string_lossy()].map(String::from);
+    for paths in [&[][..], &["README.md", "CONTRIBUTING.md", "docs"]] {
+        let arguments: Vec<&str> = verify.iter().map(String::as_str).chain(paths.iter().copied()).collect();
+        step(&binary.to_string_lossy(), &arguments)?;
+    }
+    Ok(())
+}
+
+/// Cargo's come last, as they wait for the build of the tests.
+fn lint() -> Result<()> {
     lint_runtime()?;
     lint_book_script()?;
-    step("shellcheck", &[".ci/run", "xtask/debian/enter.sh", "xtask/debian/chromium.sh"])?;
-    step("cargo", &["test", "--workspace", "--locked", "--no-fail-fast"])?;
-    step("cargo", &["xtask", "verify"])?;
-    step("cargo", &["xtask", "verify", "README.md", "CONTRIBUTING.md", "docs"])
+    quiet_step("shellcheck", &[".ci/run", "xtask/debian/enter.sh", "xtask/debian/chromium.sh"])?;
+    quiet_step("cargo", &["clippy", "--workspace", "--all-targets", "--locked", "--", "-D", "warnings"])?;
+    check_fuzz_targets()
+}
+
+/// [`step`], with its output held back for its error, so that this does not get lost among the tests' output.
+fn quiet_step(program: &str, arguments: &[&str]) -> Result<()> {
+    let output = start(program, arguments, Command::output)?;
+    let [stdout, stderr] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+    ensure!(output.status.success(), "`{program} {}` failed:\n{stdout}{stderr}", arguments.join(" "));
+    Ok(())
 }
 
 fn install() -> Result<()> {
@@ -80,14 +112,17 @@ fn install_browser() -> Result<()> {
 fn check_fuzz_targets() -> Result<()> {
     // Starting from the workspace's versions lets cargo reuse what it has checked already.
     std::fs::copy(project_root().join("Cargo.lock"), project_root().join("fuzz/Cargo.lock"))?;
-    step("cargo", &["check", "--manifest-path", "fuzz/Cargo.toml", "--target-dir", "target"])
+    quiet_step(
+        "cargo",
+        &["check", "--manifest-path", "fuzz/Cargo.toml", "--no-default-features", "--target-dir", "target"],
+    )
 }
 
 fn lint_book_script() -> Result<()> {
     // Only Debian's own Node.js looks for modules where Debian keeps them. ESLint 9 must be told to read .eslintrc.json.
     let variables = ["NODE_PATH=/usr/share/nodejs:/usr/lib/nodejs", "ESLINT_USE_FLAT_CONFIG=false"];
-    step("env", &[&variables[..], &["eslint", "--max-warnings", "0", BOOK_SCRIPT]].concat())?;
-    step("tsc", &["--project", "src/report/book/jsconfig.json"])
+    quiet_step("env", &[&variables[..], &["eslint", "--max-warnings", "0", BOOK_SCRIPT]].concat())?;
+    quiet_step("tsc", &["--project", "src/report/book/jsconfig.json"])
 }
 
 /// The C that is linked into users' programs. A file whose name starts with a platform's is only for that platform.
@@ -104,10 +139,10 @@ fn lint_runtime() -> Result<()> {
         let paths: Vec<String> = sources.map(|name| format!("{RUNTIME}/{name}")).collect();
         let mut arguments = [flags, &["-fsyntax-only", "-Wall", "-Wextra", "-Werror"]].concat();
         arguments.extend(paths.iter().map(String::as_str));
-        step(compiler, &arguments)?;
+        quiet_step(compiler, &arguments)?;
     }
     // Newer versions cannot parse a variable that is tied to a register, and count a note on their own limits as an error.
     let for_any_version = ["-D__asm__(name)=", "--force", "--suppress=normalCheckLevelMaxBranches"];
     let checks = ["--quiet", "--error-exitcode=1", "--enable=warning,portability", RUNTIME];
-    step("cppcheck", &[&for_any_version[..], &checks].concat())
+    quiet_step("cppcheck", &[&for_any_version[..], &checks].concat())
 }
