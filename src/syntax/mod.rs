@@ -233,8 +233,8 @@ impl Source {
         let path = alias::of(&self.path);
         let name = path.as_os_str().as_encoded_bytes().iter().map(|byte| format!("\\{byte:03o}"));
         let mark = format!("#line {} \"{}\"\n", self.block_line.unwrap_or(1), name.collect::<String>());
-        let includes = self.completion.as_ref().map_or("", |completion| &completion.includes);
-        [includes.as_bytes(), mark.as_bytes(), text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text)].concat()
+        let prelude = self.completion.as_ref().map_or("", |completion| &completion.prelude);
+        [prelude.as_bytes(), mark.as_bytes(), text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text)].concat()
     }
 
     /// How an observation refers to a statement.

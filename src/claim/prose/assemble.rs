@@ -18,7 +18,8 @@ pub fn assemble(sayings: &[Saying], beside: &Beside) -> Result<Claim, Why> {
         }
         // In "on the heap, not the stack" both halves are about one thing.
         if !(saying.continues && saying.is_negated()) {
-            previous = targets(saying, beside)?;
+            previous = targets(saying, beside)
+                .or_else(|why| if saying.continues && !previous.is_empty() { Ok(previous) } else { Err(why) })?;
         }
         said.extend(previous.iter().map(|&target| (target, saying)));
     }
@@ -57,7 +58,8 @@ fn targets(saying: &Saying, beside: &Beside) -> Result<Vec<Target>, Why> {
             .ok_or(why::NO_SUBJECT);
     }
     // Among several variables, a size may be their sum, and a literal or an unknown name may belong to any one.
-    let needs_one = saying.size.is_some() || saying.role == Role::Text || !saying.is_plain && beside.trails;
+    let needs_one = saying.size.is_some()
+        || beside.code != Code::Print && (saying.role == Role::Text || !saying.is_plain && beside.trails);
     if variables.is_empty() || needs_one && variables.len() > 1 {
         return Err(why::NO_SUBJECT);
     }

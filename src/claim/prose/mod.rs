@@ -14,6 +14,8 @@ use words::{Word, has};
 
 /// A longer comment is an essay, and says too much for any one claim to be its meaning.
 const MOST_WORDS: usize = 120;
+/// Fewer words after the first sentence may only qualify it.
+const EXPLANATION: usize = 10;
 
 /// The reason that the report gives for an unread comment.
 pub type Why = &'static str;
@@ -114,22 +116,41 @@ pub enum Side {
 
 pub fn read(body: &str, beside: &Beside) -> Reading {
     let words = words::words(body, beside);
+    let whole = read_words(body, &words, beside);
+    // A long comment may state the place, and then go on to explain it.
+    let end = [". ", ": ", "。"].iter().filter_map(|stop| body.find(stop)).min();
+    let first =
+        end.filter(|_| matches!(whole, Reading::Unread(_)) && !has(&words, &[Class::Doubt])).map(|end| &body[..end]);
+    let first = first
+        .map(|first| (first, words::words(first, beside)))
+        .filter(|(_, first)| first.len() + EXPLANATION < words.len());
+    first
+        .map(|(first, words)| read_words(first, &words, beside))
+        .filter(|first| matches!(first, Reading::Claim(_)))
+        .unwrap_or(whole)
+}
+
+/// Whether a comment holds code that was commented out.
+pub fn is_code(body: &str) -> bool {
+    body.split_once('=').is_some_and(|(_, value)| value.contains(';')) || body.contains(");")
+}
+
+fn read_words(body: &str, words: &[Word], beside: &Beside) -> Reading {
     let has_term = words.iter().any(|word| matches!(word, Word::Place { is_everyday: false, .. }));
     if words.len() > MOST_WORDS {
         return if has_term { Reading::Unread(why::MENTION) } else { Reading::Ordinary };
     }
     let allocates = beside.variables.iter().any(|variable| variable.value == Value::Heap);
     let names = |place: Wanted| words.iter().any(|word| matches!(word, Word::Place { wanted, .. } if *wanted == place));
-    let is_code = body.split_once('=').is_some_and(|(_, value)| value.contains(';'));
-    let claim = match sayings::sayings(&words, beside.code == Code::Print || allocates && names(Wanted::Heap)) {
+    let claim = match sayings::sayings(words, beside.code == Code::Print || allocates && names(Wanted::Heap)) {
         Ok(sayings) if sayings.is_empty() => return Reading::Ordinary,
-        Ok(_) if is_code => Err(why::HEDGED),
+        Ok(_) if is_code(body) => Err(why::HEDGED),
         sayings => sayings.and_then(|sayings| assemble::assemble(&sayings, beside)),
     };
     // Away from declarations, the bare words "stack" and "heap" are everywhere.
     let is_expected = has_term
         || !matches!(beside.code, Code::Other | Code::FunctionHeader)
-        || has(&words, &[Class::Preposition, Class::Postposition, Class::Verb, Class::PointsTo]);
+        || has(words, &[Class::Preposition, Class::Postposition, Class::Verb, Class::PointsTo]);
     claim.map_or_else(|why| if is_expected { Reading::Unread(why) } else { Reading::Ordinary }, Reading::Claim)
 }
 

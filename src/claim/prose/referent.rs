@@ -106,7 +106,8 @@ fn tells_purpose(saying: &Saying, variable: &Variable, beside: &Beside) -> bool 
         Area::Heap => !is_sure || !beside.trails,
         _ if saying.says(".text") && !variable.is_const => !(is_sure && saying.has_preposition && beside.trails),
         _ if !variable.is_static => {
-            !is_sure || variable.shape == Shape::Array && variable.value == Value::Absent && !is_sentence
+            !(is_sure || saying.is_plain && saying.has_preposition && variable.is_const)
+                || variable.shape == Shape::Array && variable.value == Value::Absent && !is_sentence
         }
         _ if saying.has_preposition => false,
         _ => may_hold_segment || saying.is_everyday && saying.says(".data") && variable.value == Value::Absent,

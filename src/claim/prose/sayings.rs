@@ -39,7 +39,7 @@ pub struct Saying {
 pub fn sayings(words: &[Word], is_borne_out: bool) -> Result<Vec<Saying>, Why> {
     let mut sayings: Vec<Saying> = Vec::new();
     // What phrases with no place have said since the last saying.
-    let (mut lead, mut is_hedged) = (Saying::default(), has(words, &[Doubt]));
+    let (mut lead, mut is_hedged) = (Saying::default(), has(words, &[Doubt, Condition]));
     let mut refusal = None;
     for phrase in phrases(words) {
         let place = first_place(phrase);
@@ -49,7 +49,8 @@ pub fn sayings(words: &[Word], is_borne_out: bool) -> Result<Vec<Saying>, Why> {
         let size = size(phrase);
         let Some(place) = place else {
             // In "return address, on the stack" the subject is something else.
-            is_hedged |= sayings.is_empty() && has(phrase, &[Topic, Container]) && names.is_empty() && !is_borne_out;
+            is_hedged |=
+                sayings.is_empty() && phrase[phrase.len() - 1].is(&[Topic]) && names.is_empty() && !is_borne_out;
             match sayings.last_mut() {
                 Some(last) if size.is_some() && names.is_empty() && role == Role::Unsaid => last.size = size,
                 _ if size.is_some() && has(phrase, &[Takes]) && !has(phrase, &[Hedge]) => {
@@ -86,11 +87,20 @@ pub fn sayings(words: &[Word], is_borne_out: bool) -> Result<Vec<Saying>, Why> {
     }
 }
 
-/// A place that a value is copied from does not count.
+/// A place that a value is copied from does not count, nor one that is the subject: "uninitialized data is in DS".
 fn first_place(phrase: &[Word]) -> Option<usize> {
     let lead = |at: usize| phrase[..at].iter().rfind(|word| word.is(&[From, Preposition]));
     let is_source = |at| has(phrase, &[Copy]) && lead(at).is_some_and(|lead| lead.is(&[From]));
-    (0..phrase.len()).find(|&at| phrase[at].is_place() && !is_source(at))
+    let is_subject = |at: usize| {
+        matches!(phrase[at], Word::Place { is_everyday: true, .. })
+            && lead(at).is_none()
+            && leads_to_place(&phrase[at..])
+    };
+    (0..phrase.len()).find(|&at| phrase[at].is_place() && !is_source(at) && !is_subject(at))
+}
+
+fn leads_to_place(words: &[Word]) -> bool {
+    words.iter().skip_while(|word| !word.is(&[Preposition])).any(Word::is_place)
 }
 
 /// Splits at punctuation, and wherever a new subject follows a place.
@@ -120,7 +130,8 @@ fn read_phrase(phrase: &[Word], place: usize, is_borne_out: bool) -> Result<Sayi
     let has_preposition = has(near, &[Preposition, From, PointsTo, PointerTo])
         || after.first().is_some_and(|next| next.is(&[Postposition]));
     let is_known = !before.iter().any(|word| matches!(word, Word::Unknown | Word::Number(_)));
-    let is_label = is_known && !(is_everyday && after.first() == Some(&Word::Unknown));
+    let is_label = is_known && !(is_everyday && after.first() == Some(&Word::Unknown))
+        || has(&after[..after.len().min(1)], &[Variable, Several, Verb]);
     let is_topic = has(&after[..after.len().min(2)], &[Topic])
         || before.windows(2).any(|pair| pair[0].is(&[Topic]) && !pair[1].is(&[Contents, Variable, String]))
         || before.last().is_some_and(|last| last.is(&[Topic]));
@@ -131,14 +142,16 @@ fn read_phrase(phrase: &[Word], place: usize, is_borne_out: bool) -> Result<Sayi
             return Err(Some(why::MENTION));
         }
     }
-    let any_of = places(&phrase[place..]).filter(|_| !has(before, &[Register])).ok_or(why::SEVERAL_PLACES)?;
+    let any_of = places(&phrase[place..])
+        .filter(|_| !has(before, &[Register]) && (has_preposition || !leads_to_place(after)))
+        .ok_or(why::SEVERAL_PLACES)?;
     if any_of == [Wanted::Stack] && has(before, &[PointerTo]) && has(near, &[Preposition]) && !has(near, &[Verb]) {
         return Err(Some(why::POINTER_OR_TARGET));
     }
     // Further off, "not" belongs to some other word.
     let lead = near.iter().rposition(|word| !word.is(&[Preposition, From, PointsTo, Verb, Filler]));
     let negated = lead.is_some_and(|at| near[at].is(&[Not]));
-    if !negated && has(before, &[Not]) {
+    if !negated && has(before, &[Not]) || has(before, &[Modal]) {
         return Err(Some(why::HEDGED));
     }
     Ok(Saying {
@@ -205,8 +218,10 @@ fn size(phrase: &[Word]) -> Option<u64> {
 }
 
 fn subject(words: &[Word]) -> (Vec<usize>, Role) {
+    // In "on L stack", the name is the owner's.
+    let own = if let [rest @ .., Word::Known(Preposition), Word::Name(_)] = words { rest } else { words };
     let names: Vec<usize> =
-        words.iter().filter_map(|word| if let Word::Name(at) = word { Some(*at) } else { None }).collect();
+        own.iter().filter_map(|word| if let Word::Name(at) = word { Some(*at) } else { None }).collect();
     let has_any = |classes: &[Class]| has(words, classes);
     let role = match words.iter().rfind(|word| !word.is(&[Filler])) {
         Some(Word::Known(PointerTo)) => Role::Pointee,

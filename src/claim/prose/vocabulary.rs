@@ -48,7 +48,9 @@ pub enum Class {
     Below,
     Copy,
     Hedge,
+    Modal,
     Doubt,
+    Condition,
     Topic,
     Container,
 }

@@ -64,6 +64,7 @@ pub fn words(body: &str, beside: &Beside) -> Vec<Word> {
             _ if quoted > 0 && next != Some(Class::Bytes) => (quoted, Word::Quotation),
             _ if atom.starts_with('"') => (1, Word::Quotation),
             _ if beside.strangers.iter().any(|name| name == atom) => (1, Word::Known(Class::Hedge)),
+            _ if !atom.contains(char::is_alphanumeric) => (1, Word::Known(Class::Filler)),
             _ => (1, atom.parse().map_or(Word::Unknown, Word::Number)),
         };
         let is_pointer = |word: &Word| matches!(word, &Word::Name(at) if beside.variables[at].shape == Shape::Pointer);

@@ -71,7 +71,7 @@ pub fn listing(
     // Past the first line of code after the lesson, no line needs looking at.
     let after_lesson = source.line_of(lesson.start)..=*lines.end();
     let resumes = after_lesson.skip(1).find(|&line| !is_only_lesson(source.line_span(line))).unwrap_or(u32::MAX);
-    let includes = source.completion.iter().flat_map(|completion| completion.includes.lines());
+    let includes = source.completion.iter().flat_map(|completion| completion.prelude.lines());
     let written = lines_of_block(source).unwrap_or(0..u32::MAX);
     html! {
         @for include in includes { div.line data-line="+" { code { span.directive { (include) } } } }

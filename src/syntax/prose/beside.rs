@@ -122,7 +122,7 @@ fn declared(source: &Source, statement: &Statement, declarator: &Declarator) -> 
         value,
         is_static: !is_parameter && (statement.at_file_scope() || statement.specifiers.is_static),
         is_const: match declarator.has_star {
-            true => code.word(declarator.name - 1) == "const",
+            true => code.word(declarator.name.saturating_sub(1)) == "const",
             false => type_words().any(|word| word == "const"),
         },
         is_subject: true,

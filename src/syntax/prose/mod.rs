@@ -2,17 +2,19 @@
 
 mod beside;
 mod lines;
+mod locate;
 mod printed;
 #[cfg(test)]
 mod tests;
 
 use super::Mark;
-use crate::claim::prose::{self, Beside, Code, Reading, Side, why};
-use crate::claim::{Claim, Comment, Hint, Referent, Term, is_unmistakable};
+use crate::claim::prose::{self, Code, Reading};
+use crate::claim::{Claim, Comment, Hint, is_unmistakable};
 use crate::support::words::join;
-use crate::syntax::{Anchor, Source};
-use beside::{beside, is_free};
+use crate::syntax::Source;
+use beside::is_free;
 pub(super) use lines::trailing_comment;
+use locate::{Attempt, Reader};
 
 /// `marks` has one entry for each comment of the source, ordinary ones too. A heading gets one more for each further line.
 pub fn reread(source: &Source, marks: &mut Vec<Mark>) {
@@ -27,18 +29,6 @@ pub fn reread(source: &Source, marks: &mut Vec<Mark>) {
     let further: Vec<Mark> = passages.flat_map(|passage| reader.read_passage(passage)).collect();
     marks.extend(further);
     marks.sort_by_key(|mark| mark.comment);
-}
-
-struct Reader<'a> {
-    source: &'a Source,
-    has_containers: bool,
-}
-
-/// How a text reads beside some code.
-struct Attempt {
-    anchor: Anchor,
-    beside: Beside,
-    reading: Reading,
 }
 
 impl Reader<'_> {
@@ -62,7 +52,12 @@ impl Reader<'_> {
     fn read_passage(&self, passage: &mut [Mark]) -> Vec<Mark> {
         let source = self.source;
         let bodies: Vec<String> = passage.iter().map(|mark| source.comment_body(mark.comment)).collect();
-        let text = join(&bodies, " ");
+        // Lines that follow commented-out code stand by themselves if they name the real code.
+        let after_code =
+            join(&bodies[bodies.iter().rposition(|body| prose::is_code(body)).map_or(0, |at| at + 1)..], " ");
+        let is_apart =
+            bodies.len() > 1 && prose::mentions(&after_code, &self.attempt(passage[0].anchor.clone(), "").beside);
+        let text = if is_apart { after_code } else { join(&bodies, " ") };
         let Attempt { anchor, beside, reading } = self.locate(passage, &text);
         // The report quotes the line that has the place.
         let quoted = bodies.iter().position(|body| prose::read(body, &beside) != Reading::Ordinary).unwrap_or(0);
@@ -101,100 +96,5 @@ impl Reader<'_> {
             };
         }
         further
-    }
-
-    fn attempt(&self, anchor: Anchor, text: &str) -> Attempt {
-        let beside = beside(self.source, &anchor, text).unwrap_or_default();
-        let beside = Beside { has_containers: self.has_containers, ..beside };
-        Attempt { reading: prose::read(text, &beside), anchor, beside }
-    }
-
-    /// Whether the comment that ends a line mentions a place.
-    fn has_own_place(&self, line: u32) -> bool {
-        let any_code = Beside { code: Code::Declaration, ..Beside::default() };
-        let reading = |comment| prose::read(&self.source.comment_body(comment), &any_code);
-        trailing_comment(self.source, line).is_some_and(|comment| reading(comment) != Reading::Ordinary)
-    }
-
-    /// The code that a passage is about, and how it reads there.
-    fn locate(&self, passage: &[Mark], text: &str) -> Attempt {
-        let (source, first) = (self.source, &passage[0]);
-        let after_gap = lines::last_line(source, passage[passage.len() - 1].comment) + 2;
-        // A ruled heading may have a blank line under it.
-        let is_ruled = first.anchor == Anchor::Nothing && source.stands_alone(first.comment) && prose::is_ruled(text);
-        let below = is_ruled.then(|| lines::code_on(source, after_gap)).flatten();
-        let below = self.attempt(below.unwrap_or(first.anchor.clone()), text);
-        let line_above = lines::first_line(source, first.comment) - 1;
-        let above = lines::code_on(source, line_above).filter(|_| source.stands_alone(first.comment));
-        let Some(above) = above.map(|anchor| self.attempt(anchor, text)) else { return below };
-        let reads = |attempt: &Attempt| matches!(attempt.reading, Reading::Claim(_));
-        let is_named = |attempt: &Attempt| reads(attempt) && prose::mentions(text, &attempt.beside);
-        let is_pointee = |term: &Term| matches!(term, Term::Place(Referent::Pointee, _));
-        let line_below = below.anchor.statements().last().map(|statement| source.last_line(statement));
-        let unclear = |attempt| Attempt { reading: Reading::Unread(why::TWO_LINES), ..attempt };
-        let (starts_with_comment, ends_with_comment) = lines::comments_at_ends(source, first.comment);
-        match prose::side_named(text) {
-            Some(side) => {
-                if side == Side::Above {
-                    above
-                } else {
-                    below
-                }
-            }
-            None if lines::continues(source, first.comment) => above,
-            None if !reads(&above) || is_named(&below) => below,
-            None if is_named(&above) => above,
-            None if self.has_own_place(line_above) || prose::is_heading(text) && reads(&below) => below,
-            None if reads(&below) && starts_with_comment && ends_with_comment => unclear(below),
-            None if !starts_with_comment
-                && (line_below.is_none_or(|line| self.has_own_place(line)) || ends_with_comment) =>
-            {
-                above
-            }
-            None if !starts_with_comment
-                && reads(&below)
-                && line_below.and_then(|line| trailing_comment(source, line)).is_some() =>
-            {
-                unclear(below)
-            }
-            // Any declaration could be "on the stack", but few lines have a target to be on the heap.
-            None if !reads(&below)
-                && matches!(&above.reading, Reading::Claim(claim) if claim.terms().any(is_pointee)) =>
-            {
-                above
-            }
-            None => below,
-        }
-    }
-
-    /// A comment above a group covers the lines that are like the first. A heading covers all that suit its words.
-    fn rest_of_group(&self, comment: usize, text: &str, anchor: &Anchor, first: &Beside) -> Vec<Mark> {
-        let sort = |beside: &Beside| {
-            let subject = beside.variables.iter().find(|variable| variable.is_subject)?;
-            let value = (beside.code != Code::Print || subject.shape != prose::Shape::Pointer).then_some(subject.value);
-            Some((subject.is_static, subject.is_const, value, subject.printed))
-        };
-        let suits = |beside: &Beside| match prose::is_heading(text) {
-            true => sort(beside).is_some_and(|(is_static, ..)| prose::calls_local(text) != Some(false) || is_static),
-            false => sort(beside) == sort(first),
-        };
-        let source = self.source;
-        let line_of = |anchor: &Anchor| source.last_line(anchor.statements().end - 1);
-        let side = if line_of(anchor) < lines::first_line(source, comment) { Side::Above } else { Side::Below };
-        // Under a line, a comment may well be about that line alone.
-        let group = lines::group(source, anchor, side).take_while(|_| side == Side::Below || prose::is_heading(text));
-        let attempts =
-            group.filter(|anchor| !self.has_own_place(line_of(anchor))).map(|anchor| self.attempt(anchor, text));
-        let alike = attempts
-            .take_while(|next| !prose::mentions(text, first) && next.beside.code == first.code && suits(&next.beside));
-        let mark = |Attempt { anchor, reading, .. }| {
-            let meaning = match reading {
-                Reading::Claim(claim) => Comment::Claim { claim: claim.into(), explicit: false },
-                Reading::Unread(why) => Comment::Unread(Hint::UnclearProse(why)),
-                Reading::Ordinary => Comment::Ordinary,
-            };
-            Mark { comment, anchor, meaning, is_prose: true }
-        };
-        alike.map(mark).collect()
     }
 }

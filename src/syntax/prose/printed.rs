@@ -24,7 +24,11 @@ pub fn printed(source: &Source, statement: usize) -> Vec<Printed> {
     let is_text = |tokens: &Range<usize>| code.kind(tokens.start) == Some(TokenKind::String);
     let definition = definition_of(source, code.word(callee));
     match (&definition, arguments.iter().position(is_text)) {
-        (Some(definition), _) if definition.contains("%p") => arguments.retain(|tokens| !is_text(tokens)),
+        (Some(definition), _)
+            if definition.contains("print") && (definition.contains("%p") || definition.contains('&')) =>
+        {
+            arguments.retain(|tokens| !is_text(tokens))
+        }
         (None, Some(format)) if code.word(callee).to_ascii_lowercase().contains("print") => {
             let text = code.spelling(arguments[format].clone()).replace("%%", "");
             let conversion = |after: &str| after.chars().find(|c| c.is_ascii_alphabetic() && !"lhzjt".contains(*c));
@@ -43,6 +47,7 @@ pub fn printed(source: &Source, statement: usize) -> Vec<Printed> {
         let stays_inside = !operand.clone().any(|token| code.word(token) == "->");
         match code.kind(name)? {
             TokenKind::String => Some(Printed::Literal),
+            TokenKind::Mark(b'*') if macro_takes_address && operand.len() == 2 => Some(Printed::Value(name + 1)),
             TokenKind::Identifier if has_ampersand || macro_takes_address => {
                 stays_inside.then_some(Printed::AddressOf(name, code.is(name + 1, b'[')))
             }
@@ -51,6 +56,12 @@ pub fn printed(source: &Source, statement: usize) -> Vec<Printed> {
         }
     };
     arguments.into_iter().filter(|tokens| !tokens.is_empty()).filter_map(read).collect()
+}
+
+/// Whether these are one call with a literal and nothing else.
+pub fn is_title(source: &Source, statements: Range<usize>) -> bool {
+    let is_literal = |token: usize| source.code.kind(token) == Some(TokenKind::String);
+    matches!(&source.statements[statements], [only] if only.tokens.len() == 5 && is_literal(only.tokens.start + 2))
 }
 
 /// Leaves out leading casts, and brackets around the whole.

@@ -290,6 +290,20 @@ fn unknown_words_and_slips_do_not_stop_a_claim() {
         ("int *p = malloc(4); // ask teh heap for room", "p: heap"),
         ("static int n; // lives in the frame of f", "n: stack"),
         ("int n; // stored on the heap", "n: heap"),
+        ("static int n; // uninitialized data is in the data segment", "n: .data"),
+        ("static int n; // 未初始化内存区域位于.data", "n: .data"),
+        ("static int n; // 未初始化区位于.data", UNREAD),
+        ("int n; // created on the stack when f is called", "n: stack"),
+        ("int n; // loop index, can change, on the stack", "n: stack"),
+        ("int n; // can be put in bss", UNREAD),
+        ("static int n; // --> uninitialized (bss) data", "n: .bss"),
+        ("static int n; // ✓ (\\`.bss\\`)", "n: .bss"),
+        ("// Declare stack variables\nint a;\nint b;", "a: stack | b: stack"),
+        (
+            "q = malloc(1); // On the heap. If nothing frees it before the end, it may be lost for as long as we run",
+            "q: heap",
+        ),
+        ("// int old = 1;\n// n在栈区\nint n;", "n: stack"),
     ]);
 }
 
@@ -306,7 +320,9 @@ fn a_printed_address_is_the_subject() {
         ("#define SHOW(x) printf(\"%p\", x)\nSHOW(q); // on the heap", "q: heap"),
         (r#"printf("%p %p", q, &q); // in bss"#, UNREAD),
         (r#"printf("%d", g); // in bss"#, UNREAD),
+        ("#define SHOW(s, x) printf(\"%s %x\", s, &x)\nSHOW(\"q\", *q); // 堆区", "q: heap"),
         ("SHOW(q); // in bss", UNREAD),
+        ("keep(q); // anchor it on q stack", UNREAD),
     ]);
 }
 
@@ -320,6 +336,7 @@ fn a_heading_covers_its_group() {
         ),
         ("// on the stack\nint a;\nint b;\nstatic int c;", "a: stack | b: stack"),
         ("// b is on the stack\nint b;\nint c;", "b: stack"),
+        ("// bss segment\nputs(\"bss:\");\nprintf(\"%p\", &g);", "g: .bss"),
         ("/* === BSS === */\n\nstatic int a;", "a: .bss"),
         ("static int a;\nstatic int b;\n// the variables above are in bss\nint c;", "b: .bss | a: .bss"),
         ("static int a = 1;\n// data segment\nstatic int b; // bss段", "a: .data | b: .bss"),

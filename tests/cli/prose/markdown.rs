@@ -95,7 +95,7 @@ fn fragments_are_completed_and_keep_their_lines() {
     }
     let run = project.run(&format!("{VERIFY} a.md"));
     run.says("a.md:6: included <stdlib.h>; put line 6 into a function").says("called `make`");
-    run.says("left out line 21; put lines 22 to 27 into a function; made the global on line 24 static");
+    run.says("put lines 22 to 27 into a function; made the global on line 24 static");
 }
 
 #[test]
@@ -116,4 +116,47 @@ fn a_block_that_does_not_compile_is_skipped_with_its_first_error() {
     let reason = values(&document, "skipped", &[], "reason");
     assert!(reason.contains("line 7: ") && reason.contains("missing") && !reason.contains('\n'), "{reason}");
     Project::new().file("a.md", article).run(&format!("{VERIFY} a.md --deny unread")).exits(1);
+}
+
+#[test]
+fn what_was_never_meant_to_compile_is_left_out() {
+    let article = r#"```cpp
+#include <iostream>
+using namespace std;
+int n = 1；        // 数据段
+void stub(int count, ...) { ... } // 代码段
+int main() {
+    cout << n << endl;
+    struct reading now; // on the stack
+    char line[WIDTH];   // on the stack
+    return printf("%p %p", &now, line); }
+prints: 1
+```
+```c
+char s[] = "a；";  // on the stack
+s = "b";           // error: an array cannot be assigned
+char *s = "c";     // points to .rodata
+```
+```c
+struct reading all; // in bss, and takes 4 bytes
+```
+```
+- 示例：
+  * BSS = "zeros"
+  int idle; // 存储在 .bss 段
+```
+"#;
+    let document = report("a.md", article, 0);
+    assert_eq!(lines_with(&document, "held"), "14 16 24 4 5 8 9");
+    assert_eq!(values(&document, "skipped", &[], "line"), "19");
+    let steps = document["completed"].to_string();
+    for step in [
+        "wide characters on line 4",
+        "left out lines 2, 3, 7",
+        "made up `struct reading`, `WIDTH`",
+        "from line 11 on",
+        "line 15",
+    ] {
+        assert!(steps.contains(step), "{steps}");
+    }
 }
