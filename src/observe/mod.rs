@@ -147,7 +147,7 @@ impl Surveyor<'_> {
                 (&self.config.memory, self.config.rules.iter().map(|rule| &rule.claim).collect::<Vec<_>>()),
                 self.config.target_names(),
             ))
-            .with_bytes(&self.cache.fingerprint_files(emulator))
+            .with(emulator)
             .finish()
     }
 

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::evidence::{self, Record};
 use super::runtime::{Purpose, Runtimes, Wrapping, wrapping};
 use super::{doubts, outside, plan};
-use crate::cache::{Done, Key};
+use crate::cache::{self, Aspect, Done, Key};
 use crate::model::{Ending, Input, Problem};
 use crate::support::{files, interrupt};
 use crate::toolchain::{Build, Link, Linked, Machine};
@@ -108,14 +108,17 @@ impl Runner<'_> {
         let key = Key::new("run")
             .with_bytes(&program.bytes)
             .with_bytes(plan)
-            .with_bytes(&build.trail.cache.fingerprint_files(emulator))
+            .with(&emulator)
             .with((machine, &self.input, self.time_limit, is_confined, build.has_flag("-fsanitize")))
             .with((Machine::circumstances(), &program.inputs));
         let done = build.trail.step(key.finish(), None, || {
             let run = self.execute_afresh(build, machine, program, plan, is_confined)?;
             // The system kills a program when memory is short.
             let is_lasting = ![Ending::TimedOut, Ending::Signal(signal_hook::consts::SIGKILL)].contains(&run.ending);
-            Ok(Done { inputs: program.inputs.clone().filter(|_| is_lasting), value: run })
+            let emulator = emulator.iter().map(|path| cache::Input::new(Aspect::Content, path));
+            let inputs =
+                program.inputs.clone().and_then(|inputs| inputs.into_iter().map(Some).chain(emulator).collect());
+            Ok(Done { inputs: inputs.filter(|_| is_lasting), value: run })
         });
         Ok(done?.value)
     }

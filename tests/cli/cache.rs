@@ -188,6 +188,16 @@ fn a_header_whose_name_a_macro_supplies() {
 }
 
 #[test]
+fn a_header_that_was_passed_over_as_the_twin_of_another() {
+    let source = "#include \"v.h\"\n#include \"w.h\"\n#ifndef V\n#define V 0\n#endif\nint x = V; /* .bss */";
+    let project = counting(source).file("v.h", "#pragma once\n#define A 1\n");
+    project.tool(&["cp", "-p", "v.h", "w.h"]);
+    project.run(VERIFY).exits(0);
+    project.edit("w.h", "A 1", "V 1");
+    project.run(VERIFY).exits(1);
+}
+
+#[test]
 fn a_new_library_that_hides_another() {
     let project = counting("extern int x; /* .bss */\nint main(void) { return x; }").file("early/notes", "");
     let archive = |folder: &str, text: &str| {

@@ -20,6 +20,8 @@ pub struct Hints {
     pub asked: Vec<PathBuf>,
     /// A pragma switches on a warning that reads comments.
     pub heeds_comments: bool,
+    /// It may say `#pragma once`.
+    pub is_once_only: bool,
 }
 
 pub fn is_untracked(text: &[u8]) -> bool {
@@ -49,7 +51,11 @@ impl Hints {
                 has(line, "-W") && !has(line, "ignored") && HEEDS_COMMENTS.iter().any(|word| has(line, word))
             });
         let asked = asked_in(&text).filter(|_| !embeds && !is_untracked(&text))?;
-        Some(Arc::new(Self { includes, asked, heeds_comments }))
+        let is_once_only = memmem::find_iter(&text, "once").any(|at| {
+            let before = text[..at].trim_ascii_end();
+            before.ends_with(b"pragma") || before.ends_with(b"(\"")
+        });
+        Some(Arc::new(Self { includes, asked, heeds_comments, is_once_only }))
     }
 }
 

@@ -8,6 +8,7 @@ use super::hints::{Hints, heeds_comments, is_c, is_untracked};
 use crate::cache::{Aspect, Input};
 use crate::config::flags;
 use crate::support::alias;
+use crate::support::files::key;
 use crate::support::groups::distinct;
 use crate::syntax::Include;
 use crate::toolchain::compiler::search_path;
@@ -42,11 +43,11 @@ fn joined(folders: impl IntoIterator<Item = impl AsRef<Path>>, names: &[impl AsR
 
 /// Gathers inputs. A path that cannot be named as text spoils the list.
 #[derive(Default)]
-struct List(Vec<Option<Input>>);
+struct List(Vec<(Aspect, PathBuf)>);
 
 impl List {
     fn add(&mut self, aspect: Aspect, paths: impl IntoIterator<Item = impl AsRef<Path>>) {
-        self.0.extend(paths.into_iter().map(|path| Input::new(aspect, path.as_ref())));
+        self.0.extend(paths.into_iter().map(|path| (aspect, path.as_ref().into())));
     }
 
     /// A tool that has come by a real path in the project would not find that of another checkout.
@@ -57,8 +58,22 @@ impl List {
         }
     }
 
+    /// Under `#pragma once`, gcc passes over a header that has the text and the time of another, and does not list it.
+    fn has_unread_twin(&self, files: &[Read]) -> bool {
+        let size = |path: &Path| path.metadata().ok().filter(|file| file.is_file()).map(|file| file.len());
+        let sizes: Vec<u64> =
+            files.iter().filter(|file| file.hints.is_once_only).flat_map(|file| size(file.path)).collect();
+        if sizes.is_empty() {
+            return false;
+        }
+        let read: Vec<_> = files.iter().map(|file| key(file.path)).collect();
+        self.0
+            .iter()
+            .any(|(_, path)| size(path).is_some_and(|size| sizes.contains(&size)) && !read.contains(&key(path)))
+    }
+
     fn finish(self) -> Option<Vec<Input>> {
-        distinct(self.0).into_iter().collect()
+        distinct(self.0.iter().map(|(aspect, path)| Input::new(*aspect, path))).into_iter().collect()
     }
 }
 
@@ -96,6 +111,9 @@ impl Build<'_> {
             list.add(if file.is_system || heeds_comments { Aspect::Content } else { Aspect::Code }, [file.path]);
         }
         self.add_places_searched(&files, &mut list);
+        if list.has_unread_twin(&files) {
+            return None;
+        }
         let is_script = |path: &PathBuf| flags::linker_scripts(&self.flags).any(|script| script == path);
         let named = flags::named_files(&self.flags).filter(|path| !read.contains(path) && !is_script(path));
         list.add(Aspect::Content, named);
