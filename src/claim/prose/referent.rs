@@ -102,6 +102,8 @@ fn tells_purpose(saying: &Saying, variable: &Variable, beside: &Beside) -> bool 
     match saying.area() {
         _ if saying.is_negated() => false,
         Area::Open => false,
+        // Above a line, "remove from stack" tells what the code does.
+        Area::Stack if !beside.trails && saying.is_everyday && !saying.is_plain && !saying.has_verb => true,
         Area::Stack => variable.is_static && !is_sure && !(saying.is_plain && variable.shape == Shape::Scalar),
         Area::Heap => !is_sure || !beside.trails,
         _ if saying.says(".text") && !variable.is_const => !(is_sure && saying.has_preposition && beside.trails),

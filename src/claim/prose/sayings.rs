@@ -161,6 +161,7 @@ fn read_phrase(phrase: &[Word], place: usize, is_borne_out: bool) -> Result<Sayi
         has_verb: has(phrase, &[Verb]),
         is_plain: is_known
             || has(before, &[Variable, Several, Local, Global])
+            || is_everyday && has(&after[..after.len().min(1)], &[Variable, Several])
             || before.iter().any(|word| matches!(word, Word::Name(_))),
         ..Saying::default()
     })

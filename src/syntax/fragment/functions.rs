@@ -71,7 +71,12 @@ impl Plan {
             self.steps.push(format!("called `{}`", code.word(name)));
             self.calls.push(code.word(name).into());
         }
-        if !self.calls.is_empty() {
+        // Of unused statics alone, clang leaves nothing to read.
+        let is_all_static = !has_main
+            && self.calls.is_empty()
+            && source.statements.iter().all(|statement| statement.specifiers.is_static);
+        self.steps.extend(is_all_static.then(|| "added an empty `main`".into()));
+        if is_all_static || !self.calls.is_empty() {
             let header = if has_main { "__attribute__((constructor)) static int fragments" } else { "int main" };
             let calls: String = self.calls.iter().map(|name| format!("{name}(); ")).collect();
             self.insertions.push((code.text.len(), format!("\n\n{header}(void) {{ {calls}return 0; }}\n")));

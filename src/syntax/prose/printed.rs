@@ -44,7 +44,8 @@ pub fn printed(source: &Source, statement: usize) -> Vec<Printed> {
         let has_ampersand = code.is(tokens.start, b'&');
         let operand = without_casts(source, tokens.start + usize::from(has_ampersand)..tokens.end);
         let name = operand.start;
-        let stays_inside = !operand.clone().any(|token| code.word(token) == "->");
+        let stays_inside =
+            code.outermost(operand.clone()).all(|at| code.is_identifier(at) || code.is(at, b'.') || code.is(at, b'['));
         match code.kind(name)? {
             TokenKind::String => Some(Printed::Literal),
             TokenKind::Mark(b'*') if macro_takes_address && operand.len() == 2 => Some(Printed::Value(name + 1)),

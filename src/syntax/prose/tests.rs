@@ -322,6 +322,7 @@ fn a_printed_address_is_the_subject() {
         (r#"printf("%d", g); // in bss"#, UNREAD),
         ("#define SHOW(s, x) printf(\"%s %x\", s, &x)\nSHOW(\"q\", *q); // 堆区", "q: heap"),
         ("SHOW(q); // in bss", UNREAD),
+        (r#"printf("%ld", &g - q); // in bss"#, UNREAD),
         ("keep(q); // anchor it on q stack", UNREAD),
     ]);
 }
@@ -347,5 +348,6 @@ fn a_heading_covers_its_group() {
 #[test]
 fn a_program_with_its_own_stack_means_that_one() {
     in_function(&[("int n; // values in the stack\npush(n);", UNREAD), ("int n; // 栈区\npush(n);", "n: stack")]);
+    in_function(&[("// Find and remove from stack\nint i;", UNREAD)]);
     at_file_scope(&[("// Puts v on the stack\nvoid put(int v) {}", UNREAD)]);
 }

@@ -160,3 +160,10 @@ struct reading all; // in bss, and takes 4 bytes
         assert!(steps.contains(step), "{steps}");
     }
 }
+
+#[test]
+fn a_lone_static_gets_a_verdict_where_the_compiler_drops_it() {
+    let project = Project::new().file("a.md", "```c\nstatic int idle; // stored in the BSS segment\n```\n");
+    let document = project.run(&format!("{VERIFY} --cc m64=clang a.md --format json")).exits(0).json();
+    assert_eq!(lines_with(&document, "elided"), "2");
+}
