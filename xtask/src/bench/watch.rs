@@ -31,7 +31,9 @@ impl Bench {
     fn time_of_answer(&mut self, output: ChildStdout) -> Result<f64> {
         let (mut lines, path) = (BufReader::new(output).lines(), self.folder.join(EDITED));
         let mut answer = || {
-            let line = lines.next().context("`verify --watch` ended")??;
+            // The lines for FileCheck are unread comments.
+            let is_note = |line: &String| line.contains(": note: ");
+            let line = lines.find(|line| !line.as_ref().is_ok_and(is_note)).context("`verify --watch` ended")??;
             ensure!(line.starts_with("ok: "), "`verify --watch` said: {line}");
             Ok(())
         };
