@@ -28,7 +28,7 @@ mod types;
 use std::borrow::Cow;
 
 use anyhow::{Context, Result, bail, ensure};
-use object::{Object as _, ObjectKind, ObjectSection};
+use object::{Object as _, ObjectKind, ObjectSection, ObjectSymbol as _, SymbolKind};
 
 pub use calls::{Call, Line};
 pub use facts::{Facts, Locations, Loose, Owner, Owners, Record, Unit};
@@ -58,6 +58,11 @@ pub struct Image<'a> {
     symbols: symbols::Symbols<'a>,
     debug: gimli::DwarfSections<Cow<'a, [u8]>>,
     relocations: std::sync::OnceLock<pointers::DynamicRelocations>,
+}
+
+/// Whether these bytes are an object file with no function and no variable.
+pub fn defines_nothing(bytes: &[u8]) -> bool {
+    object::File::parse(bytes).is_ok_and(|file| file.symbols().all(|symbol| symbol.kind() == SymbolKind::File))
 }
 
 impl<'a> Image<'a> {

@@ -1,5 +1,6 @@
 //! One example in one cell: compile, link, and read the image.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -11,7 +12,7 @@ use super::{Example, Surveyor, distinct_files};
 use crate::cache::Trail;
 use crate::claim::Claim;
 use crate::config::flags;
-use crate::image::{Image, Scope};
+use crate::image::{Image, Scope, defines_nothing};
 use crate::locate::InMemory;
 use crate::model::{Cell, Name, Observation, Problem};
 use crate::probe::Unmodified;
@@ -54,6 +55,11 @@ impl Objects<'_> {
             texts.collect::<Result<Vec<_>, _>>()?.concat(),
             self.files.iter().map(|file| &file.source),
         ))
+    }
+
+    /// Of a file whose statics are all unused, clang leaves nothing, not even debug information.
+    fn are_empty(&self) -> bool {
+        self.paths.iter().all(|path| fs::read(self.build.folder.join(path)).is_ok_and(|bytes| defines_nothing(&bytes)))
     }
 
     /// Whether a file that the link map names is one of these, or was made from them.
@@ -186,9 +192,7 @@ impl Surveyor<'_> {
             .help("add a `main`, or link one in with `with`"));
         }
         let facts = image.facts(&objects.scope())?;
-        if let Some(why) =
-            image.missing_debug_information().filter(|_| !is_lean && !files[0].source.statements.is_empty())
-        {
+        if let Some(why) = image.missing_debug_information().filter(|_| !is_lean && !objects.are_empty()) {
             return Err(Problem::new(format!("the image cannot be read after linking: {why}")));
         }
         // With nothing else in it, the linker drops the section of an empty object.

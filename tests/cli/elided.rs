@@ -112,3 +112,10 @@ fn a_correction_does_not_keep_an_impossible_clause_for_levels_that_are_not_built
         .exits(1)
         .says("true: /* .data */");
 }
+
+#[test]
+fn a_file_of_which_clang_leaves_nothing_still_gets_verdicts() {
+    let project = Project::with_source("static int idle = 1; /* .data */\nstatic int wrong; /* stack */");
+    let report = project.json("verify a.c --target m64 --level O2 --cc m64=clang");
+    assert_eq!(["idle", "wrong"].map(|subject| verdicts(&report, subject, &[])), ["elided", "failed"]);
+}
