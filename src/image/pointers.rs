@@ -1,6 +1,7 @@
 //! The initial values of static pointers.
 
-use object::{Object as _, ObjectSymbol, ObjectSymbolTable, RelocationTarget};
+use object::read::elf::{ElfFile, FileHeader, SectionHeader};
+use object::{Object as _, ObjectKind, ObjectSymbol, ObjectSymbolTable, RelocationTarget};
 use rustc_hash::FxHashMap;
 
 use super::Image;
@@ -16,11 +17,14 @@ const AVR_EEPROM: u64 = 0x81_0000;
 pub enum PointerValue {
     Null,
     Address(u64),
+    /// A fixed address in an image that the loader may put anywhere, so none of the image's own.
+    Outside(u64),
     /// The loader fills it in from a shared library.
     Imported(Name),
 }
 
-pub type DynamicRelocations = FxHashMap<u64, PointerValue>;
+/// `None` where the loader adds the image's address to what the file holds.
+pub type DynamicRelocations = FxHashMap<u64, Option<PointerValue>>;
 
 impl Image<'_> {
     /// Each pointer in an object, with the address at which it is kept.
@@ -31,12 +35,14 @@ impl Image<'_> {
         // A table with no bytes in the file is all null, however long.
         let count = ((addresses.end - addresses.start) / size)
             .min(self.bytes_from(section, addresses.start).len() as u64 / size + 1);
+        let is_movable = self.elf.kind() == ObjectKind::Dynamic && self.is_hosted();
         let value = |at: u64| {
-            relocations.get(&at).cloned().or_else(|| match self.integer_at(section, at, size)? {
+            relocations.get(&at).cloned().flatten().or_else(|| match self.integer_at(section, at, size)? {
                 0 => Some(PointerValue::Null),
                 value if self.is_avr() => {
                     Some(PointerValue::Address(*self.avr_targets(value).first().unwrap_or(&value)))
                 }
+                address if is_movable && !relocations.contains_key(&at) => Some(PointerValue::Outside(address)),
                 address => Some(PointerValue::Address(address)),
             })
         };
@@ -109,6 +115,18 @@ impl Image<'_> {
             _ => (!relocation.has_implicit_addend()).then(|| PointerValue::Address(relocation.addend() as u64)),
         };
         let relocations = self.elf.dynamic_relocations().into_iter().flatten();
-        relocations.filter_map(|(address, relocation)| Some((address, value(relocation)?))).collect()
+        let packed = match &self.elf {
+            object::File::Elf32(elf) => packed_relocations(elf),
+            object::File::Elf64(elf) => packed_relocations(elf),
+            _ => Vec::new(),
+        };
+        let relocations = relocations.map(|(address, relocation)| (address, value(relocation)));
+        relocations.chain(packed.into_iter().map(|address| (address, None))).collect()
     }
+}
+
+/// The addresses that `-z pack-relative-relocs` lists.
+fn packed_relocations<Elf: FileHeader>(elf: &ElfFile<Elf>) -> Vec<u64> {
+    let tables = elf.elf_section_table().iter().filter_map(|section| section.relr(elf.endian(), elf.data()).ok()?);
+    tables.flatten().map(Into::into).collect()
 }

@@ -200,6 +200,7 @@ impl<'a> StaticPointers<'a> {
                 )),
                 // The null entries of a table point at nothing to check, unless all of them are null.
                 (_, PointerValue::Null) => continue,
+                (_, PointerValue::Outside(address)) => outside_the_image(*address),
                 (_, PointerValue::Address(address)) => self.pointee(index, at, *address, initializer),
             };
             if let (Pointee::Object(object), PointerValue::Address(address)) = (&pointee, value)
@@ -258,7 +259,7 @@ impl<'a> StaticPointers<'a> {
                 self.object_of(symbol).map_or_else(of_library, Pointee::Object)
             }
             (None, Some(section)) => self.constant(section, index, address, initializer),
-            (None, None) => Pointee::Unknown(format!("its value, {address:#x}, lies in no section of the image")),
+            (None, None) => outside_the_image(address),
         };
         let ender = ender.filter(|symbol| is_possible(symbol.section));
         let Some((ender, ended)) = ender.and_then(|symbol| Some((symbol, self.object_of(symbol)?))) else {
@@ -319,6 +320,10 @@ impl<'a> StaticPointers<'a> {
         let (start, string) = strings[..strings.partition_point(|(start, _)| *start <= address)].last()?;
         (address - start < string.bytes.len() as u64).then_some(*start)
     }
+}
+
+fn outside_the_image(address: u64) -> Pointee {
+    Pointee::Unknown(format!("its value, {address:#x}, lies in no section of the image"))
 }
 
 /// By statement, the members and elements whose pointees are claimed.

@@ -305,3 +305,20 @@ int main(int argc, char **argv) {
 }";
     all_hold(source, "--strict --target m64 --cc m64=clang");
 }
+
+/// The loader moves a PIE, and with it only the pointers that have a relocation.
+#[test]
+fn a_fixed_address_does_not_point_into_a_movable_image() {
+    let project = Project::with_source(
+        "int total = 1;\n\
+         int *moved = &total; /* -> same as total */\n\
+         _Thread_local int *per_thread = &total; /* -> same as total */\n\
+         char *fixed = (char *)0x1000; /* -> .text */\n\
+         int main(void) { return 0; }\n",
+    );
+    for flags in ["", "--flags=-Wl,-z,pack-relative-relocs"] {
+        let report = project.json(&format!("verify a.c --target m64,m32 --level O0 {flags}"));
+        let verdicts = ["moved", "per_thread", "fixed"].map(|subject| crate::project::verdicts(&report, subject, &[]));
+        assert_eq!(verdicts, ["held", "held", "unknown"], "{flags}");
+    }
+}
