@@ -20,12 +20,13 @@ function choices(group) {
   return /** @type {HTMLInputElement[]} */ (all(`.switch input[name="${group}"]`));
 }
 
+// Found just once: giving a link a query makes its address absolute, like that of a link to another site.
+const linksToPages = /** @type {HTMLAnchorElement[]} */ (all("a[href]:not([href^='#'], [href*=':'])"));
+
 /** A page that lacks the cell hands it on to the next all the same. */
 function carryWishInLinks() {
-  for (const link of /** @type {HTMLAnchorElement[]} */ (all("a[href]"))) {
-    if (!/^#|:/.test(link.getAttribute("href") || "")) {
-      link.search = wish.toString();
-    }
+  for (const link of linksToPages) {
+    link.search = wish.toString();
   }
 }
 

@@ -28,6 +28,8 @@ fn the_cell_stays_chosen_and_the_contents_can_be_searched() {
     browser.click("#O2");
     assert!(browser.shown(".meaning p").starts_with("arm: A 32-bit ARM microcontroller (cortex-m4) with no operating"));
     let address = browser.evaluate("location.href");
+    turn(browser, "[rel=next]");
+    assert_eq!(chosen(browser), "m64|O2", "the links follow the switch without a reload");
     browser.open(&project.path("book/index.html"));
     browser.open(address.as_str().unwrap().strip_prefix("file://").unwrap().as_ref());
     assert_eq!(chosen(browser), "arm|O2");
