@@ -47,6 +47,8 @@ pub struct Observation {
     pub arrangement: Arrangement,
     /// Only for the book, at a target's first level: what a plain command needs to link the program, if it can.
     pub link_options: Option<Vec<String>>,
+    /// Only for the book: the headers that came from an `-isystem` folder. They are not checked.
+    pub system_headers: Vec<Name>,
     /// The options without which the compiler refused old-style C.
     pub dialect: Vec<String>,
     pub warnings: Vec<Problem>,

@@ -137,6 +137,12 @@ impl Surveyor<'_> {
             let has_main = observation.objects.iter().any(|object| object.is_external && object.name == "main");
             observation.link_options = build.options_to_link_by_hand(&objects.paths, has_main);
         }
+        if self.wants.book {
+            let (folders, headers) = (self.declared_system_folders(build), read.iter().map(|path| self.key_of(path)));
+            let is_inside =
+                |key: &Name| folders.iter().any(|folder| Path::new(key.as_str()).starts_with(folder.as_str()));
+            observation.system_headers = headers.filter(is_inside).collect();
+        }
         for OldStyle { warning, options } in compiled.iter().filter_map(|unit| unit.old_style.clone()) {
             observation.warnings.push(warning);
             observation.dialect.extend(options);
@@ -145,10 +151,13 @@ impl Surveyor<'_> {
         Ok(built)
     }
 
+    fn declared_system_folders(&self, build: &Build) -> Vec<Name> {
+        flags::values_of(&build.flags, "-isystem").map(|folder| self.key_of(Path::new(folder))).collect()
+    }
+
     /// The example, then the linked C files and the headers that are not the system's.
     fn users_files(&self, example: &Example, build: &Build, read: &[PathBuf]) -> Result<Vec<Arc<Annotated>>, Problem> {
-        let declared_system: Vec<Name> =
-            flags::values_of(&build.flags, "-isystem").map(|folder| self.key_of(Path::new(folder))).collect();
+        let declared_system = self.declared_system_folders(build);
         let system = || {
             build
                 .compiler

@@ -28,7 +28,7 @@ pub struct Recipe<'a> {
     base: PathBuf,
     /// Folders of headers that lie outside the project. Each is known by its last name.
     foreign: Vec<PathBuf>,
-    /// What the build reads beside C: linker scripts and assembly.
+    /// What the build reads beside the checked C: linker scripts, assembly, and headers of an `-isystem` folder.
     pub other_files: Vec<(PathBuf, String)>,
 }
 
@@ -53,7 +53,10 @@ impl<'a> Recipe<'a> {
         let folders = INCLUDE_OPTIONS.iter().flat_map(|option| flags::values_of(&flags, option)).map(PathBuf::from);
         let (inside, foreign): (Vec<_>, Vec<_>) =
             distinct(folders).into_iter().partition(|folder| folder.starts_with(project));
-        let other_files = other_files(example, &flags);
+        let headers = survey.observations.iter().flat_map(|observation| &observation.system_headers);
+        let headers = headers.map(|key| PathBuf::from(key.as_str()));
+        let own_headers = headers.filter(|path| path.starts_with(project) || !is_in_installed_folder(path));
+        let other_files = other_files(example, &flags, own_headers);
         let paths = survey.files.iter().map(|file| files::normalize(&file.source.path));
         let is_named =
             |path: &PathBuf| example.with.contains(path) || flags::named_files(&flags).any(|named| named == *path);
@@ -90,9 +93,7 @@ impl<'a> Recipe<'a> {
     fn is_installed(&self, path: &Path) -> bool {
         let sources = self.survey.files.iter().map(|file| &file.source.path);
         let mut listed = sources.chain(self.other_files.iter().map(|(path, _)| path));
-        INSTALLED.iter().any(|folder| path.starts_with(folder))
-            && !path.starts_with(&self.base)
-            && !listed.any(|file| file.starts_with(path))
+        is_in_installed_folder(path) && !path.starts_with(&self.base) && !listed.any(|file| file.starts_with(path))
     }
 
     /// One that builds it, and one that reads the places back. The second value says that it is not linked.
@@ -135,6 +136,10 @@ impl<'a> Recipe<'a> {
     }
 }
 
+fn is_in_installed_folder(path: &Path) -> bool {
+    INSTALLED.iter().any(|folder| path.starts_with(folder))
+}
+
 /// The linker looks into one only for what the files before it lack.
 fn is_library(flag: &str) -> bool {
     flag.len() > 2 && flag.starts_with("-l") || !flag.starts_with('-') && flag.ends_with(".a")
@@ -154,9 +159,9 @@ fn read_back(compiler: &Compiler, output: &str, observation: &Observation) -> St
 }
 
 /// Each with its text. A script that the linker found along its own search path is not the user's.
-fn other_files(example: &Example, flags: &[String]) -> Vec<(PathBuf, String)> {
+fn other_files(example: &Example, flags: &[String], headers: impl Iterator<Item = PathBuf>) -> Vec<(PathBuf, String)> {
     let assembly = example.with.iter().filter(|path| has_extension(path, &["s", "S"])).cloned();
-    let mut paths = distinct(assembly.chain(flags::linker_scripts(flags).map(Path::to_owned)));
+    let mut paths = distinct(headers.chain(assembly).chain(flags::linker_scripts(flags).map(Path::to_owned)));
     let (mut found, mut next) = (Vec::new(), 0);
     while let Some(path) = paths.get(next).cloned() {
         next += 1;
@@ -164,7 +169,8 @@ fn other_files(example: &Example, flags: &[String]) -> Vec<(PathBuf, String)> {
         let text = String::from_utf8_lossy(&bytes).into_owned();
         let names = text.lines().filter_map(|line| line.trim().strip_prefix("INCLUDE "));
         let included = names.map(|name| files::normalize(&path.with_file_name(name.trim_matches([' ', '"', ';']))));
-        paths = distinct(paths.into_iter().chain(included));
+        let new: Vec<PathBuf> = distinct(included.filter(|path| !paths.contains(path)));
+        paths.extend(new);
         found.push((path, text));
     }
     found

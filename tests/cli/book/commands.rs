@@ -153,3 +153,18 @@ fn the_commands_name_every_file_and_library() {
     assert_eq!(copied.files[0].1.trim_end(), WITH_HEADERS);
     assert!(browser.shown(".command small").contains("stops before the linker"));
 }
+
+#[test]
+fn the_headers_of_a_users_isystem_folder_are_listed() {
+    let outside =
+        Project::new().file("sdk/chip.h", "#include <sub/pins.h>\n").file("sdk/sub/pins.h", "#define PINS 2\n");
+    let project = Project::new()
+        .file("vendor/most.h", "#include <stdio.h>\n#define MOST 4\n")
+        .file("c/a.c", "#include <most.h>\n#include <chip.h>\nint levels[MOST + PINS]; /* .bss */\n");
+    let flags = format!("--flags=-isystemvendor --flags=-isystem{}", outside.path("sdk").display());
+    project.run(&format!("book c {flags} --target m64 --level O0")).exits(0);
+    let copied = copy(&mut Browser::start(), &project, "book/a.html");
+    let names: Vec<&str> = copied.files.iter().map(|(name, _)| name.as_str()).collect();
+    assert_eq!(names, ["c/a.c", "vendor/most.h", "sdk/chip.h", "sdk/sub/pins.h"]);
+    assert_eq!(assert_agree(&copied, &follow(&copied)), 1);
+}
