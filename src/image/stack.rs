@@ -20,14 +20,21 @@ impl Image<'_> {
         let mut slots: FxHashMap<u64, _> = hosts.into_iter().collect();
         let mut callers = FxHashMap::<u64, Name>::default();
         let mut frames = Vec::new();
-        for (start, callees) in self.callers_first(starts) {
+        let calls = self.callers_first(starts);
+        let recursive = recursive_functions(&calls);
+        for (start, callees) in calls {
             let mut nearest = callers.get(&start).cloned();
             if let (Some(slots), Some(symbol)) = (slots.remove(&start), self.function_at(start)) {
                 // Distances from different registers cannot be compared.
                 let locals = group_by(slots).into_iter().map(|(_, locals)| locals).max_by_key(Vec::len);
                 let function = Name::from(base_of(symbol.name));
                 let caller = nearest.replace(function.clone());
-                frames.push(Frame { function, caller, locals: locals.unwrap_or_default() });
+                frames.push(Frame {
+                    function,
+                    caller,
+                    is_recursive: recursive.contains(&start),
+                    locals: locals.unwrap_or_default(),
+                });
             }
             callers.extend(callees.into_iter().filter_map(|callee| Some((callee, nearest.clone()?))));
         }
@@ -62,4 +69,25 @@ impl Image<'_> {
         finished.reverse();
         finished
     }
+}
+
+/// Those on a cycle of `calls`, which has callers first. This is the second pass of Kosaraju's algorithm.
+fn recursive_functions(calls: &[(u64, Vec<u64>)]) -> FxHashSet<u64> {
+    let edges = calls.iter().flat_map(|(caller, callees)| callees.iter().map(move |&callee| (callee, *caller)));
+    let callers: FxHashMap<u64, Vec<u64>> = group_by(edges).into_iter().collect();
+    let (mut recursive, mut seen) = (FxHashSet::default(), FxHashSet::default());
+    for (start, callees) in calls {
+        // A caller that comes later in `calls` is one that `start` reaches.
+        let (mut pending, mut cycle) = (vec![*start], Vec::new());
+        while let Some(function) = pending.pop() {
+            if seen.insert(function) {
+                cycle.push(function);
+                pending.extend(callers.get(&function).into_iter().flatten());
+            }
+        }
+        if cycle.len() > 1 || callees.contains(start) {
+            recursive.extend(cycle);
+        }
+    }
+    recursive
 }

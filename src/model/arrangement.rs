@@ -22,6 +22,8 @@ pub struct Frame {
     pub function: Name,
     /// An earlier frame, whose function calls this one, perhaps through others.
     pub caller: Option<Name>,
+    /// The function calls itself, perhaps through others, so it may have many frames at once.
+    pub is_recursive: bool,
     /// Each with its distance from one point of the frame.
     pub locals: Vec<(ObjectId, i64)>,
 }
@@ -31,7 +33,8 @@ pub struct Frame {
 pub struct Block {
     pub number: u32,
     pub storage: Storage,
-    /// In the run with probes. `None` once the probes had taken memory from the same heap.
+    /// In the run with probes. `None` once the probes had taken memory from the same heap, or if this build lays its
+    /// heap out otherwise.
     pub addresses: Option<Range<u64>>,
     pub freed: Freed,
 }
@@ -49,8 +52,8 @@ pub enum Freed {
 pub struct Link {
     pub spot: Spot,
     pub pointer: Name,
-    /// The number of the block that the pointer lay in.
-    pub holder: Option<u32>,
+    /// The number of the block that the pointer lay in, and how far into that.
+    pub holder: Option<(u32, u64)>,
     pub target: LinkTarget,
 }
 

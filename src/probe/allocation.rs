@@ -121,7 +121,7 @@ impl Tally {
         let mut latest = FxHashMap::default();
         for record in records {
             match *record {
-                Record::Allocated { size, caller, count } => drop(latest.insert((size, caller), count)),
+                Record::Allocated { size, caller, count, .. } => drop(latest.insert((size, caller), count)),
                 Record::Uncounted | Record::Full => return None,
                 _ => {}
             }

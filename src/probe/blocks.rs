@@ -19,7 +19,7 @@ pub struct Journal(Vec<Entry>);
 #[derive(Clone)]
 struct Entry {
     site: usize,
-    holder: Option<u32>,
+    holder: Option<(u32, u64)>,
     target: LinkTarget,
     block: Option<SeenBlock>,
 }
@@ -29,6 +29,21 @@ struct SeenBlock {
     seen: Seen,
     addresses: Option<Range<u64>>,
     freed: Freed,
+}
+
+/// Equal for two runs whose blocks lay at the same distances from each other.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct HeapLayout(u64);
+
+impl HeapLayout {
+    pub fn of(records: &[Record]) -> Self {
+        // A board writes each record twice, and the second is the whole.
+        let latest = records.iter().filter_map(|record| match *record {
+            Record::Allocated { size, caller, layout, .. } => Some(((size, caller), layout)),
+            _ => None,
+        });
+        Self(FxHashMap::from_iter(latest).into_values().fold(0, u64::wrapping_add))
+    }
 }
 
 impl Journal {
@@ -45,7 +60,9 @@ impl Journal {
                     }
                 }
                 Record::Freed { number, links_before } => drop(frees.insert(number, links_before)),
-                Record::Link { site, target, holder, count, lacks } => links.push((count, site, target, holder, lacks)),
+                Record::Link { site, target, holder, address, count, lacks } => {
+                    links.push((count, site, target, holder.map(|number| (number, address)), lacks))
+                }
                 _ => {}
             }
         }
@@ -54,7 +71,7 @@ impl Journal {
         links.dedup_by_key(|&mut (count, site, ..)| (count, site));
         let last = links.last().map_or(0, |&(count, ..)| count);
         let mut counts = FxHashMap::<usize, usize>::default();
-        let entry = |(_, site, target, holder, lacks): (_, usize, Option<u32>, _, _)| {
+        let entry = |(_, site, target, holder, lacks): (_, usize, Option<u32>, Option<(u32, u64)>, _)| {
             let count = counts.entry(site).or_default();
             *count += 1;
             if *count > MOST_LINKS {
@@ -73,6 +90,8 @@ impl Journal {
                     },
                 })
             });
+            let holder =
+                holder.and_then(|(number, address)| Some((number, address.wrapping_sub(blocks.get(&number)?.0))));
             Entry { site, holder, target: target.map_or(LinkTarget::NoBlock, LinkTarget::Block), block }
         };
         Self(links.into_iter().map(entry).collect())

@@ -15,12 +15,12 @@ pub enum Record {
     Peaks { stack: Option<u64>, own_heap: u64, all_heap: u64 },
     Areas { heap: Range<u64>, stack: Range<u64> },
     Lacked(Lacks),
-    Allocated { size: u64, caller: u64, count: u64 },
+    Allocated { size: u64, caller: u64, count: u64, layout: u64 },
     Uncounted,
     Full,
     Sighting { site: usize, visit: Visit },
     Block { number: u32, start: u64, size: u64, caller: Option<u64>, is_displaced: bool },
-    Link { site: usize, target: Option<u32>, holder: Option<u32>, count: u64, lacks: Lacks },
+    Link { site: usize, target: Option<u32>, holder: Option<u32>, address: u64, count: u64, lacks: Lacks },
     Freed { number: u32, links_before: u64 },
 }
 
@@ -127,7 +127,7 @@ fn record(bytes: &[u8; RECORD_SIZE]) -> Option<Record> {
         4 => Record::Peaks { stack: (first as i64 >= 0).then_some(first), own_heap: second, all_heap: low },
         5 => Record::Areas { heap: first..second, stack: low..high },
         6 => Record::Lacked(Lacks::from_bits(first)),
-        7 => Record::Allocated { size: first, caller: second, count: low },
+        7 => Record::Allocated { size: first, caller: second, count: low, layout: high },
         8 => Record::Uncounted,
         9 => Record::Full,
         10 => sighting(Value::Null { counts: second != 0 }),
@@ -156,7 +156,8 @@ fn record(bytes: &[u8; RECORD_SIZE]) -> Option<Record> {
         },
         26 => {
             let [target, holder] = [first, second].map(|number| (number != 0).then_some(number as u32));
-            Record::Link { site, target, holder, count: low, lacks: Lacks::from_bits(high) }
+            let (count, lacks) = (u64::from(low as u32), Lacks::from_bits(low >> 32));
+            Record::Link { site, target, holder, address: high, count, lacks }
         }
         27 => Record::Freed { number: site as u32, links_before: first },
         _ => return None,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::allocation::{Allocations, Fate, Request, Tally, Viewpoint};
+use super::allocation::{Allocations, Fate, Request, Viewpoint};
 use super::doubts::EarlyEnd;
 use super::identify::{Seen, source_of};
 use super::{Probed, Program, Runner, Watch};
@@ -71,14 +71,14 @@ impl Unmodified {
         observation: &mut Observation,
     ) -> Vec<Sighting> {
         add_library_sections(&mut observation.layout, probed);
-        let tally: LazyCell<Option<Tally>, _> = LazyCell::new(|| runner.count_allocations(build, program, probed));
+        let own_run = LazyCell::new(|| runner.count_allocations(build, program, probed));
         let settler = Settler {
             unmodified: self,
             by_identity: ObjectId::all()
                 .zip(&observation.objects)
                 .map(|(index, object)| (object.identity(), index))
                 .collect(),
-            fate_by_count: &|size, line| probed.tally.as_ref()?.fate_in(tally.as_ref()?, size, line),
+            fate_by_count: &|size, line| probed.tally.as_ref()?.fate_in(&own_run.as_ref()?.0, size, line),
             observation,
             build,
             program,
@@ -89,10 +89,15 @@ impl Unmodified {
             settler.sighting(watch, &probed.seen[site], early_end.filter(|_| !probed.finished_sites.contains(&site)))
         };
         let sightings = program.watches.iter().enumerate().map(sighting).collect();
-        let heap = probed.journal.settle(program.watches, |watch, seen| match settler.pointee(watch, seen) {
+        let mut heap = probed.journal.settle(program.watches, |watch, seen| match settler.pointee(watch, seen) {
             Pointee::Unnamed { storage, .. } => Some(storage),
             _ => None,
         });
+        // An allocation that the optimiser drops, or turns into `calloc`, moves the blocks that come after it.
+        let lies_as_probed = || own_run.as_ref().is_some_and(|(_, layout)| *layout == probed.heap_layout);
+        if build.level.is_optimized() && heap.blocks.len() > 1 && !lies_as_probed() {
+            heap.blocks.iter_mut().for_each(|block| block.addresses = None);
+        }
         (observation.arrangement.blocks, observation.arrangement.links) = (heap.blocks, heap.links);
         sightings
     }

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::allocation::Tally;
-use super::blocks::Journal;
+use super::blocks::{HeapLayout, Journal};
 use super::doubts::{EarlyEnd, Given, LINK_IT_IN, REFUSED};
 use super::evidence::Record;
 use super::expanded::Expanded;
@@ -51,6 +51,7 @@ pub struct Probed {
     pub(super) early_end: Option<EarlyEnd>,
     pub(super) tally: Option<Tally>,
     pub(super) journal: Journal,
+    pub(super) heap_layout: HeapLayout,
     /// The program can tell that it is optimised, and so may crash on finding that the probes have kept something.
     pub may_notice_probes: bool,
     /// In such a program, the sites that are reached at most once. No crash can hide a visit to them.
@@ -231,7 +232,8 @@ impl Runner<'_> {
             let journal = Journal::of(&run.records, |site, visit| {
                 identifier.identify_all(&[visit], program.watches.get(site)?, &instrumenter.sites[site], &given).pop()
             });
-            Ok::<_, NoRun>((run.ending, Probed { seen, early_end, tally, journal, ..Probed::default() }))
+            let heap_layout = HeapLayout::of(&run.records);
+            Ok::<_, NoRun>((run.ending, Probed { seen, early_end, tally, journal, heap_layout, ..Probed::default() }))
         };
         let (ending, mut probed) = run_once(false)?;
         // Holding freed memory back shows which pointers dangle, but a program that compares addresses may notice it.
@@ -268,7 +270,12 @@ impl Runner<'_> {
 
     /// Runs the unmodified code of an optimised build, to count its allocations.
     /// `None` unless it ends as the run with probes did.
-    pub(super) fn count_allocations(&self, build: &Build, program: &Program, probed: &Probed) -> Option<Tally> {
+    pub(super) fn count_allocations(
+        &self,
+        build: &Build,
+        program: &Program,
+        probed: &Probed,
+    ) -> Option<(Tally, HeapLayout)> {
         if probed.bad_ending() == Some(Ending::TimedOut) {
             return None;
         }
@@ -286,7 +293,8 @@ impl Runner<'_> {
         let bad_ending = (!matches!(run.ending, Ending::Exit(_))).then_some(run.ending);
         let image = Image::parse(&linked.bytes).ok()?;
         let lines = image.line_table(&Scope::Compiled(program.units, build.level)).ok()?;
-        Tally::of(&run.records, &lines, run.load_bias(&image)?).filter(|_| bad_ending == probed.bad_ending())
+        let tally = Tally::of(&run.records, &lines, run.load_bias(&image)?)?;
+        (bad_ending == probed.bad_ending()).then(|| (tally, HeapLayout::of(&run.records)))
     }
 
     /// An undefined function becomes a stub that ends the run.

@@ -15,7 +15,7 @@ enum varplace_kind {
     VARPLACE_PEAKS,       /* stack, the program's heap, all of the heap */
     VARPLACE_AREAS,       /* start and end of a board's heap, and of the used stack */
     VARPLACE_LACKED,      /* the varplace_lack bits */
-    VARPLACE_ALLOCATED,   /* a size, the allocator's caller, and how many such blocks it asked for */
+    VARPLACE_ALLOCATED,   /* a size, the allocator's caller, how many such blocks it asked for, a hash of where they lay */
     VARPLACE_UNCOUNTED,   /* there were too many sizes to count */
     VARPLACE_FULL,        /* records were lost */
 
@@ -38,7 +38,8 @@ enum varplace_kind {
 
     /* About heap blocks, if the plan says to follow them. They are numbered from 1. */
     VARPLACE_BLOCK, /* the site is its number; start, size, the allocator's caller, whether the probes may have moved it */
-    VARPLACE_LINK,  /* the block that a site points into, the one that it lies in, the links so far, the lacks */
+    VARPLACE_LINK,  /* the block that a site points into, the one that it lies in, the links so far with the lacks
+                     * in the upper half, and its own address */
     VARPLACE_BLOCK_FREED, /* the site is its number; the links so far */
 
     /* Added to the kind of a site's record: the address was once that of a local which may have escaped. */
@@ -103,7 +104,7 @@ int varplace_find_span(unsigned space, int64_t offset, uint32_t *span);
 void varplace_report(unsigned kind, unsigned site, int64_t first, int64_t second, int64_t value);
 void varplace_report_link(unsigned site, uintptr_t holder, uintptr_t address);
 void varplace_report_freed(unsigned number);
-void varplace_count_allocation(size_t size, uintptr_t caller);
+void varplace_count_allocation(uintptr_t start, size_t size, uintptr_t caller);
 
 /* stacks.c */
 struct varplace_frame;

@@ -109,12 +109,13 @@ static void account(const struct varplace_block *block, int sign)
     }
 }
 
-static void count(size_t size)
+static void count(uintptr_t start, size_t size)
 {
 #ifdef VARPLACE_WATCHES
     if (caller)
-        varplace_count_allocation(size, caller);
+        varplace_count_allocation(start, size, caller);
 #endif
+    (void)start;
     (void)size;
 }
 
@@ -132,7 +133,7 @@ static void *remember_with_room(void *block, size_t size, size_t capacity)
     uintptr_t start = (uintptr_t)block;
     if (!start)
         return NULL;
-    count(size);
+    count(start, size);
     varplace_lock(&blocks_lock);
     struct node *below, *overwritten, *above;
     split(blocks, start, &below, &above);
@@ -217,7 +218,7 @@ static void *resize_holding_back(void *old, size_t size)
     if (!is_live)
         return remember(resize_unseen(old, size), size);
     if (fits) {
-        count(size);
+        count((uintptr_t)old, size);
         return old;
     }
     size_t capacity = size < (1u << 20) ? size + size / 2 : size < (1u << 30) ? size + size / 8 : size;

@@ -7,6 +7,7 @@
 #define COUNTED_SIZES 16384
 /* For each site, as in probe/blocks.rs. */
 #define MOST_LINKS 8
+#define LONG_DISTANCE (1u << 24)
 
 /* As in probe/plan.rs: a boundary has its space in the top bits, and below them its offset plus ZERO_OFFSET. */
 #define OFFSET_BITS 40
@@ -131,8 +132,10 @@ void varplace_report_link(unsigned site, uintptr_t holder, uintptr_t address)
         return;
     varplace_lock(&slots_lock);
     struct varplace_record **slot = slot_for(VARPLACE_LINK, site, to, from);
-    if (!*slot && links_by_site[site]++ <= MOST_LINKS)
-        *slot = varplace_write(&(struct varplace_record){VARPLACE_LINK, site, {to, from, ++link_count, varplace_lacks}});
+    if (!*slot && links_by_site[site]++ <= MOST_LINKS) {
+        int64_t count_and_lacks = ++link_count | (int64_t)varplace_lacks << 32;
+        *slot = varplace_write(&(struct varplace_record){VARPLACE_LINK, site, {to, from, count_and_lacks, holder}});
+    }
     varplace_unlock(&slots_lock);
 }
 
@@ -141,18 +144,33 @@ void varplace_report_freed(unsigned number)
     varplace_write(&(struct varplace_record){VARPLACE_BLOCK_FREED, number, {link_count}});
 }
 
-void varplace_count_allocation(size_t size, uintptr_t caller)
+/* Hashes the distances from each block to the next, which are the same in every run that lays its heap out alike.
+ * The system picks the distance to a mapping at random, so of a long one only the direction counts. */
+static uint32_t hash_layout(uintptr_t start)
+{
+    static uintptr_t previous;
+    static uint32_t hash;
+    uintptr_t distance = start < previous ? previous - start : start - previous;
+    uint32_t step = previous && distance < LONG_DISTANCE ? (uint32_t)distance : LONG_DISTANCE;
+    hash = ((hash ^ hash >> 15) + 2 * step + (start < previous)) * 0x9E3779B1u;
+    previous = start;
+    return hash;
+}
+
+void varplace_count_allocation(uintptr_t start, size_t size, uintptr_t caller)
 {
     prepare();
     if (!slots)
         return;
     varplace_lock(&slots_lock);
     struct varplace_record **slot = slot_for(VARPLACE_ALLOCATED, 0, (int64_t)size, caller);
+    uint32_t layout = hash_layout(start);
     if (*slot) {
         (*slot)->values[2]++;
+        (*slot)->values[3] += layout;
     } else if (counted_sizes < COUNTED_SIZES) {
         counted_sizes++;
-        *slot = varplace_write(&(struct varplace_record){VARPLACE_ALLOCATED, 0, {(int64_t)size, caller, 1}});
+        *slot = varplace_write(&(struct varplace_record){VARPLACE_ALLOCATED, 0, {(int64_t)size, caller, 1, layout}});
     } else {
         write_once(VARPLACE_UNCOUNTED, 0);
     }

@@ -1,6 +1,6 @@
 //! The memory map's bands, from the top down, and their colours.
 
-use crate::model::{Layout, Place, Section};
+use crate::model::{Layout, Place, Section, overlaps};
 use crate::support::groups::distinct;
 
 use super::scene::{Item, Scene};
@@ -121,5 +121,16 @@ fn notes(section: &Section, layout: &Layout) -> Vec<String> {
     };
     let stored = section.load_of(&section.addresses).filter(|_| section.is_relocated());
     let source = stored.and_then(|addresses| layout.region_at(&addresses));
-    [nature.into()].into_iter().chain(source.map(|region| format!("stored in {}", region.name))).collect()
+    let mut notes = vec![nature.into()];
+    notes.extend(source.map(|region| format!("stored in {}", region.name)));
+    // The bands of an overlay stand one above the other, though neither is higher.
+    let is_overlaid = |other: &&Section| {
+        other.name != section.name
+            && [section, other].iter().all(|one| one.takes_addresses() && one.size() > 0)
+            && overlaps(&other.addresses, &section.addresses)
+    };
+    if let Some(other) = layout.sections.iter().find(is_overlaid) {
+        notes.extend(["same addresses as".into(), other.name.to_string()]);
+    }
+    notes
 }

@@ -109,13 +109,15 @@ impl Results<'_> {
     fn legend(&self, is_steady: bool, first: &str) -> Markup {
         let items = || self.scenes.iter().flat_map(|scene| &scene.items);
         let arrows = || items().flat_map(|item| &item.pointers).flat_map(|pointer| &pointer.arrows);
+        let frames = || self.scenes.iter().map(|scene| &scene.observation.arrangement.frames);
         html! {
             "Not to scale."
             @if arrows().any(|arrow| arrow.line.is_none()) { " A dashed arrow is a starting value." }
             @if arrows().any(|arrow| arrow.line.is_some()) { " A solid arrow was seen in a run, after a line with a claim." }
             @if items().any(|item| item.freed == Some(Freed::Later)) { " “Freed later” is after the last arrow to a block." }
-            @if self.scenes.iter().any(|scene| scene.observation.arrangement.frames.len() > 2) {
-                " Two frames have an order only if one function calls the other."
+            @if frames().any(|frames| frames.len() > 2) { " Two frames have an order only if one function calls the other." }
+            @if frames().flatten().any(|frame| frame.is_recursive) {
+                " “Each frame” stands for all calls of a recursive function, so an arrow may lead from one call to another."
             }
             @if !is_steady { " " mark { "Marked" } ": not where it is on " (first) "." }
         }

@@ -130,7 +130,7 @@ fn only_what_is_known_of_pointers_is_drawn_and_long_names_stay_apart() {
     project.run("book c --target m64 --level O0").exits(0);
     let browser = &mut Browser::start();
     browser.open(&project.path("book/pointers.html"));
-    assert_eq!(band(browser, "heap"), "*head->next *head+.next+.name *p");
+    assert_eq!(band(browser, "heap"), "*head->next *head+.name+.next *p");
     assert_eq!(browser.shown(".label.freed"), "", "a realloc that fails frees nothing");
     let vague = "somewhere in the stack";
     let expected = format!(
@@ -187,4 +187,95 @@ fn the_stack_has_the_order_of_the_addresses_that_the_program_prints() {
         assert_eq!(ordered, printed.lines().filter(|name| ordered.contains(name)).collect::<Vec<_>>(), "{cell}");
         assert!(ordered.len() >= if cell.ends_with("O0") { 6 } else { 3 }, "{cell}: {drawn}");
     }
+}
+
+/// When optimised, `spare` is never allocated, or `late` comes from `calloc`. Either way `late` fills no hole.
+const HOLE: &str = r#"#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+int main(void)
+{
+    char *SPARE = malloc(80);
+    char *early = malloc(80); /* heap */
+    free(spare);
+    char *late = malloc(80); /* heap */
+    CLEAR;
+    printf("%020lu *early\n%020lu *late\n", (unsigned long)early, (unsigned long)late);
+}
+"#;
+
+#[test]
+fn the_heap_has_an_order_only_where_the_cells_own_program_has_it() {
+    let lesson = |spare, clear| HOLE.replace("SPARE", spare).replace("CLEAR", clear);
+    let project = Project::new()
+        .file("dropped.c", lesson("spare", ""))
+        .file("cleared.c", lesson("volatile spare", "memset(late, 0, 80)"))
+        .file("kept.c", lesson("volatile spare", ""));
+    project.run("book dropped.c cleared.c kept.c --target m64 --level O0,O2").exits(0);
+    let browser = &mut Browser::start();
+    for (page, level) in [("dropped", "O0"), ("dropped", "O2"), ("cleared", "O2"), ("kept", "O2")] {
+        browser.open(&project.path(&format!("book/{page}.html?level={level}")));
+        let build = browser.shown(".command code:first-child");
+        let printed = project.tool(&["sh", "-c", &format!("{build} && ./program | sort -r | cut -d ' ' -f 2")]);
+        match browser.shown("[data-place='heap'] .caption tspan").as_str() {
+            "" => assert_eq!(band(browser, "heap"), printed.trim().replace('\n', " "), "{page} at {level}"),
+            caption => assert!(page != "kept" && level == "O2" && caption == "order not measured", "{page}: {caption}"),
+        }
+    }
+}
+
+const MEMBERS: &str = "#include <stdlib.h>
+struct grid { int used; char **rows; char *own[2]; };
+int main(void)
+{
+    struct grid *m = calloc(1, sizeof *m); /* heap */
+    m->rows = malloc(16);                  /* heap */
+    m->rows[0] = malloc(3);                /* heap */
+    m->own[m->used] = malloc(4);           /* heap */
+}
+";
+
+const RECURSION: &str = "/* varplace: with other.c */
+static int count = 1;
+void odd(int n);
+void leaf(int n) {}
+void even(int n) { if (n) odd(n - 1); }
+void odd(int n) { leaf(n); even(n - 1); }
+void own(int n) { if (n) own(n - 1); }
+int main(int argc, char **argv) { even(2); own(count); }
+";
+
+const OVERLAY: &str =
+    "SECTIONS { .text 0x1000 : { *(.text*) } OVERLAY 0x8000 : AT (0x2000) { .one { *(.one) } .two { *(.two) } } }";
+const OVERLAID: &str = r#"/* varplace: flags -T overlay.ld -nostdlib */
+int first __attribute__((section(".one"))) = 1;
+int second __attribute__((section(".two"))) = 2;
+void reset(void) {}
+"#;
+
+#[test]
+fn a_label_says_no_more_than_is_known() {
+    let project = Project::new()
+        .file("members.c", MEMBERS)
+        .file("recursion.c", RECURSION)
+        .file("other.c", "static int count = 2;\nint next(void) { return count++; }\n")
+        .file("overlay.ld", OVERLAY)
+        .file("overlaid.c", OVERLAID);
+    project.run("book members.c recursion.c overlaid.c --target arm --level O0").exits(0);
+    let browser = &mut Browser::start();
+    browser.open(&project.path("book/members.html"));
+    assert_eq!(band(browser, "heap"), "*m->own[m->used] *m->rows[0] *m->rows+m->rows[0] *m+m->own[m->used]+.rows");
+
+    browser.open(&project.path("book/recursion.html"));
+    let captions = browser.shown("[data-place='stack'] .caption tspan");
+    let mut captions: Vec<&str> = captions.split('|').filter_map(|caption| caption.split(',').next()).collect();
+    captions.sort();
+    assert_eq!(
+        captions,
+        ["each frame of even", "each frame of odd", "each frame of own", "frame of leaf", "frame of main"]
+    );
+    assert_eq!(browser.shown("[data-place='.data'] .chip .note"), "in other.c|in recursion.c");
+
+    browser.open(&project.path("book/overlaid.html"));
+    assert!(browser.shown("[data-place='.one'] > .note").ends_with("same addresses as|.two"));
 }

@@ -68,7 +68,7 @@ fn trunks(scene: &Scene, middles: &Middles) -> Vec<Trunk> {
                 trunks.push(Trunk {
                     span: from.min(highest)..=from.max(lowest),
                     is_faint: *item.place == Place::OptimizedOut,
-                    title: format!("{}{} points here {when}", item.name, pointer.member),
+                    title: format!("{} points here {when}", pointer.name_in(item)),
                     from,
                     heads,
                     is_initial,

@@ -102,10 +102,11 @@ struct Writer<'a, 'b> {
 impl<'a> Writer<'a, '_> {
     fn frame_caption(&self, number: usize) -> String {
         let frame = &self.scene.observation.arrangement.frames[number];
+        let whose = format!("{} of {}", if frame.is_recursive { "each frame" } else { "frame" }, frame.function);
         match &frame.caller {
-            Some(caller) => format!("frame of {}, below {caller}", frame.function),
-            None if number == 0 => format!("frame of {}", frame.function),
-            None => format!("frame of {}, position not measured", frame.function),
+            Some(caller) => format!("{whose}, below {caller}"),
+            None if number == 0 => whose,
+            None => format!("{whose}, position not measured"),
         }
     }
 
@@ -160,7 +161,7 @@ impl<'a> Writer<'a, '_> {
             class: "member",
             name: &pointer.member,
             aside: pointer.dead_ends.join(", "),
-            title: format!("{}{}", item.name, pointer.member),
+            title: pointer.name_in(item),
             anchors: vec![(index, Some(at))],
             size: None,
         });

@@ -13,6 +13,8 @@ use crate::bind::Claims;
 use crate::image::base_of;
 use crate::model::{Freed, Identity, Kind, Name, Object, Observation, Place, Spot};
 use crate::observe::Survey;
+use crate::support::files::base_name;
+use crate::support::groups::group_by;
 use crate::support::words::printable;
 use crate::syntax::Source;
 
@@ -146,6 +148,26 @@ impl<'a> Scene<'a> {
             self.of_object.push(index);
         }
         self.place_locals();
+        self.tell_namesakes_apart(survey);
+    }
+
+    /// Two files may each have a `static` of one name.
+    fn tell_namesakes_apart(&mut self, survey: &Survey) {
+        let declared = self.observation.objects.iter().zip(&self.of_object).filter_map(|(object, index)| {
+            let (index, item) = index.map(|index| (index, &self.items[index]))?;
+            let (file, _) = item.origin.filter(|_| matches!(object.kind, Kind::Variable | Kind::Function))?;
+            Some(((item.name.clone(), item.scope.clone()), (index, file)))
+        });
+        for (_, namesakes) in group_by(declared) {
+            if namesakes.iter().all(|(_, file)| *file == namesakes[0].1) {
+                continue;
+            }
+            for (index, file) in namesakes {
+                let (scope, file) =
+                    (&mut self.items[index].scope, printable(base_name(&survey.files[file].source.key)));
+                *scope = if scope.is_empty() { format!("in {file}") } else { format!("{scope}, {file}") };
+            }
+        }
     }
 
     pub fn index_of(&self, item: &Item) -> Option<usize> {
@@ -209,7 +231,7 @@ fn object_item<'a>(object: &'a Object, observation: &'a Observation, survey: &Su
     // The length of code differs in nearly every cell, and would drown what moves.
     facts.size = facts.size.filter(|_| object.kind != Kind::Function);
     let scope = match (&object.function, object.ordinal, &object.copy_in) {
-        (_, _, Some(unit)) => format!("in {}", printable(crate::support::files::base_name(unit))),
+        (_, _, Some(unit)) => format!("in {}", printable(base_name(unit))),
         (_, Some(_), _) if object.line > 0 => format!("line {}", object.line),
         (Some(function), ..) if object.kind != Kind::String => format!("in {function}"),
         _ => String::new(),

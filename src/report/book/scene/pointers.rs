@@ -16,12 +16,22 @@ use crate::support::words::printable;
 /// A pointer or an array of them: a whole item, or a member of one.
 #[derive(Default)]
 pub struct Pointer {
-    /// As in `.next` or `[2].name`. Empty for the whole item.
+    /// As in `.next` or `[2].name`, or in a heap block the whole of `rows[i]`. Empty for the whole item.
     pub member: String,
     pub offset: Option<u64>,
     pub arrows: Vec<Arrow>,
     /// When it points at no memory, as in `starts as null`.
     pub dead_ends: Vec<String>,
+}
+
+impl Pointer {
+    /// As in `table[2].name`, or `.next in *head`.
+    pub fn name_in(&self, holder: &Item) -> String {
+        match holder.key {
+            Key::Pointee(..) => format!("{} in {}", self.member, holder.name),
+            _ => format!("{}{}", holder.name, self.member),
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -113,8 +123,6 @@ impl<'a> Follower<'_, 'a> {
         let (observation, mut counts) = (self.scene.observation, FxHashMap::<_, usize>::default());
         let heap = &observation.arrangement;
         let by_number: FxHashMap<u32, _> = heap.blocks.iter().map(|block| (block.number, block)).collect();
-        // The run had every block, so the rest may lie otherwise once the optimiser has dropped one.
-        let is_as_run = heap.blocks.iter().all(|block| !block.storage.is_gone());
         for link in &heap.links {
             let LinkTarget::Block(number) = link.target else { continue };
             let Some(block) = by_number.get(&number).filter(|_| !self.blocks.contains_key(&number)) else { continue };
@@ -133,7 +141,7 @@ impl<'a> Follower<'_, 'a> {
             let item = Item {
                 scope: origin.map(|(_, line)| format!("line {line}")).unwrap_or_default(),
                 origin,
-                position: block.addresses.as_ref().filter(|_| is_as_run).map(Position::at),
+                position: block.addresses.as_ref().map(Position::at),
                 freed: (!block.storage.is_gone()).then_some(block.freed),
                 ..Item::new(key, &name, block.storage.place(), facts)
             };
@@ -179,15 +187,15 @@ impl<'a> Follower<'_, 'a> {
             let member = &sighting.pointer[root_of(&sighting.pointer).len()..];
             return self.point(item, (member, offset), targets.map(|to| Arrow { to, line }).collect(), dead_ends);
         }
-        let member = sighting.pointer.rsplit_once("->").map_or("an element".into(), |(_, path)| format!(".{path}"));
+        let member = member_of_block(&sighting.pointer);
         let elsewhere: Vec<usize> =
             others.into_iter().filter(|&to| *self.scene.items[to].place != Place::Heap).collect();
         for (link, block) in linked {
             // Of several pointees outside the heap, the run does not say which block had which.
             let only = Some(&elsewhere).filter(|all| all.len() == 1 && link.target == LinkTarget::NoBlock);
-            let holder = link.holder.and_then(|number| self.blocks.get(&number).copied());
-            if let (Some(holder), Some(to)) = (holder, block.or(only.map(|all| all[0]))) {
-                self.point(holder, (&member, None), vec![Arrow { to, line }], Vec::new());
+            let holder = link.holder.and_then(|(number, offset)| Some((*self.blocks.get(&number)?, offset)));
+            if let (Some((holder, offset)), Some(to)) = (holder, block.or(only.map(|all| all[0]))) {
+                self.point(holder, (&member, Some(offset)), vec![Arrow { to, line }], Vec::new());
             }
         }
     }
@@ -244,6 +252,16 @@ impl<'a> Follower<'_, 'a> {
             };
             self.scene.add(Item::new(key, &name, storage.place(), facts))
         })
+    }
+}
+
+/// What a pointer is called in the block that holds it: `.next` for `head->next`. Any other form is kept whole, as
+/// `m->rows[0]` may lie in `*m` or in `*m->rows`.
+fn member_of_block(pointer: &str) -> String {
+    let is_plain = |path: &str| path.chars().all(|c| c.is_alphanumeric() || "_.".contains(c));
+    match pointer.rsplit_once("->") {
+        Some((_, path)) if is_plain(path) && !pointer.starts_with('*') => format!(".{path}"),
+        _ => pointer.into(),
     }
 }
 
