@@ -8,7 +8,7 @@ use super::scene::{Item, Scene};
 /// Shown even when they hold nothing of the example's, as landmarks.
 const LANDMARKS: [&str; 4] = [".text", ".rodata", ".data", ".bss"];
 
-/// The order of these bands is not measured, only that within each.
+/// The heading over the stack, mappings and the heap. Their order is not measured, only that within each.
 const RUN_TIME: &str = "Set aside at run time; in each, high addresses first";
 
 pub struct Band {

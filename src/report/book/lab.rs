@@ -3,8 +3,8 @@
 use maud::{Markup, html};
 use rustc_hash::FxHashMap;
 
-use super::command::Recipe;
 use super::listing::{LineIds, lines_of_block, listing};
+use super::recipe::Recipe;
 use super::scene::Scene;
 use super::switch::Switch;
 use super::{Book, map, objects, verdicts};

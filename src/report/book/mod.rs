@@ -14,6 +14,7 @@ mod objects;
 mod outline;
 mod output;
 mod pages;
+mod recipe;
 mod scene;
 mod switch;
 mod targets;

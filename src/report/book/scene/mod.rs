@@ -27,7 +27,9 @@ pub enum Key {
     Object(Identity),
     /// The nth of a family, such as the tables for `switch`. The compiler numbers them anew in each build.
     Made(Name, usize),
-    /// The nth thing that a pointer led to.
+    /// The nth heap block that a pointer was the first to reach.
+    Block(Spot, Name, usize),
+    /// The nth pointee of a pointer, if that is static and has no name.
     Pointee(Spot, Name, usize),
     /// No object, but the end of each arrow of which only the place is known.
     Somewhere(Place),

@@ -20,7 +20,7 @@ impl Position {
         Self { frame: None, bytes: addresses.start.into()..addresses.end.into() }
     }
 
-    /// The extent of pieces covers what lies between them too, and a pointer alone gives no exact one.
+    /// `None` for a variable that the optimiser split up, and for one that is known only from a pointer into it.
     pub(super) fn of(storage: &Storage) -> Option<Self> {
         let is_exact = !matches!(storage.basis(), Some(Basis::Pieces | Basis::Pointer));
         storage.extent.as_ref().filter(|_| is_exact).map(|(_, addresses)| Self::at(addresses))
@@ -50,7 +50,8 @@ impl Scene<'_> {
         });
         let mut shared = Vec::new();
         for ((place, _), mut neighbours) in group_by(placed) {
-            // Of the blocks that had one address in turn, the last stands for it.
+            // The longest item leads those that lie in it. Heap blocks overlap only by taking turns, so they share a
+            // box only if they start alike, and the latest leads.
             let is_heap = place == Place::Heap.as_str();
             neighbours
                 .sort_by_key(|(index, bytes)| (bytes.start, Reverse(if is_heap { *index as i128 } else { bytes.end })));
