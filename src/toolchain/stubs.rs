@@ -22,6 +22,16 @@ pub fn missing_from(code: &[Vec<u8>]) -> Result<Vec<String>> {
     Ok(distinct(needed.filter(|name| !defined.contains(name) && !is_made_by_linker(name)).map(String::from)))
 }
 
+/// Whether they define a name such as `_start`, which C keeps for the system. One with a `.` is the compiler's own.
+pub fn defines_reserved_name(code: &[Vec<u8>]) -> bool {
+    let is_reserved = |name: &str| name.starts_with('_') && !name.contains('.');
+    parsed(code)
+        .iter()
+        .flatten()
+        .flat_map(|file| file.symbols())
+        .any(|symbol| symbol.is_global() && !symbol.is_undefined() && symbol.name().is_ok_and(is_reserved))
+}
+
 fn parsed(code: &[Vec<u8>]) -> object::Result<Vec<object::File<'_>>> {
     code.iter().map(|bytes| object::File::parse(&bytes[..])).collect()
 }
