@@ -105,17 +105,7 @@ impl Build<'_> {
         }
         arguments.extend(link.extra.iter().cloned());
         arguments.extend(["-Wl,--discard-none", "-o", link.output].map(String::from));
-        let picks_library = self
-            .flags
-            .iter()
-            .chain(&link.extra)
-            .any(|flag| flag.contains("nosys.specs") || flag.contains("rdimon.specs") || flag == "-nostdlib");
-        if !self.compiler.has_library {
-            arguments.push("-nostdlib".into());
-        } else if link.is_complete && !picks_library && !self.compiler.is_clang() && facts.has_nosys {
-            // newlib links only with some system calls; these are the ones that do nothing.
-            arguments.push("--specs=nosys.specs".into());
-        }
+        arguments.extend(self.library_option(link).map(String::from));
         if self.has_lto() {
             arguments.push(if self.compiler.is_clang() { "-Wl,-plugin-opt=save-temps" } else { "-save-temps" }.into());
         }
