@@ -56,6 +56,8 @@ pub struct Variable {
     pub value: Value,
     /// It has static storage duration.
     pub is_static: bool,
+    /// It is declared outside any function.
+    pub is_global: bool,
     /// It is itself `const`, whatever it points at.
     pub is_const: bool,
     /// The code declares it, assigns to it or prints it. Any other is meant only if it is named.
@@ -196,15 +198,18 @@ pub fn is_heading(body: &str) -> bool {
 /// Whether a comment calls its subject local, or else global.
 pub fn calls_local(body: &str) -> Option<bool> {
     let words = words::words(body, &Beside::default());
-    words.iter().find(|word| word.is(&[Class::Local, Class::Global])).map(|word| word.is(&[Class::Local]))
+    let is_asserted = |phrase: &&[Word]| !has(phrase, &[Class::Not, Class::Modal, Class::Contrast, Class::Condition]);
+    let mut asserted = words.split(|word| word.is(&[Class::Pause])).filter(is_asserted).flatten();
+    asserted.find(|word| word.is(&[Class::Local, Class::Global])).map(|word| word.is(&[Class::Local]))
 }
 
 /// Whether a comment puts something on the stack, or else only in other places.
 pub fn puts_on_stack(body: &str) -> Option<bool> {
     let words = words::words(body, &Beside::default());
     let sayings = sayings::sayings(&words[..words.len().min(MOST_WORDS)], false).ok()?;
-    let areas: Vec<_> = sayings.iter().filter(|saying| !saying.is_negated()).map(sayings::Saying::area).collect();
-    (!areas.is_empty()).then(|| areas.contains(&referent::Area::Stack))
+    let on_stack = |saying: &sayings::Saying| saying.area() == referent::Area::Stack;
+    let telling = sayings.iter().filter(|saying| saying.places.is_some() && (on_stack(saying) || !saying.is_negated()));
+    telling.map(|saying| on_stack(saying) && !saying.is_negated()).max()
 }
 
 /// Whether a name shows that the program has a stack or a heap of its own.

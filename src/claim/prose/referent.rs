@@ -38,7 +38,17 @@ impl Saying {
 
 pub fn referent(saying: &Saying, variable: &Variable, beside: &Beside) -> Result<Referent, Why> {
     let (role, has_literal) = (saying.role, variable.value == Value::Literal);
+    // "Locals go on the stack", beside a global, is a remark on other variables.
+    let has_value = beside.code == Code::Declaration && !matches!(variable.value, Value::Absent | Value::Zero);
+    if saying.calls_local && variable.is_global && saying.area() == Area::Stack
+        || saying.calls_unset && has_value && saying.says(".bss")
+    {
+        return Err(why::NO_SUBJECT);
+    }
+    let own_area = if variable.is_static { Area::Static } else { Area::Stack };
+    let names_own_place = !saying.names.is_empty() && role == Role::Unsaid && saying.area() == own_area;
     let referent = match (variable.shape, variable.printed) {
+        (Shape::Pointer, Some(Referent::Pointee)) if names_own_place => return Err(why::POINTER_OR_TARGET),
         (shape, Some(printed)) if shape != Shape::Pointer || role < Role::Itself => printed,
         (Shape::Function, _) if saying.says(".text") && saying.size.is_none() => return Ok(Referent::Object),
         (Shape::Function, _) => return Err(why::NO_SUBJECT),
@@ -105,7 +115,7 @@ fn tells_purpose(saying: &Saying, variable: &Variable, beside: &Beside) -> bool 
         // Above a line, "remove from stack" tells what the code does.
         Area::Stack if !beside.trails && saying.is_everyday && !saying.is_plain && !saying.has_verb => true,
         Area::Stack => variable.is_static && !is_sure && !(saying.is_plain && variable.shape == Shape::Scalar),
-        Area::Heap => !is_sure || !beside.trails,
+        Area::Heap => !is_sure || !saying.is_known || !beside.trails,
         _ if saying.says(".text") && !variable.is_const => !(is_sure && saying.has_preposition && beside.trails),
         _ if !variable.is_static => {
             !(is_sure || saying.is_plain && saying.has_preposition && variable.is_const)

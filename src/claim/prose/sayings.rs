@@ -33,6 +33,10 @@ pub struct Saying {
     pub has_verb: bool,
     /// No unknown word can be its subject.
     pub is_plain: bool,
+    /// Its phrase has no unknown word at all.
+    pub is_known: bool,
+    pub calls_local: bool,
+    pub calls_unset: bool,
 }
 
 /// Empty for a comment that puts nothing anywhere. `is_borne_out` says that the code takes or prints an address.
@@ -135,10 +139,15 @@ fn read_phrase(phrase: &[Word], place: usize, is_borne_out: bool) -> Result<Sayi
     let is_topic = has(&after[..after.len().min(2)], &[Topic])
         || before.windows(2).any(|pair| pair[0].is(&[Topic]) && !pair[1].is(&[Contents, Variable, String]))
         || before.last().is_some_and(|last| last.is(&[Topic]));
+    let is_source = has(near, &[From]) && !has(near, &[Preposition]) && !has(phrase, &[Verb]);
     if !is_borne_out {
         if is_everyday && (has(phrase, &[Container]) || is_topic && !has_preposition) {
             return Err(None);
-        } else if is_topic || has(phrase, &[Container]) || !(has_preposition || is_label || has(near, &[Verb])) {
+        } else if is_topic
+            || is_source
+            || has(phrase, &[Container])
+            || !(has_preposition || is_label || has(near, &[Verb]))
+        {
             return Err(Some(why::MENTION));
         }
     }
@@ -151,7 +160,7 @@ fn read_phrase(phrase: &[Word], place: usize, is_borne_out: bool) -> Result<Sayi
     // Further off, "not" belongs to some other word.
     let lead = near.iter().rposition(|word| !word.is(&[Preposition, From, PointsTo, Verb, Filler]));
     let negated = lead.is_some_and(|at| near[at].is(&[Not]));
-    if !negated && has(before, &[Not]) || has(before, &[Modal]) {
+    if !negated && has(before, &[Not]) || has(before, &[Modal]) || has(phrase, &[Contrast]) {
         return Err(Some(why::HEDGED));
     }
     Ok(Saying {
@@ -159,6 +168,9 @@ fn read_phrase(phrase: &[Word], place: usize, is_borne_out: bool) -> Result<Sayi
         is_everyday,
         has_preposition,
         has_verb: has(phrase, &[Verb]),
+        is_known: !phrase.contains(&Word::Unknown),
+        calls_local: has(before, &[Local]),
+        calls_unset: has(before, &[Unset]),
         is_plain: is_known
             || has(before, &[Variable, Several, Local, Global])
             || is_everyday && has(&after[..after.len().min(1)], &[Variable, Several])
@@ -204,7 +216,7 @@ fn widens_data_segment(words: &[Word]) -> bool {
     let is_data = |word: &Word| matches!(word, Word::Place { wanted: Wanted::Section(name), .. } if name == ".data");
     words.iter().position(is_data).is_some_and(|place| {
         let preposition = words[..place].iter().rposition(|word| word.is(&[Preposition, Pause]));
-        has(&words[preposition.unwrap_or(0)..], &[Qualifier])
+        has(&words[preposition.unwrap_or(0)..], &[Qualifier, Unset])
             && words.iter().all(|word| is_data(word) || !matches!(word, Word::Place { wanted: Wanted::Section(_), .. }))
     })
 }

@@ -42,6 +42,7 @@ pub enum Class {
     Or,
     And,
     Qualifier,
+    Unset,
     Filler,
     Pause,
     Above,
@@ -49,6 +50,7 @@ pub enum Class {
     Copy,
     Hedge,
     Modal,
+    Contrast,
     Doubt,
     Condition,
     Topic,
@@ -122,6 +124,7 @@ impl Vocabulary {
     /// The form in which an atom is looked up.
     pub fn key(&self, atom: &str) -> String {
         let key: String = atom.chars().map(|c| *self.simplified.get(&c).unwrap_or(&c.to_ascii_lowercase())).collect();
+        let key = if key.ends_with("n't") { "not".into() } else { key };
         // The first letter tells "unitialized" from "initialized".
         let is_meant = |word: &&String| {
             key.starts_with(&word[..1]) && strsim::osa_distance(&key, word) <= if word.len() > 10 { 2 } else { 1 }

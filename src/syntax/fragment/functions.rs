@@ -7,6 +7,9 @@ use crate::syntax::prose::trailing_comment;
 use crate::syntax::statement::starts_declaration;
 use crate::syntax::{Form, Mention, Role, Source, Statement, looks_like_macro};
 
+/// How many statements after a declaration are searched for a comment on it.
+const FURTHEST_USE: usize = 64;
+
 /// Where a statement outside any function has to stand.
 #[derive(Clone, Copy, PartialEq)]
 enum Scope {
@@ -91,6 +94,14 @@ fn scopes(source: &Source, run: &[usize], has_functions: bool) -> Vec<Scope> {
         // Beside whole functions, "on the stack" may be a false claim about a global.
         calls_local(&body).or(puts_on_stack(&body).filter(|&on_stack| !on_stack || !has_functions))
     };
+    // Of a declaration with no comment, the line that prints its address may tell.
+    let said_of_use = |statement: &Statement, from: usize| {
+        let name = source.code.word(statement.declarators.first()?.name);
+        let uses = run.iter().skip(from).take(FURTHEST_USE).filter(|&&index| source.mentions(index, name));
+        uses.filter_map(|&index| said_by(trailing_comment(source, source.last_line(index))?))
+            .max()
+            .filter(|local| !local)
+    };
     let (mut heading, mut previous_line) = (None, 0);
     let scope = |&index: &usize| {
         let (statement, line) = (&source.statements[index], source.first_line(index));
@@ -103,7 +114,11 @@ fn scopes(source: &Source, run: &[usize], has_functions: bool) -> Vec<Scope> {
         }
         previous_line = source.last_line(index);
         let is_variable = statement.declarators.iter().any(|declarator| declarator.role == Role::Variable);
-        match trailing_comment(source, previous_line).and_then(said_by).or(heading) {
+        match trailing_comment(source, previous_line)
+            .and_then(said_by)
+            .or(heading)
+            .or_else(|| said_of_use(statement, index - run[0]))
+        {
             _ if needs_function(source, statement) => Scope::Function,
             _ if !is_variable || statement.specifiers.is_static || statement.specifiers.is_extern => Scope::Either,
             Some(true) => Scope::Function,

@@ -1,4 +1,4 @@
-//! Takes out of a block what its author never meant a C compiler to see. Every byte keeps its offset.
+//! Takes out of a block what its author never meant a C compiler to see. Every line keeps its number.
 
 use std::ops::Range;
 
@@ -21,6 +21,7 @@ const REFUSALS: [&str; 6] = ["error", "illegal", "not allowed", "报错", "错�
 pub fn tidied(source: &Source, steps: &mut Vec<String>) -> Result<Source> {
     // Statements are found only once the marks are C's.
     let source = source.with_text(with_plain_marks(source, steps))?;
+    let source = source.with_text(with_mended_lines(&source, steps))?;
     let mut text = source.code.text.clone();
     let lines = source.line_of(0)..=source.line_of(text.len());
     let is_text = text_bytes(&source);
@@ -34,6 +35,42 @@ pub fn tidied(source: &Source, steps: &mut Vec<String>) -> Result<Source> {
         steps.push(format!("left out the text from line {} on", source.line_of(start)));
     }
     source.with_text(text)
+}
+
+/// The text without a listing's line numbers, with `//` before a remark that lacks it, and with its braces closed.
+fn with_mended_lines(source: &Source, steps: &mut Vec<String>) -> Vec<u8> {
+    let (code, is_text) = (&source.code, text_bytes(source));
+    let lines = || (source.line_of(0)..=source.line_of(code.text.len())).map(|line| (line, source.line_span(line)));
+    let number_end = |span: &Range<usize>| {
+        let rest = code.text[span.clone()].trim_ascii_start();
+        let digits = rest.iter().take_while(|byte| byte.is_ascii_digit()).count();
+        (digits > 0).then(|| span.end - rest.len() + digits + usize::from(rest.get(digits) == Some(&b'.')))
+    };
+    let is_numbered = lines().all(|(_, span)| number_end(&span).is_some() || code.text[span].trim_ascii().is_empty());
+    steps.extend(is_numbered.then(|| "left out the line numbers".into()));
+    let (mut text, mut copied, mut remarks) = (Vec::new(), 0, Vec::new());
+    for (line, span) in lines() {
+        if let Some(end) = number_end(&span).filter(|_| is_numbered) {
+            text.extend(&code.text[copied..span.start]);
+            copied = end;
+        }
+        let end_of_code = span.clone().rfind(|&at| !is_text[at] && b";{}".contains(&code.text[at]));
+        let is_remark = |&at: &usize| (at..span.end).any(|at| !is_text[at] && !code.text[at].is_ascii());
+        if let Some(end) = end_of_code.filter(is_remark).filter(|_| trailing_comment(source, line).is_none()) {
+            text.extend([&code.text[copied..=end], b" //"].concat());
+            copied = end + 1;
+            remarks.push(line);
+        }
+    }
+    text.extend(&code.text[copied..]);
+    tell(steps, "took the text after the code as a comment on", remarks);
+    let count = |brace| (0..code.tokens.len()).filter(|&token| code.is(token, brace)).count();
+    let unclosed = count(b'{').saturating_sub(count(b'}'));
+    if unclosed > 0 && !source.preprocessor_lines.iter().any(|line| source.decode(line.clone()).contains("else")) {
+        text.extend(format!("\n{}\n", "}".repeat(unclosed)).bytes());
+        steps.push("closed the braces at the end".into());
+    }
+    text
 }
 
 fn replace(bytes: &mut [u8], mark: u8) {

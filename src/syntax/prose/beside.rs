@@ -121,6 +121,7 @@ fn declared(source: &Source, statement: &Statement, declarator: &Declarator) -> 
         shape,
         value,
         is_static: !is_parameter && (statement.at_file_scope() || statement.specifiers.is_static),
+        is_global: !is_parameter && statement.at_file_scope(),
         is_const: match declarator.has_star {
             true => code.word(declarator.name.saturating_sub(1)) == "const",
             false => type_words().any(|word| word == "const"),
@@ -147,6 +148,7 @@ fn assigned(source: &Source, statement: usize, assignment: &Assignment) -> Optio
             shape: Shape::Pointer,
             value,
             is_static: false,
+            is_global: false,
             is_const: false,
             is_subject: true,
             printed: None,

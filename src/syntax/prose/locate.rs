@@ -56,13 +56,8 @@ impl Reader<'_> {
         let unclear = |attempt| Attempt { reading: Reading::Unread(why::TWO_LINES), ..attempt };
         let (starts_with_comment, ends_with_comment) = lines::comments_at_ends(source, first.comment);
         match prose::side_named(text) {
-            Some(side) => {
-                if side == Side::Above {
-                    above
-                } else {
-                    below
-                }
-            }
+            Some(Side::Above) => above,
+            Some(Side::Below) => below,
             None if lines::continues(source, first.comment) => above,
             None if !reads(&above) || is_named(&below) => below,
             None if is_named(&above) => above,
@@ -96,19 +91,22 @@ impl Reader<'_> {
             let value = (beside.code != Code::Print || subject.shape != prose::Shape::Pointer).then_some(subject.value);
             Some((subject.is_static, subject.is_const, value, subject.printed))
         };
-        let suits = |beside: &Beside| match prose::is_heading(text) {
+        let source = self.source;
+        let line_of = |anchor: &Anchor| source.last_line(anchor.statements().end - 1);
+        // An unlike line with a comment of its own may be there as the exception.
+        let suits = |Attempt { anchor, beside, .. }: &Attempt| match prose::is_heading(text)
+            && trailing_comment(source, line_of(anchor)).is_none()
+        {
             true => sort(beside).is_some_and(|(is_static, ..)| prose::calls_local(text) != Some(false) || is_static),
             false => sort(beside).is_some() && sort(beside) == sort(first),
         };
-        let source = self.source;
-        let line_of = |anchor: &Anchor| source.last_line(anchor.statements().end - 1);
         let side = if line_of(anchor) < lines::first_line(source, comment) { Side::Above } else { Side::Below };
         // Under a line, a comment may well be about that line alone.
         let group = lines::group(source, anchor, side).take_while(|_| side == Side::Below || prose::is_heading(text));
         let attempts =
             group.filter(|anchor| !self.has_own_place(line_of(anchor))).map(|anchor| self.attempt(anchor, text));
-        let alike = attempts
-            .take_while(|next| !prose::mentions(text, first) && next.beside.code == first.code && suits(&next.beside));
+        let alike =
+            attempts.take_while(|next| !prose::mentions(text, first) && next.beside.code == first.code && suits(next));
         let mark = |Attempt { anchor, reading, .. }| {
             let meaning = match reading {
                 Reading::Claim(claim) => Comment::Claim { claim: claim.into(), explicit: false },

@@ -9,7 +9,7 @@ mod tests;
 
 use super::Mark;
 use crate::claim::prose::{self, Code, Reading};
-use crate::claim::{Claim, Comment, Hint, is_unmistakable};
+use crate::claim::{Claim, Comment, Hint, Referent, Term, is_unmistakable};
 use crate::support::words::join;
 use crate::syntax::Source;
 use beside::is_free;
@@ -40,7 +40,12 @@ impl Reader<'_> {
             Comment::Claim { claim, .. } | Comment::IfRegion(claim) => {
                 let is_one_word = !join(&claim.clauses, " ").contains(' ');
                 let is_lone = is_one_word && (claim.note.is_none() || source.stands_alone(mark.comment));
+                // The strict grammar has no subject for `printf("%p", &n); // .bss (zeroed)`.
+                let is_unnamed = claim.clauses.iter().all(|clause| clause.name.is_none());
+                let is_on_print = || self.attempt(mark.anchor.clone(), "").beside.code == Code::Print;
+                let is_on_literal = claim.terms().any(|term| matches!(term, Term::Place(Referent::String, _)));
                 is_lone && !mark.is_on_prototype(source)
+                    || is_unnamed && !is_on_literal && is_on_print()
                     || prose::parsed_by_accident(claim, |name| !source.declarations_of(name).is_empty())
                     || matches!(mark.meaning, Comment::IfRegion(_))
             }

@@ -145,6 +145,26 @@ fn a_remark_on_other_code_is_no_claim() {
 }
 
 #[test]
+fn denials_comparisons_and_hearsay_are_no_claims() {
+    let denials = ["doesn't go in bss", "won't be in bss", "no longer in bss", "没放在bss段"];
+    check(denials.map(|words| (format!("int n = 1; // {words}\n"), "n: not .bss".into())));
+    let remarks = "未放在bss段|used to be in bss|takes no space in the bss segment|和栈上的变量不同|栈上放不下|\
+        like code in the text segment, it is fixed|the other variables are in bss|some say this is in bss|\
+        很多人以为在bss段|a common mistake: stored in bss|without the initializer it goes in bss|初始化后就在数据段|\
+        uninitialized globals go in bss|locals go on the stack|局部变量在栈上";
+    check(remarks.split('|').map(|words| (format!("int n = 1; // {words}\n"), UNREAD.into())));
+    in_function(&[
+        ("int n = g; // 从数据段读取", UNREAD),
+        ("int n = 9; // 在堆上分配n个int", UNREAD),
+        ("int n = 9; // allocate n ints on the heap", UNREAD),
+        ("static int n; // it isn't set so it is in bss", "n: .bss"),
+        ("static int n; // without an initializer it is in bss", "n: .bss"),
+        ("int n; // on the stack like any local", "n: stack"),
+        ("// stack variables\nint a;\nstatic int b; // but for this one", "a: stack"),
+    ]);
+}
+
+#[test]
 fn pointing_to_read_only_memory_is_never_passed_over() {
     in_function(&[("int *p = &g; // points to read-only memory", "p: -> read-only-data")]);
 }
@@ -320,6 +340,9 @@ fn a_printed_address_is_the_subject() {
         ("#define SHOW(x) printf(\"%p\", x)\nSHOW(q); // on the heap", "q: heap"),
         (r#"printf("%p %p", q, &q); // in bss"#, UNREAD),
         (r#"printf("%d", g); // in bss"#, UNREAD),
+        (r#"printf("%p", q); // q is in bss"#, UNREAD),
+        (r#"printf("%p", &g); // .bss (zeroed)"#, "g: .bss"),
+        (r#"printf("%p %p", &g, &q); // stack, bss"#, UNREAD),
         ("#define SHOW(s, x) printf(\"%s %x\", s, &x)\nSHOW(\"q\", *q); // 堆区", "q: heap"),
         ("SHOW(q); // in bss", UNREAD),
         (r#"printf("%ld", &g - q); // in bss"#, UNREAD),

@@ -167,3 +167,24 @@ fn a_lone_static_gets_a_verdict_where_the_compiler_drops_it() {
     let document = project.run(&format!("{VERIFY} --cc m64=clang a.md --format json")).exits(0).json();
     assert_eq!(lines_with(&document, "elided"), "2");
 }
+
+#[test]
+fn completion_keeps_a_global_out_of_the_function() {
+    let blocks = [
+        "int n = 5; // not on the stack\nn++;",
+        "int n = 5;\nprintf(\"%p\", &n); // in the data segment",
+        "int n; // unlike a local, it lasts; stored in bss\nn++;",
+        "int n; // auto-initialized to 0, in bss\nn++;",
+    ];
+    let article = blocks.map(|code| format!("```c\n{code}\n```\n")).concat();
+    assert_eq!(lines_with(&report("a.md", &article, 0), "held"), "10 14 2 7");
+}
+
+#[test]
+fn a_pasted_listing_is_mended() {
+    let article = "```\n 9 int g = 1; // data segment\n10 int main() {\n11   int n = g; // on the stack\n```\n\
+                   ```c\nint a = 0; 全局初始化区\nint main() {\nint b = a； 栈\n}\n```\n";
+    let document = report("a.md", article, 1);
+    assert_eq!(lines_with(&document, "held"), "2 4 9");
+    assert_eq!(lines_with(&document, "failed"), "7");
+}
