@@ -33,7 +33,7 @@ pub struct Saying {
     pub has_verb: bool,
     /// No unknown word can be its subject.
     pub is_plain: bool,
-    /// Its phrase has no unknown word at all.
+    /// Its phrase has no unknown word, and no variable after the place.
     pub is_known: bool,
     pub calls_local: bool,
     pub calls_unset: bool,
@@ -168,7 +168,7 @@ fn read_phrase(phrase: &[Word], place: usize, is_borne_out: bool) -> Result<Sayi
         is_everyday,
         has_preposition,
         has_verb: has(phrase, &[Verb]),
-        is_known: !phrase.contains(&Word::Unknown),
+        is_known: !phrase.contains(&Word::Unknown) && !after.iter().any(|word| matches!(word, Word::Name(_))),
         calls_local: has(before, &[Local]),
         calls_unset: has(before, &[Unset]),
         is_plain: is_known

@@ -7,6 +7,7 @@ use anyhow::Result;
 use crate::support::groups::distinct;
 use crate::support::words::join;
 use crate::syntax::prose::trailing_comment;
+use crate::syntax::statement::starts_declaration;
 use crate::syntax::{Source, TokenKind};
 
 /// Typed with a Chinese keyboard, or copied from a web page.
@@ -22,6 +23,7 @@ pub fn tidied(source: &Source, steps: &mut Vec<String>) -> Result<Source> {
     // Statements are found only once the marks are C's.
     let source = source.with_text(with_plain_marks(source, steps))?;
     let source = source.with_text(with_mended_lines(&source, steps))?;
+    let source = source.with_text(with_semicolons(&source, steps))?;
     let mut text = source.code.text.clone();
     let lines = source.line_of(0)..=source.line_of(text.len());
     let is_text = text_bytes(&source);
@@ -71,6 +73,31 @@ fn with_mended_lines(source: &Source, steps: &mut Vec<String>) -> Vec<u8> {
         steps.push("closed the braces at the end".into());
     }
     text
+}
+
+/// The text with a `;` after each commented line that starts a declaration, ends in a value, and lacks one.
+fn with_semicolons(source: &Source, steps: &mut Vec<String>) -> Vec<u8> {
+    let code = &source.code;
+    let line_of = |token: usize| source.line_of(source.offset_of(token));
+    let (mut text, mut copied, mut ended, mut first) = (Vec::new(), 0, Vec::new(), 0);
+    for last in (0..code.tokens.len()).filter(|&at| at + 1 == code.tokens.len() || line_of(at + 1) > line_of(at)) {
+        let start = std::mem::replace(&mut first, last + 1);
+        let is_begun =
+            starts_declaration(code, start) && (start == 0 || b";{}".iter().any(|&end| code.is(start - 1, end)));
+        let count = |marks: &[u8]| (start..=last).filter(|&at| marks.iter().any(|&mark| code.is(at, mark))).count();
+        let is_whole = (start..last).any(|at| code.is(at, b'='))
+            && count(b"({[") == count(b")}]")
+            && (code.is(last, b')') || !matches!(code.kind(last), Some(TokenKind::Mark(_))));
+        let is_followed = last + 1 == code.tokens.len() || code.is_identifier(last + 1) || code.is(last + 1, b'}');
+        if is_begun && is_whole && is_followed && trailing_comment(source, line_of(last)).is_some() {
+            let end = code.tokens[last].span().end;
+            text.extend([&code.text[copied..end], b";"].concat());
+            copied = end;
+            ended.push(line_of(last));
+        }
+    }
+    tell(steps, "added a `;` to", ended);
+    [&text, &code.text[copied..]].concat()
 }
 
 fn replace(bytes: &mut [u8], mark: u8) {

@@ -183,8 +183,9 @@ fn completion_keeps_a_global_out_of_the_function() {
 #[test]
 fn a_pasted_listing_is_mended() {
     let article = "```\n 9 int g = 1; // data segment\n10 int main() {\n11   int n = g; // on the stack\n```\n\
-                   ```c\nint a = 0; 全局初始化区\nint main() {\nint b = a； 栈\n}\n```\n";
+                   ```c\nint a = 0; 全局初始化区\nint main() {\nint b = a； 栈\n}\n```\n\
+                   ```c\nint c = 1 // data segment\nint d = 1 // and so on\n    + 2;\n```\n";
     let document = report("a.md", article, 1);
-    assert_eq!(lines_with(&document, "held"), "2 4 9");
+    assert_eq!(lines_with(&document, "held"), "13 2 4 9");
     assert_eq!(lines_with(&document, "failed"), "7");
 }
