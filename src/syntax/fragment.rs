@@ -2,6 +2,7 @@
 
 mod functions;
 mod prelude;
+mod slips;
 mod tidy;
 
 use std::ops::Range;

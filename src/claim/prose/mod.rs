@@ -7,7 +7,7 @@ mod sayings;
 mod vocabulary;
 mod words;
 
-use super::{Claim, Referent, Term, Wanted};
+use super::{Claim, Referent, Term};
 use crate::model::Name;
 use vocabulary::{Class, VOCABULARY};
 use words::{Word, has};
@@ -142,9 +142,7 @@ fn read_words(body: &str, words: &[Word], beside: &Beside) -> Reading {
     if words.len() > MOST_WORDS {
         return if has_term { Reading::Unread(why::MENTION) } else { Reading::Ordinary };
     }
-    let allocates = beside.variables.iter().any(|variable| variable.value == Value::Heap);
-    let names = |place: Wanted| words.iter().any(|word| matches!(word, Word::Place { wanted, .. } if *wanted == place));
-    let claim = match sayings::sayings(words, beside.code == Code::Print || allocates && names(Wanted::Heap)) {
+    let claim = match sayings::sayings(words, beside) {
         Ok(sayings) if sayings.is_empty() => return Reading::Ordinary,
         Ok(_) if is_code(body) => Err(why::HEDGED),
         sayings => sayings.and_then(|sayings| assemble::assemble(&sayings, beside)),
@@ -206,7 +204,7 @@ pub fn calls_local(body: &str) -> Option<bool> {
 /// Whether a comment puts something on the stack, or else only in other places.
 pub fn puts_on_stack(body: &str) -> Option<bool> {
     let words = words::words(body, &Beside::default());
-    let sayings = sayings::sayings(&words[..words.len().min(MOST_WORDS)], false).ok()?;
+    let sayings = sayings::sayings(&words[..words.len().min(MOST_WORDS)], &Beside::default()).ok()?;
     let on_stack = |saying: &sayings::Saying| saying.area() == referent::Area::Stack;
     let telling = sayings.iter().filter(|saying| saying.places.is_some() && (on_stack(saying) || !saying.is_negated()));
     telling.map(|saying| on_stack(saying) && !saying.is_negated()).max()

@@ -39,9 +39,9 @@ impl Saying {
 pub fn referent(saying: &Saying, variable: &Variable, beside: &Beside) -> Result<Referent, Why> {
     let (role, has_literal) = (saying.role, variable.value == Value::Literal);
     // "Locals go on the stack", beside a global, is a remark on other variables.
-    let has_value = beside.code == Code::Declaration && !matches!(variable.value, Value::Absent | Value::Zero);
+    let is_zero = beside.code == Code::Declaration && matches!(variable.value, Value::Absent | Value::Zero);
     if saying.calls_local && variable.is_global && saying.area() == Area::Stack
-        || saying.calls_unset && has_value && saying.says(".bss")
+        || saying.calls_nonzero && is_zero && saying.says(".data")
     {
         return Err(why::NO_SUBJECT);
     }

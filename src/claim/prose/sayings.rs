@@ -2,7 +2,7 @@
 
 use super::vocabulary::Class::{self, *};
 use super::words::{Word, has};
-use super::{Why, why};
+use super::{Beside, Code, Value, Why, why};
 use crate::claim::{Places, Wanted};
 
 /// How many words may stand between a place and a word that bears on it.
@@ -36,14 +36,21 @@ pub struct Saying {
     /// Its phrase has no unknown word, and no variable after the place.
     pub is_known: bool,
     pub calls_local: bool,
-    pub calls_unset: bool,
+    pub calls_nonzero: bool,
 }
 
-/// Empty for a comment that puts nothing anywhere. `is_borne_out` says that the code takes or prints an address.
-pub fn sayings(words: &[Word], is_borne_out: bool) -> Result<Vec<Saying>, Why> {
+/// Empty for a comment that puts nothing anywhere.
+pub fn sayings(words: &[Word], beside: &Beside) -> Result<Vec<Saying>, Why> {
+    // Code that prints an address bears out any place, and an allocation the heap.
+    let allocates = beside.variables.iter().any(|variable| variable.value == Value::Heap);
+    let is_heap = |word: &Word| matches!(word, Word::Place { wanted: Wanted::Heap, .. });
+    let bears_out = |words: &[Word]| beside.code == Code::Print || allocates && words.iter().any(is_heap);
+    let is_borne_out = bears_out(words);
     let mut sayings: Vec<Saying> = Vec::new();
     // What phrases with no place have said since the last saying.
     let (mut lead, mut is_hedged) = (Saying::default(), has(words, &[Doubt, Condition]));
+    // "In the data segment: no."
+    is_hedged |= words.iter().rfind(|word| !word.is(&[Pause])).is_some_and(|last| last.is(&[Not]));
     let mut refusal = None;
     for phrase in phrases(words) {
         let place = first_place(phrase);
@@ -66,7 +73,7 @@ pub fn sayings(words: &[Word], is_borne_out: bool) -> Result<Vec<Saying>, Why> {
             }
             continue;
         };
-        match read_phrase(phrase, place, is_borne_out) {
+        match read_phrase(phrase, place, bears_out(phrase)) {
             Ok(mut saying) => {
                 let lead = std::mem::take(&mut lead);
                 let is_bare = names.is_empty() && role == Role::Unsaid;
@@ -80,9 +87,9 @@ pub fn sayings(words: &[Word], is_borne_out: bool) -> Result<Vec<Saying>, Why> {
             Err(why) => refusal = refusal.or(why),
         }
     }
-    let is_elsewhere =
-        has(words, &[Elsewhere, Register]) && (has(words, &[Preposition]) && has(words, &[Verb]) || words.len() < 3);
-    match refusal.or((is_elsewhere && has(words, &[Verb])).then_some(why::ELSEWHERE)) {
+    let is_elsewhere = is_borne_out && has(words, &[Elsewhere, Segment])
+        || has(words, &[Elsewhere, Register]) && has(words, &[Verb]) && (has(words, &[Preposition]) || words.len() < 3);
+    match refusal.or(is_elsewhere.then_some(why::ELSEWHERE)) {
         Some(why) if sayings.is_empty() || why == why::SEVERAL_PLACES => Err(why),
         _ if sayings.is_empty() => Ok(sayings),
         _ if is_hedged => Err(why::HEDGED),
@@ -170,7 +177,7 @@ fn read_phrase(phrase: &[Word], place: usize, is_borne_out: bool) -> Result<Sayi
         has_verb: has(phrase, &[Verb]),
         is_known: !phrase.contains(&Word::Unknown) && !after.iter().any(|word| matches!(word, Word::Name(_))),
         calls_local: has(before, &[Local]),
-        calls_unset: has(before, &[Unset]),
+        calls_nonzero: has(before, &[Nonzero]),
         is_plain: is_known
             || has(before, &[Variable, Several, Local, Global])
             || is_everyday && has(&after[..after.len().min(1)], &[Variable, Several])
@@ -216,7 +223,7 @@ fn widens_data_segment(words: &[Word]) -> bool {
     let is_data = |word: &Word| matches!(word, Word::Place { wanted: Wanted::Section(name), .. } if name == ".data");
     words.iter().position(is_data).is_some_and(|place| {
         let preposition = words[..place].iter().rposition(|word| word.is(&[Preposition, Pause]));
-        has(&words[preposition.unwrap_or(0)..], &[Qualifier, Unset])
+        has(&words[preposition.unwrap_or(0)..], &[Qualifier])
             && words.iter().all(|word| is_data(word) || !matches!(word, Word::Place { wanted: Wanted::Section(_), .. }))
     })
 }

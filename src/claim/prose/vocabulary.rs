@@ -42,7 +42,7 @@ pub enum Class {
     Or,
     And,
     Qualifier,
-    Unset,
+    Nonzero,
     Filler,
     Pause,
     Above,

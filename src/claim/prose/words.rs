@@ -74,6 +74,9 @@ pub fn words(body: &str, beside: &Beside) -> Vec<Word> {
             "->" | "=>" if last.is_some_and(is_pointer) => {
                 words.extend([Class::Contents, Class::Preposition].map(Word::Known))
             }
+            "->" | "=>" if matches!(last, Some(Word::Name(_) | Word::Quotation)) => {
+                words.push(Word::Known(Class::Preposition))
+            }
             "->" | "=>" => words.extend([Class::Pause, Class::Preposition].map(Word::Known)),
             "*" if beside.variables.iter().any(|variable| variable.name == next_atom) => {
                 words.push(Word::Known(Class::Contents))

@@ -30,9 +30,12 @@ const HEADERS: [(&str, &str); 11] = [
 
 /// The text to compile before a block.
 pub fn prelude(source: &Source, steps: &mut Vec<String>) -> String {
-    let headers: Vec<String> = missing_headers(source).iter().map(|header| format!("<{header}>")).collect();
+    let directives: Vec<String> =
+        source.preprocessor_lines.iter().map(|line| source.decode(line.clone()).into()).collect();
+    let headers: Vec<String> =
+        missing_headers(source, &directives).iter().map(|header| format!("<{header}>")).collect();
     steps.extend((!headers.is_empty()).then(|| format!("included {}", join(&headers, ", "))));
-    let stand_ins = stand_ins(source);
+    let stand_ins = stand_ins(source, &directives);
     let names = stand_ins.iter().map(|(name, _)| format!("`{name}`"));
     steps.extend((!stand_ins.is_empty()).then(|| format!("made up {}", join(names, ", "))));
     let includes = headers.iter().map(|header| format!("#include {header}\n"));
@@ -41,18 +44,16 @@ pub fn prelude(source: &Source, steps: &mut Vec<String>) -> String {
 
 /// Each struct and array length that a declaration needs and the block lacks, with a definition.
 /// These decide a size and no place, so a block that speaks of bytes gets none. Nor does one with headers of its own.
-fn stand_ins(source: &Source) -> Vec<(String, String)> {
+fn stand_ins(source: &Source, directives: &[String]) -> Vec<(String, String)> {
     let (code, text) = (&source.code, source.decode(0..source.code.text.len()));
     let is_known = |line: &str| !line.contains("include") || HEADERS.iter().any(|(header, _)| line.contains(header));
-    let directives: Vec<_> = source.preprocessor_lines.iter().map(|line| source.decode(line.clone())).collect();
     if ["byte", "Byte", "字节", "位元組"].iter().any(|word| text.contains(word))
         || !directives.iter().all(|line| is_known(line))
     {
         return Vec::new();
     }
     // A name that may be defined here: a tag before its body, an enumerator, or a word of a directive or a typedef.
-    let mut own: FxHashSet<&str> =
-        directives.iter().flat_map(|line| line.split(|c: char| !c.is_ascii_alphanumeric() && c != '_')).collect();
+    let mut own: FxHashSet<&str> = words_of(directives).collect();
     own.extend((0..code.tokens.len()).filter(|&token| code.is(token + 1, b'{')).map(|token| code.word(token)));
     for statement in &source.statements {
         if statement.specifiers.is_typedef || statement.tokens.clone().any(|token| code.word(token) == "enum") {
@@ -61,9 +62,7 @@ fn stand_ins(source: &Source) -> Vec<(String, String)> {
     }
     let is_missing = |name: &str| {
         let is_standard = HEADERS.iter().any(|(_, names)| names.split(' ').any(|known| known == name));
-        let is_declared =
-            source.declarations_of(name).iter().any(|&mention| source.declarator(mention).name == mention.token);
-        !own.contains(name) && !is_standard && !is_declared && !is_declaration_word(name)
+        !own.contains(name) && !is_standard && !is_declared(source, name) && !is_declaration_word(name)
     };
     let mut found = Vec::new();
     for statement in source.statements.iter().filter(|statement| is_definition(source, statement)) {
@@ -83,21 +82,25 @@ fn stand_ins(source: &Source) -> Vec<(String, String)> {
 }
 
 /// Those whose names the block uses, unless it includes them or has its own meaning for one of their names.
-fn missing_headers(source: &Source) -> Vec<&'static str> {
+fn missing_headers(source: &Source, directives: &[String]) -> Vec<&'static str> {
     let code = &source.code;
-    let directives: Vec<_> = source.preprocessor_lines.iter().map(|line| source.decode(line.clone())).collect();
-    let in_directives = directives.iter().flat_map(|line| line.split(|c: char| !c.is_ascii_alphanumeric() && c != '_'));
+    let in_directives = words_of(directives);
     let used: FxHashSet<&str> = (0..code.tokens.len()).map(|token| code.word(token)).chain(in_directives).collect();
     let typedefs = source.statements.iter().filter(|statement| statement.specifiers.is_typedef);
     let types: FxHashSet<&str> = typedefs.map(|statement| code.word(statement.tokens.end.saturating_sub(2))).collect();
-    let is_own = |name: &str| {
-        types.contains(name)
-            || source.declarations_of(name).iter().any(|&mention| source.declarator(mention).name == mention.token)
-    };
+    let is_own = |name: &str| types.contains(name) || is_declared(source, name);
     let is_missing = |(header, names): &(&str, &str)| {
         names.split(' ').any(|name| used.contains(name))
             && !names.split(' ').any(is_own)
             && !directives.iter().any(|line| line.contains(header))
     };
     HEADERS.into_iter().filter(is_missing).map(|(header, _)| header).collect()
+}
+
+fn words_of(lines: &[String]) -> impl Iterator<Item = &str> {
+    lines.iter().flat_map(|line| line.split(|c: char| !c.is_ascii_alphanumeric() && c != '_'))
+}
+
+fn is_declared(source: &Source, name: &str) -> bool {
+    source.declarations_of(name).iter().any(|&mention| source.declarator(mention).name == mention.token)
 }

@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use anyhow::Result;
 
+use super::slips::{with_mended_lines, with_semicolons};
 use crate::support::groups::distinct;
 use crate::support::words::join;
 use crate::syntax::prose::trailing_comment;
-use crate::syntax::statement::starts_declaration;
 use crate::syntax::{Source, TokenKind};
 
 /// Typed with a Chinese keyboard, or copied from a web page.
@@ -39,73 +39,12 @@ pub fn tidied(source: &Source, steps: &mut Vec<String>) -> Result<Source> {
     source.with_text(text)
 }
 
-/// The text without a listing's line numbers, with `//` before a remark that lacks it, and with its braces closed.
-fn with_mended_lines(source: &Source, steps: &mut Vec<String>) -> Vec<u8> {
-    let (code, is_text) = (&source.code, text_bytes(source));
-    let lines = || (source.line_of(0)..=source.line_of(code.text.len())).map(|line| (line, source.line_span(line)));
-    let number_end = |span: &Range<usize>| {
-        let rest = code.text[span.clone()].trim_ascii_start();
-        let digits = rest.iter().take_while(|byte| byte.is_ascii_digit()).count();
-        (digits > 0).then(|| span.end - rest.len() + digits + usize::from(rest.get(digits) == Some(&b'.')))
-    };
-    let is_numbered = lines().all(|(_, span)| number_end(&span).is_some() || code.text[span].trim_ascii().is_empty());
-    steps.extend(is_numbered.then(|| "left out the line numbers".into()));
-    let (mut text, mut copied, mut remarks) = (Vec::new(), 0, Vec::new());
-    for (line, span) in lines() {
-        if let Some(end) = number_end(&span).filter(|_| is_numbered) {
-            text.extend(&code.text[copied..span.start]);
-            copied = end;
-        }
-        let end_of_code = span.clone().rfind(|&at| !is_text[at] && b";{}".contains(&code.text[at]));
-        let is_remark = |&at: &usize| (at..span.end).any(|at| !is_text[at] && !code.text[at].is_ascii());
-        if let Some(end) = end_of_code.filter(is_remark).filter(|_| trailing_comment(source, line).is_none()) {
-            text.extend([&code.text[copied..=end], b" //"].concat());
-            copied = end + 1;
-            remarks.push(line);
-        }
-    }
-    text.extend(&code.text[copied..]);
-    tell(steps, "took the text after the code as a comment on", remarks);
-    let count = |brace| (0..code.tokens.len()).filter(|&token| code.is(token, brace)).count();
-    let unclosed = count(b'{').saturating_sub(count(b'}'));
-    if unclosed > 0 && !source.preprocessor_lines.iter().any(|line| source.decode(line.clone()).contains("else")) {
-        text.extend(format!("\n{}\n", "}".repeat(unclosed)).bytes());
-        steps.push("closed the braces at the end".into());
-    }
-    text
-}
-
-/// The text with a `;` after each commented line that starts a declaration, ends in a value, and lacks one.
-fn with_semicolons(source: &Source, steps: &mut Vec<String>) -> Vec<u8> {
-    let code = &source.code;
-    let line_of = |token: usize| source.line_of(source.offset_of(token));
-    let (mut text, mut copied, mut ended, mut first) = (Vec::new(), 0, Vec::new(), 0);
-    for last in (0..code.tokens.len()).filter(|&at| at + 1 == code.tokens.len() || line_of(at + 1) > line_of(at)) {
-        let start = std::mem::replace(&mut first, last + 1);
-        let is_begun =
-            starts_declaration(code, start) && (start == 0 || b";{}".iter().any(|&end| code.is(start - 1, end)));
-        let count = |marks: &[u8]| (start..=last).filter(|&at| marks.iter().any(|&mark| code.is(at, mark))).count();
-        let is_whole = (start..last).any(|at| code.is(at, b'='))
-            && count(b"({[") == count(b")}]")
-            && (code.is(last, b')') || !matches!(code.kind(last), Some(TokenKind::Mark(_))));
-        let is_followed = last + 1 == code.tokens.len() || code.is_identifier(last + 1) || code.is(last + 1, b'}');
-        if is_begun && is_whole && is_followed && trailing_comment(source, line_of(last)).is_some() {
-            let end = code.tokens[last].span().end;
-            text.extend([&code.text[copied..end], b";"].concat());
-            copied = end;
-            ended.push(line_of(last));
-        }
-    }
-    tell(steps, "added a `;` to", ended);
-    [&text, &code.text[copied..]].concat()
-}
-
 fn replace(bytes: &mut [u8], mark: u8) {
     bytes.fill(b' ');
     bytes[0] = mark;
 }
 
-fn tell(steps: &mut Vec<String>, step: &str, lines: impl IntoIterator<Item = u32>) {
+pub fn tell(steps: &mut Vec<String>, step: &str, lines: impl IntoIterator<Item = u32>) {
     let lines = distinct(lines);
     let noun = if lines.len() > 1 { "lines" } else { "line" };
     steps.extend((!lines.is_empty()).then(|| format!("{step} {noun} {}", join(&lines, ", "))));
@@ -137,7 +76,7 @@ fn with_plain_marks(source: &Source, steps: &mut Vec<String>) -> Vec<u8> {
 }
 
 /// For each byte, whether it lies in a comment or a literal.
-fn text_bytes(source: &Source) -> Vec<bool> {
+pub fn text_bytes(source: &Source) -> Vec<bool> {
     let (code, mut is_text) = (&source.code, vec![false; source.code.text.len()]);
     let is_literal = |&token: &usize| code.kind(token) == Some(TokenKind::String) || code.word(token).ends_with('\'');
     let literals = (0..code.tokens.len()).filter(is_literal).map(|token| code.span(&(token..token + 1)));

@@ -56,8 +56,14 @@ pub fn beside(source: &Source, anchor: &Anchor, comment: &str) -> Option<Beside>
             Some(variable) if source.mentions(last, name) => {
                 beside.variables.push(Variable { is_subject: false, ..variable })
             }
-            // After the code, it is more likely left over from a line that was copied.
-            Some(_) if *above => beside.strangers.push(name.into()),
+            // After the code, the name of a like variable is left over from a line that was copied.
+            Some(variable)
+                if *above
+                    || variable.is_static
+                        && beside.variables.iter().all(|own| own.is_static && own.value != variable.value) =>
+            {
+                beside.strangers.push(name.into())
+            }
             _ => {}
         }
     }

@@ -31,10 +31,10 @@ pub fn continues(source: &Source, comment: usize) -> bool {
     let own = source.column_of(source.comments[comment].span.start);
     let earlier = source.column_of(source.comments[previous].span.start);
     // Under a trailing comment it is set further in than any nested code would be.
-    if source.stands_alone(previous) {
-        own + 4 > earlier
-    } else {
-        own > source.indent_of(first_line(source, previous)) + 4
+    let is_beyond_code = |line: u32| own > source.indent_of(line) + 4;
+    match source.stands_alone(previous) {
+        true => own + 4 > earlier || is_beyond_code(last_line(source, comment) + 1),
+        false => is_beyond_code(first_line(source, previous)),
     }
 }
 

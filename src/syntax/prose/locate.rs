@@ -88,7 +88,7 @@ impl Reader<'_> {
     pub fn rest_of_group(&self, comment: usize, text: &str, anchor: &Anchor, first: &Beside) -> Vec<Mark> {
         let sort = |beside: &Beside| {
             let subject = beside.variables.iter().find(|variable| variable.is_subject)?;
-            let value = (beside.code != Code::Print || subject.shape != prose::Shape::Pointer).then_some(subject.value);
+            let value = (beside.code != Code::Print).then_some(subject.value);
             Some((subject.is_static, subject.is_const, value, subject.printed))
         };
         let source = self.source;

@@ -105,6 +105,7 @@ fn two_claims_share_a_comment_in_either_order() {
         (r#"char *p = "a"; // string in .rodata, pointer in .data"#, "p: .data; .rodata string"),
         (r#"char *v[] = {"x", "y"}; // elements in .data, strings in .rodata"#, "v: .data; .rodata string"),
         ("int a, b = 1; // b in the data segment, a in bss", "a: .bss; b: .data"),
+        (r#"char *v[] = {"x"}; // "x" -> .rodata v -> .data"#, "v: .data; .rodata string"),
         ("int a, b; // a和b都在BSS段", "a: .bss; b: .bss"),
     ]);
 }
@@ -151,9 +152,15 @@ fn denials_comparisons_and_hearsay_are_no_claims() {
     let remarks = "未放在bss段|used to be in bss|takes no space in the bss segment|和栈上的变量不同|栈上放不下|\
         like code in the text segment, it is fixed|the other variables are in bss|some say this is in bss|\
         很多人以为在bss段|a common mistake: stored in bss|without the initializer it goes in bss|初始化后就在数据段|\
-        uninitialized globals go in bss|locals go on the stack|局部变量在栈上";
+        in the bss segment - NO|locals go on the stack|局部变量在栈上|\
+        the next one is in bss|下一个变量在bss段|saves space in bss|set it to 0 and it goes in bss|bss segment ✗|\
+        在bss段（错）|older compilers put it in bss|在VC中存放在bss段";
     check(remarks.split('|').map(|words| (format!("int n = 1; // {words}\n"), UNREAD.into())));
     in_function(&[
+        ("static int n = 1; // g is in bss, this one is not", UNREAD),
+        ("static int n = 0; // non-zero values go in the data segment", UNREAD),
+        ("int *p = malloc(4); // heap memory, freed before the stack unwinds", "p: heap"),
+        ("static int n = 1; // uninitialized variable stored in bss", "n: .bss"),
         ("int n = g; // 从数据段读取", UNREAD),
         ("int n = 9; // 在堆上分配n个int", UNREAD),
         ("int n = 9; // allocate n ints on the heap", UNREAD),
@@ -211,6 +218,7 @@ fn a_lone_comment_finds_its_line() {
         ("int x;\n// x在栈上\nstatic int b;", "x: stack"),
         ("char *p = \"x\"; // p on the stack,\n               // string in rodata\nint b;", "p: stack; .rodata string"),
         ("static int a; // this is not\n              // on the stack\nint b;", "a: not stack"),
+        ("int a; // a local,\n              // which is\n        // on the stack\nstatic int b;", "a: stack"),
         ("// this is not\n// on the stack\nstatic int a;", "a: not stack"),
         ("// 栈区\nint a;\n// 静态区\nstatic int b;\n// 静态区", "a: stack | unread | unread"),
         ("// int old; // 栈区\nstatic int b;", UNREAD),
@@ -310,6 +318,8 @@ fn unknown_words_and_slips_do_not_stop_a_claim() {
         ("int *p = malloc(4); // ask teh heap for room", "p: heap"),
         ("static int n; // lives in the frame of f", "n: stack"),
         ("int n; // stored on the heap", "n: heap"),
+        ("int n; // 向栈空间申请4个字节", "n: stack, 4 bytes"),
+        ("static const int k = 1; // in .rdata", "k: .rodata"),
         ("static int n; // uninitialized data is in the data segment", "n: .data"),
         ("static int n; // 未初始化内存区域位于.data", "n: .data"),
         ("static int n; // 未初始化区位于.data", UNREAD),
@@ -341,6 +351,8 @@ fn a_printed_address_is_the_subject() {
         (r#"printf("%p %p", q, &q); // in bss"#, UNREAD),
         (r#"printf("%d", g); // in bss"#, UNREAD),
         (r#"printf("%p", q); // q is in bss"#, UNREAD),
+        (r#"printf("%p", q); // 命令行参数区"#, UNREAD),
+        (r#"printf("%p", &g); // 未初始化变量区"#, "g: .bss"),
         (r#"printf("%p", &g); // .bss (zeroed)"#, "g: .bss"),
         (r#"printf("%p %p", &g, &q); // stack, bss"#, UNREAD),
         ("#define SHOW(s, x) printf(\"%s %x\", s, &x)\nSHOW(\"q\", *q); // 堆区", "q: heap"),
@@ -359,6 +371,7 @@ fn a_heading_covers_its_group() {
             "a: .bss | c: .bss | b: .data",
         ),
         ("// on the stack\nint a;\nint b;\nstatic int c;", "a: stack | b: stack"),
+        ("static int a = 1;\n\n// in bss\nprintf(\"%p\", &g);\nprintf(\"%p\", &a);", "g: .bss | a: .bss"),
         ("// b is on the stack\nint b;\nint c;", "b: stack"),
         ("// bss segment\nputs(\"bss:\");\nprintf(\"%p\", &g);", "g: .bss"),
         ("/* === BSS === */\n\nstatic int a;", "a: .bss"),
