@@ -84,6 +84,9 @@ fn kind_of(set: InstructionSet, kind: RelocationType) -> Option<Kind> {
         elf::R_RISCV_64 | elf::R_RISCV_ADD64 => Some(Kind::Absolute(8)),
         elf::R_RISCV_LO12_I | elf::R_RISCV_LO12_S => Some(Kind::Low),
         elf::R_RISCV_GPREL_I | elf::R_RISCV_GPREL_S => Some(Kind::FromGlobalPointer),
+        // The ABI has dropped RVC_LUI, GPREL_I and GPREL_S. GNU ld 2.44 still writes them, under these numbers.
+        RelocationType(67) => None,
+        RelocationType(68 | 69) => Some(Kind::FromGlobalPointer),
         elf::R_RISCV_PCREL_HI20 => Some(Kind::HighFromHere),
         elf::R_RISCV_PCREL_LO12_I | elf::R_RISCV_PCREL_LO12_S => Some(Kind::LowFromHere),
         elf::R_RISCV_NONE | elf::R_RISCV_RELAX | elf::R_RISCV_ALIGN | elf::R_RISCV_HI20 | elf::R_RISCV_RVC_LUI => None,

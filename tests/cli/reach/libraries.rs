@@ -1,6 +1,6 @@
 //! The whole of newlib and libgcc, against objdump.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use varplace::internal::Image;
 
@@ -35,10 +35,16 @@ fn pushed(name: &str, operands: &str) -> u64 {
 
 fn check(tools: &str, machine: &str, libraries: &str) {
     let project = Project::with_source("int main(void) { return 0; }");
-    project.shell(&format!(
-        "{tools}-gcc {machine} -g -nostdlib -e main a.c -o a.elf -Wl,--emit-relocs,--unresolved-symbols=ignore-all \
-         -Wl,--allow-multiple-definition,--whole-archive {libraries}"
-    ));
+    let link = format!(
+        "{tools}-gcc {machine} -g -nostdlib -e main a.c -o a.elf \
+         -Wl,--emit-relocs,--allow-multiple-definition,--whole-archive {libraries}"
+    );
+    // Since 2.44, ARM's ld cannot be told to ignore an undefined function, so `main` stands in for each.
+    let complaints = project.tool(&["sh", "-c", &format!("LC_ALL=C {link} 2>&1 || true")]);
+    let missing =
+        complaints.lines().filter_map(|line| line.split_once("undefined reference to `")?.1.strip_suffix('\''));
+    let stand_ins: BTreeSet<String> = missing.map(|name| format!(" -Wl,--defsym={name}=main")).collect();
+    project.shell(&(link + &String::from_iter(stand_ins)));
     let bytes = std::fs::read(project.path("a.elf")).unwrap();
     let graph = Image::parse(&bytes).unwrap().reference_graph(&[], &|_, _| None).unwrap().unwrap();
     let listing = listing(&project, &format!("{tools}-objdump"));
@@ -82,7 +88,7 @@ fn check(tools: &str, machine: &str, libraries: &str) {
 #[test]
 fn cortex_m() {
     for machine in ["-mcpu=cortex-m0", "-mcpu=cortex-m7 -mfloat-abi=hard", "-mcpu=cortex-m33 -mfloat-abi=hard"] {
-        check("arm-none-eabi", &format!("-mthumb {machine} -Wl,--defsym=_exit=main"), "-lc -lm -lgcc");
+        check("arm-none-eabi", &format!("-mthumb {machine}"), "-lc -lm -lgcc");
     }
 }
 
