@@ -141,6 +141,9 @@ fn token(text: &[u8]) -> (Kind, usize) {
         [b'L' | b'u' | b'U', ..] => 1,
         _ => 0,
     };
+    if let Some((_, length)) = raw_string(text) {
+        return (Kind::String, length);
+    }
     match text[prefix..] {
         [b'"', ..] => return (Kind::String, prefix + quoted_length(&text[prefix..])),
         [b'\'', ..] => return (Kind::Character, prefix + quoted_length(&text[prefix..])),
@@ -162,6 +165,23 @@ fn token(text: &[u8]) -> (Kind, usize) {
         [b'&', b'&', ..] | [b'|', b'|', ..] => (Kind::Operator, 2),
         _ => (Kind::Mark(text[0]), 1),
     }
+}
+
+/// GNU C's `R"end(text)end"`, at the start of `text`: where its own text lies, and its whole length.
+pub fn raw_string(text: &[u8]) -> Option<(Range<usize>, usize)> {
+    const LONGEST_DELIMITER: usize = 16;
+    let rest = match text {
+        [b'R', b'"', rest @ ..] | [b'L' | b'u' | b'U', b'R', b'"', rest @ ..] => rest,
+        _ => text.strip_prefix(b"u8R\"")?,
+    };
+    let delimiter = &rest[..rest.iter().take(LONGEST_DELIMITER + 1).position(|&byte| byte == b'(')?];
+    if delimiter.iter().any(|byte| !byte.is_ascii_graphic() || b")\\\"".contains(byte)) {
+        return None;
+    }
+    let (start, closing) = (text.len() - rest.len() + delimiter.len() + 1, [b")", delimiter, b"\""].concat());
+    // As for gcc, one that is never closed takes the rest of the file.
+    let end = memchr::memmem::find(&text[start..], &closing).map_or(text.len(), |length| start + length);
+    Some((start..end, text.len().min(end + closing.len())))
 }
 
 /// An unclosed literal ends with its line, as text under `#if 0` needs.

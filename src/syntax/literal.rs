@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::lex::{Kind, Token, splice_length};
+use super::lex::{Kind, Token, raw_string, splice_length};
 
 /// One literal, or several adjacent ones, which the compiler joins.
 #[derive(Clone, Debug, PartialEq)]
@@ -45,7 +45,7 @@ pub fn literals(text: &[u8], tokens: &[Token], range: Range<usize>) -> Vec<Liter
         if length > 0 {
             let width = (at..at + length).find_map(|index| match spelling(index) {
                 [b'L', ..] => Some(Width::Wide),
-                [b'u', b'"', ..] => Some(Width::Bytes(2)),
+                [b'u', b'"' | b'R', ..] => Some(Width::Bytes(2)),
                 [b'U', ..] => Some(Width::Bytes(4)),
                 _ => None,
             });
@@ -114,6 +114,11 @@ pub fn narrow_text(spelling: &[u8]) -> String {
 }
 
 fn pieces(spelling: &[u8]) -> Vec<Piece> {
+    if let Some((raw, _)) = raw_string(spelling) {
+        // However the file ends its lines, the compiler stores a newline.
+        let is_kept = |&at: &usize| !spelling[at..].starts_with(b"\r\n");
+        return plain_pieces(&raw.filter(is_kept).map(|at| spelling[at]).collect::<Vec<u8>>()).collect();
+    }
     let opening = spelling.iter().position(|&byte| byte == b'"').map_or(0, |at| at + 1);
     let body = &spelling[opening..];
     let mut rest = body.strip_suffix(b"\"").unwrap_or(body);
@@ -129,15 +134,19 @@ fn pieces(spelling: &[u8]) -> Vec<Piece> {
             length + 1
         } else {
             let plain = 1 + rest[1..].iter().take_while(|&&byte| byte != b'\\').count();
-            for chunk in rest[..plain].utf8_chunks() {
-                pieces.extend(chunk.valid().chars().map(Piece::Character));
-                pieces.extend(chunk.invalid().iter().map(|&byte| Piece::Unit(byte.into())));
-            }
+            pieces.extend(plain_pieces(&rest[..plain]));
             plain
         };
         rest = &rest[length..];
     }
     pieces
+}
+
+fn plain_pieces(text: &[u8]) -> impl Iterator<Item = Piece> {
+    text.utf8_chunks().flat_map(|chunk| {
+        let invalid = chunk.invalid().iter().map(|&byte| Piece::Unit(byte.into()));
+        chunk.valid().chars().map(Piece::Character).chain(invalid)
+    })
 }
 
 /// Reads what follows a backslash.

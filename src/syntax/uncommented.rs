@@ -72,7 +72,7 @@ fn may_be_lexed_otherwise(text: &[u8], lexed: &Lexed) -> bool {
     let has = |text: &[u8], part: &str| memmem::find(text, part.as_bytes()).is_some();
     let mut tokens = lexed.tokens.iter().chain(lexed.preprocessor_lines.iter().flat_map(|line| &line.tokens));
     let has_odd_token = tokens.any(|token| match token.kind {
-        Kind::String => text[..token.span().start].ends_with(b"R"),
+        Kind::String => lex::raw_string(&text[token.span()]).is_some() || text[..token.span().start].ends_with(b"R"),
         Kind::Number => text[token.span()].contains(&b'\''),
         Kind::Mark(b'\\') => true,
         // The digraph `%:` starts a preprocessor line.

@@ -210,3 +210,16 @@ fn a_literal_is_found_where_link_time_optimisation_drops_its_label() {
         crate::project::all_hold(source, &options);
     }
 }
+
+#[test]
+fn a_raw_string_hides_no_claim_and_makes_none() {
+    let source = r#"const char *page = R"end(<a href="/*">
+    int fake; // .data
+)" \n)end"; /* -> .rodata, 43 bytes */
+int after; /* .bss */
+const char *line = R"(a\b)"; /* .rodata string, 4 bytes */
+int main(void) { return 0; }"#;
+    for text in [source.to_string(), source.replace('\n', "\r\n")] {
+        assert_eq!(all_hold(&text, "--target m64 --level O0,O2")["summary"]["claims"], 3);
+    }
+}

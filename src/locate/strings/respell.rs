@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::syntax::{Annotated, Literal, Source};
+use crate::syntax::{Annotated, Literal, Source, raw_string};
 
 const LETTERS: &[u8] = b"QZXJKVWYqzxjkvwyBCDFGHLMNPRSTbcdfghlmnprst";
 
@@ -73,6 +73,9 @@ impl Respeller {
 
 /// The characters of a literal's token that come before any escape or format.
 fn plain_start(spelling: &[u8]) -> Option<Range<usize>> {
+    if let Some((raw, _)) = raw_string(spelling) {
+        return Some(raw.start..memchr::memchr(b'%', &spelling[raw.clone()]).map_or(raw.end, |at| raw.start + at));
+    }
     let start = memchr::memchr(b'"', spelling)? + 1;
     Some(start..start + memchr::memchr3(b'"', b'\\', b'%', &spelling[start..])?)
 }
