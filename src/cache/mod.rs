@@ -42,6 +42,10 @@ impl Cache {
         Self { store, started: SystemTime::now(), seen: Memo::default(), own_build: OnceLock::new() }
     }
 
+    pub fn is_kept(&self) -> bool {
+        self.store.is_some()
+    }
+
     pub fn default_folder() -> Option<PathBuf> {
         files::user_folder("XDG_CACHE_HOME", ".cache")
     }

@@ -35,7 +35,7 @@ impl<'a> Trail<'a> {
 
     /// Whether anything is stored, and so whether inputs are worth listing.
     pub fn is_kept(&self) -> bool {
-        self.cache.store.is_some()
+        self.cache.is_kept()
     }
 
     /// Does the work, unless it has been done for this example. It must not use rayon.

@@ -30,7 +30,7 @@ pub use code::Code;
 pub use declarator::{Declarator, Role, integer, is_declaration_word, looks_like_macro};
 pub use fragment::Completion;
 pub use index::Mention;
-pub use lex::{BYTE_ORDER_MARK, Kind as TokenKind, raw_string};
+pub use lex::{BYTE_ORDER_MARK, Kind as TokenKind, lex, raw_string, splice_length};
 pub use literal::{Encoding, Literal};
 pub use markdown::{Article, PassedOver, plain_markdown};
 pub use marks::{Annotated, Mark, Reading};

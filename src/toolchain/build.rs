@@ -4,6 +4,7 @@ mod aliases;
 mod evidence;
 mod hints;
 mod inputs;
+mod pasting;
 mod step;
 
 use std::cell::Cell;
@@ -40,6 +41,15 @@ pub struct Compiled {
     pub object: PathBuf,
     pub inputs: Vec<PathBuf>,
     pub old_style: Option<OldStyle>,
+}
+
+/// What is known of the text that a step gave to an assembler.
+#[derive(Clone, Copy, PartialEq)]
+enum Assembly {
+    /// It names no file, or there was none.
+    SelfContained,
+    MayReadFiles,
+    Unseen,
 }
 
 impl Build<'_> {
@@ -133,9 +143,9 @@ impl Build<'_> {
         }
         let object = self.object_name(source);
         let is_output = |name: &str| object == Path::new(name) || is_report(name);
-        let (old_style, inputs) = self.translate(source, &object, &is_output, |arguments, is_tracked| {
+        let (old_style, inputs) = self.translate(source, &object, &is_output, |arguments, assembled| {
             let compile =
-                |options: &[String]| self.compile_with(&[arguments, options].concat(), source, &object, is_tracked);
+                |options: &[String]| self.compile_with(&[arguments, options].concat(), source, &object, assembled);
             match compile(&[])? {
                 first if first.succeeded() => Ok(None),
                 first => match old_style::retry(self, &first, compile)? {
@@ -148,13 +158,13 @@ impl Build<'_> {
     }
 
     /// A cached step that reads a source and its headers, and returns their paths. `work` is given the compiler's
-    /// arguments, and a flag to clear if it sees that the result depends on something else. It may find old-style C.
+    /// arguments, and a place to say what it had assembled. It may find old-style C.
     fn translate(
         &self,
         source: &Path,
         output: &Path,
         is_output: step::IsOutput,
-        work: impl Fn(&[String], &Cell<bool>) -> Result<Option<OldStyle>, Problem>,
+        work: impl Fn(&[String], &Cell<Assembly>) -> Result<Option<OldStyle>, Problem>,
     ) -> Result<(Option<OldStyle>, Vec<PathBuf>), Problem> {
         let mut arguments = self.arguments();
         arguments.extend(["-MD", "-MF", DEPENDENCIES, "-MT", "object"].map(String::from));
@@ -164,15 +174,18 @@ impl Build<'_> {
         let code = self.trail.cache.fingerprint(Input::new(aspect, source).as_slice(), copies);
         let key = self.key("translate").with((&arguments, alias::of(source), output)).with_bytes(&code).finish();
         let done = self.step(key, copies, is_output, || {
-            let (list, is_tracked) = (self.folder.join(DEPENDENCIES), Cell::new(true));
+            let (list, assembled) = (self.folder.join(DEPENDENCIES), Cell::new(Assembly::SelfContained));
             let _ = fs::remove_file(&list);
-            let old_style = work(&arguments, &is_tracked)?;
+            let old_style = work(&arguments, &assembled)?;
             let mut listed = depfile::from_compiler(&fs::read(list).unwrap_or_default());
             // Plain assembly is not preprocessed, and gets no list.
             if source.extension().is_some_and(|extension| extension == "s") {
                 listed = vec![alias::of(source)];
             }
-            let inputs = self.inputs_of_compilation(&listed, copies).filter(|_| is_tracked.get());
+            let inputs = match assembled.get() {
+                Assembly::MayReadFiles => None,
+                assembly => self.inputs_of_compilation(&listed, copies, assembly == Assembly::Unseen),
+            };
             Ok(Done { value: (old_style, listed), inputs })
         })?;
         let (old_style, listed) = done.value;
@@ -184,13 +197,14 @@ impl Build<'_> {
         arguments: &[String],
         source: &Path,
         object: &Path,
-        is_tracked: &Cell<bool>,
+        assembled: &Cell<Assembly>,
     ) -> Result<Finished, Problem> {
         let source = alias::of(source);
         let is_assembly = source.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("s"));
         let recipe =
             (self.is_plain() && !is_assembly).then(|| self.compiler.compile_recipe(arguments, self.folder)).flatten();
         let Some(recipe) = recipe else {
+            assembled.set(Assembly::Unseen);
             let mut command = self.driver();
             command.args(arguments).arg("-c").args(if is_assembly { &[][..] } else { &["-x", "c"] });
             command.arg(source).arg("-o").arg(object);
@@ -203,7 +217,7 @@ impl Build<'_> {
         }
         // Levels often give the same assembly.
         let assembly = fs::read(self.folder.join(recipe::ASSEMBLY))?;
-        is_tracked.set(!hints::is_untracked(&assembly));
+        assembled.set(if hints::is_untracked(&assembly) { Assembly::MayReadFiles } else { Assembly::SelfContained });
         let key = self.key("assemble").with(command(1).get_args()).with_bytes(&assembly).finish();
         self.shared_step(key, &|name| object == Path::new(name), || Ok(run_tool(command(1))?))
     }

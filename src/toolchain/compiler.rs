@@ -10,6 +10,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::build::{Hints, heeds_comments, with_aliases};
+use super::loaded::with_libraries;
 use super::plan::{Plan, banner};
 use super::process::{self, Finished};
 use super::recipe::{Recipe, Task};
@@ -141,7 +142,8 @@ impl Compiler {
         let plan = Plan::ask(&driver, &target.flags, scratch.path())?;
         let digest = plan.digest(target, cache);
         let key = Key::new("compiler").with_bytes(&digest).with(&target.flags).finish();
-        let linker_of = |facts: &Facts| cache.fingerprint_files(which::which(&facts.linker));
+        let linker_files = |facts: &Facts| with_libraries(which::which(&facts.linker), cache);
+        let linker_of = |facts: &Facts| cache.fingerprint_files(linker_files(facts));
         let facts = match cache.get::<(Facts, Digest)>(&key, None) {
             Some(((facts, linker), _)) if linker == linker_of(&facts) => facts,
             _ => {
@@ -151,7 +153,7 @@ impl Compiler {
             }
         };
         let linker = linker_of(&facts);
-        let files = plan.files(target).into_iter().chain(which::which(&facts.linker));
+        let files = plan.files(target, cache).into_iter().chain(linker_files(&facts));
         let is_c90 = !facts.compiler.is_clang() && facts.compiler.major() < 5;
         Ok(Self {
             target: target.clone(),
@@ -189,7 +191,7 @@ impl Compiler {
                 let mut command = self.driver.command(scratch.path());
                 command.args(flags).arg("-print-prog-name=ld");
                 let linker = which::which(run_tool(command)?.output.lines().last().unwrap_or("ld"));
-                anyhow::Ok([plan.digest(&self.target, cache), cache.fingerprint_files(linker)])
+                anyhow::Ok([plan.digest(&self.target, cache), cache.fingerprint_files(with_libraries(linker, cache))])
             };
             // Without an answer, nothing is taken from another run.
             Key::new("toolchain").with(self.identity).with(ask().map_err(|_| SystemTime::now())).finish()

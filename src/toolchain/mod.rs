@@ -6,6 +6,7 @@ mod compiler;
 mod depfile;
 mod library;
 mod link;
+mod loaded;
 mod machine;
 mod old_style;
 mod plan;

@@ -6,6 +6,7 @@ use anyhow::{Result, ensure};
 
 use super::build::with_aliases;
 use super::compiler::{Driver, SEARCH_PATHS, first_error, run_tool, search_path};
+use super::loaded::with_libraries;
 use super::recipe;
 use crate::cache::{Cache, Digest, Key};
 use crate::config::Target;
@@ -47,13 +48,13 @@ impl Plan {
         self.commands.concat()
     }
 
-    /// Each program and file that the commands name.
-    pub fn files(&self, target: &Target) -> Vec<PathBuf> {
+    /// Each program and file that the commands name, and the libraries of those programs.
+    pub fn files(&self, target: &Target, cache: &Cache) -> Vec<PathBuf> {
         let programs = self.commands.iter().filter_map(|words| words.first()).chain(&target.command);
-        let programs = programs.filter_map(|name| which::which(name).ok());
+        let programs = with_libraries(programs.filter_map(|name| which::which(name).ok()), cache);
         let named = self.words().into_iter().map(PathBuf::from).filter(|path| path.is_absolute() && path.is_file());
         let specs = self.text.lines().filter_map(|line| line.strip_prefix("Reading specs from ")).map(PathBuf::from);
-        programs.chain(named).chain(specs).collect()
+        programs.into_iter().chain(named).chain(specs).collect()
     }
 
     /// Covers the commands, their files, and the environment.
@@ -65,7 +66,7 @@ impl Plan {
         let versions: Vec<&str> = self.text.lines().filter(|line| banner(line).is_some()).collect();
         Key::new("plan")
             .with((&target.command, &self.commands, versions, folders))
-            .with_bytes(&cache.fingerprint_files(self.files(target)))
+            .with_bytes(&cache.fingerprint_files(self.files(target, cache)))
             .with((SEARCH_PATHS.map(search_path), VARIABLES.map(std::env::var_os)))
             .finish()
     }

@@ -1,5 +1,6 @@
 //! The cache saves the work, and never gives a stale answer.
 
+mod hidden;
 mod random;
 mod safety;
 mod savings;

@@ -5,9 +5,12 @@ use std::sync::Arc;
 
 use memchr::memmem;
 
+use super::pasting;
 use crate::support::files;
 use crate::support::interrupt::scratch_folder_of;
-use crate::syntax::{HEEDS_COMMENTS, Include, LARGEST_SOURCE_MIB, includes, uncommented};
+use crate::syntax::{
+    HEEDS_COMMENTS, Include, LARGEST_SOURCE_MIB, TokenKind, includes, lex, splice_length, uncommented,
+};
 
 /// Words that make a compilation depend on the clock, or on files that the compiler does not list.
 const UNTRACKED_MACROS: [&str; 4] = ["__DATE__", "__TIME__", "__TIMESTAMP__", "__has_embed"];
@@ -22,6 +25,9 @@ pub struct Hints {
     pub heeds_comments: bool,
     /// It may say `#pragma once`.
     pub is_once_only: bool,
+    /// See [`pasting::pieces_in`].
+    pub pieces: Vec<String>,
+    pub may_hold_assembly: bool,
 }
 
 pub fn is_untracked(text: &[u8]) -> bool {
@@ -34,6 +40,26 @@ pub fn is_untracked(text: &[u8]) -> bool {
         || memchr::memchr_iter(b'.', text).any(|at| is_directive(&text[at..]))
 }
 
+/// The same for preprocessed C, in which several strings may make up one directive.
+pub fn has_untracked_strings(text: &[u8]) -> bool {
+    let strings = lex(text).tokens.into_iter().filter(|token| token.kind == TokenKind::String);
+    let joined: Vec<u8> = strings.flat_map(|token| &text[token.span()]).copied().filter(|&byte| byte != b'"').collect();
+    is_untracked(&joined)
+}
+
+/// A `\` at the end of a line may stand inside any word.
+fn with_lines_joined(text: &[u8]) -> Vec<u8> {
+    let (mut joined, mut copied) = (Vec::with_capacity(text.len()), 0);
+    for at in memchr::memchr_iter(b'\\', text) {
+        if let Some(length) = splice_length(&text[at..]) {
+            joined.extend(&text[copied..at]);
+            copied = at + length;
+        }
+    }
+    joined.extend(&text[copied..]);
+    joined
+}
+
 fn has(text: &[u8], word: &str) -> bool {
     memmem::find(text, word.as_bytes()).is_some()
 }
@@ -44,7 +70,7 @@ impl Hints {
         let text = files::read(path, LARGEST_SOURCE_MIB).ok()?;
         let includes = if is_preprocessed(path) { Vec::new() } else { includes(&text) };
         // The comments of a system header are watched with the rest of it.
-        let text = if is_system || !is_c(path) { text } else { uncommented(&text) };
+        let text = with_lines_joined(&if is_system || !is_c(path) { text } else { uncommented(&text) });
         let embeds = memmem::find_iter(&text, "embed").any(|at| text[..at].trim_ascii_end().ends_with(b"#"));
         let heeds_comments = has(&text, "diagnostic")
             && text.split(|&byte| byte == b'\n').any(|line| {
@@ -55,12 +81,14 @@ impl Hints {
             let before = text[..at].trim_ascii_end();
             before.ends_with(b"pragma") || before.ends_with(b"(\"")
         });
-        Some(Arc::new(Self { includes, asked, heeds_comments, is_once_only }))
+        let pieces = if is_preprocessed(path) { Vec::new() } else { pasting::pieces_in(&text) };
+        let may_hold_assembly = !is_system && has(&text, "asm");
+        Some(Arc::new(Self { includes, asked, heeds_comments, is_once_only, pieces, may_hold_assembly }))
     }
 }
 
 /// A copy that varplace has already had preprocessed.
-fn is_preprocessed(path: &Path) -> bool {
+pub fn is_preprocessed(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "i") && scratch_folder_of(path).is_some()
 }
 

@@ -3,18 +3,20 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::Build;
-use super::hints::{Hints, heeds_comments, is_c, is_untracked};
+use super::hints::{Hints, has_untracked_strings, heeds_comments, is_c, is_preprocessed, is_untracked};
+use super::{Build, pasting};
 use crate::cache::{Aspect, Input};
 use crate::config::flags;
+use crate::image::LARGEST_IMAGE_MIB;
 use crate::support::alias;
-use crate::support::files::key;
+use crate::support::files::{self, key};
 use crate::support::groups::distinct;
 use crate::syntax::Include;
-use crate::toolchain::compiler::search_path;
+use crate::toolchain::compiler::{run_tool, search_path};
 
 /// The starts of flags that make the compiler read files that it does not list, or search folders not known here.
-const UNTRACKED_FLAGS: [&str; 12] = [
+const UNTRACKED_FLAGS: [&str; 13] = [
+    "@",
     "-fprofile-use",
     "-fprofile-instr-use",
     "-fprofile-sample-use",
@@ -79,8 +81,13 @@ impl List {
 
 impl Build<'_> {
     /// `listed` is what the compiler says it read, and `copies` is what that alias stands for.
-    /// `None` if there is no telling.
-    pub(super) fn inputs_of_compilation(&self, listed: &[PathBuf], copies: Option<&Path>) -> Option<Vec<Input>> {
+    /// `is_unseen` says that an assembler ran on text that varplace has not read. `None` if there is no telling.
+    pub(super) fn inputs_of_compilation(
+        &self,
+        listed: &[PathBuf],
+        copies: Option<&Path>,
+        is_unseen: bool,
+    ) -> Option<Vec<Input>> {
         let is_untracked_flag = |flag: &String| {
             UNTRACKED_FLAGS.iter().any(|start| flag.starts_with(start))
                 || is_untracked(flag.as_bytes())
@@ -101,6 +108,16 @@ impl Build<'_> {
             let hints = if is_copy { hints() } else { self.compiler.hints.get(path.clone(), hints) }?;
             files.push(Read { path, is_system, hints });
         }
+        let of_flags: Vec<String> =
+            flags::values_of(&self.flags, "-D").flat_map(|value| pasting::pieces_in(value.as_bytes())).collect();
+        let pieces = distinct(files.iter().flat_map(|file| &file.hints.pieces).chain(&of_flags));
+        let may_hold_assembly =
+            files.iter().any(|file| file.hints.may_hold_assembly) || self.flags.iter().any(|flag| flag.contains("asm"));
+        if pasting::may_spell_a_word(&pieces)
+            || is_unseen && may_hold_assembly && has_untracked_strings(&self.expanded(read.first()?)?)
+        {
+            return None;
+        }
         let heeds_comments = self.compiler.heeds_comments
             || heeds_comments(&self.flags)
             || !is_c(read.first()?)
@@ -119,6 +136,17 @@ impl Build<'_> {
         list.add(Aspect::Content, named);
         list.add(Aspect::Content, flags::values_of(&self.flags, "-B"));
         list.finish()
+    }
+
+    /// A source with its macros expanded, by a run of the preprocessor that is no step of the cache.
+    fn expanded(&self, source: &Path) -> Option<Vec<u8>> {
+        if is_preprocessed(source) {
+            return files::read(source, LARGEST_IMAGE_MIB).ok();
+        }
+        let (mut command, output) = (self.driver(), self.folder.join("expanded.i"));
+        command.args(self.arguments()).args(["-E", "-x", "c"]).arg(alias::of(source)).arg("-o").arg(&output);
+        run_tool(command).ok().filter(|finished| finished.succeeded())?;
+        files::read(&output, LARGEST_IMAGE_MIB).ok()
     }
 
     /// The places where a new header would be found, perhaps before one that was read.
