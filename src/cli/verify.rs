@@ -63,6 +63,7 @@ impl Verify {
             }
         });
         inputs.add_report(&report);
+        inputs.add_missing(&problems.errors);
         gather_problems(&mut report, problems, self.image.elf.is_some());
         (report.strict, report.denied) = (self.strict, self.deny.clone());
         report.print(self.format)?;

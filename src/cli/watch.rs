@@ -51,6 +51,7 @@ pub fn watch(mut inputs: Inputs, mut check: impl FnMut(&mut Inputs) -> Result<()
         check(&mut inputs)?;
         interrupt::remove_scratch();
         inputs.follow_includes();
+        inputs.follow_flag_files();
         // What the check came to know is as it read it, unless it was saved meanwhile.
         let mut learnt = watcher.look(&inputs)?;
         let of_known = watcher.look(&known)?;

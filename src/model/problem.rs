@@ -15,6 +15,9 @@ pub struct Problem {
     /// Another program's own words.
     pub output: Option<String>,
     pub excerpt: Option<Box<Excerpt>>,
+    /// A file that was asked for and is not there, for `--watch` to wait for.
+    #[serde(skip)]
+    pub missing: Option<std::sync::Arc<std::path::PathBuf>>,
 }
 
 /// Source lines with one part marked.

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::Result;
 use rustc_hash::FxHashSet;
 
 use crate::claim::{Comment, Condition, Directive};
@@ -44,19 +44,19 @@ impl Example {
             let Comment::Directive(directive) = &mark.meaning else { continue };
             let result = match mark.branch(source) {
                 Some(branch) if source.branches[branch].never => continue,
-                Some(_) => Err(anyhow!(
-                    "a directive cannot depend on `#if`; move it out, and give it a condition such as `on arm`"
+                Some(_) => Err(Problem::new(
+                    "a directive cannot depend on `#if`; move it out, and give it a condition such as `on arm`",
                 )),
                 None => example.obey(directive, mark.comment, config),
             };
-            result.map_err(|error| source.at_comment(mark.comment, error.into()))?;
+            result.map_err(|error| source.at_comment(mark.comment, error))?;
         }
         let mut linked = FxHashSet::from_iter([source.key.clone()]);
         example.with.retain(|path| linked.insert(files::key(path)));
         Ok(example)
     }
 
-    fn obey(&mut self, directive: &Directive, comment: usize, config: &Config) -> Result<()> {
+    fn obey(&mut self, directive: &Directive, comment: usize, config: &Config) -> Result<(), Problem> {
         let folder = self.file.source.path.parent().unwrap_or(Path::new("/")).to_owned();
         let known = |condition: &Condition| {
             condition
@@ -81,8 +81,12 @@ impl Example {
             Directive::Stdin(bytes, condition) => self.stdin.push((bytes.clone(), known(condition)?)),
             Directive::With(names) => {
                 for name in names {
-                    ensure!(folder.join(name).is_file(), "there is no file `{name}` beside this one");
-                    self.with.push(files::absolute(&folder.join(name)));
+                    let path = files::absolute(&folder.join(name));
+                    if !folder.join(name).is_file() {
+                        let problem = Problem::new(format!("there is no file `{name}` beside this one"));
+                        return Err(Problem { missing: Some(path.into()), ..problem });
+                    }
+                    self.with.push(path);
                 }
             }
         }

@@ -140,6 +140,20 @@ fn linked_files_scripts_and_headers_elsewhere_count() {
 }
 
 #[test]
+fn a_file_of_flags_and_a_linked_file_count_before_they_exist() {
+    let project = Project::with_source("/* varplace: with lib/b.c */\nint a = VALUE; /* .data */\n")
+        .file("varplace.toml", "[target.m64]\nflags = ['@build/flags.txt']");
+    let watch = Watch::start(&project, &format!("a.c {ONE_CELL}"));
+    watch.says("flags.txt");
+    project.write("build/flags.txt", "-DVALUE=1");
+    watch.says("there is no file `lib/b.c`");
+    project.write("lib/b.c", "int b;\n");
+    watch.says("ok: 1 claim");
+    project.write("build/flags.txt", "-DVALUE=0");
+    watch.says("found: .bss");
+}
+
+#[test]
 fn an_image_and_its_sources_count() {
     let project = Project::with_source(format!("{TRUE}int main(void) {{ return 0; }}\n"));
     let build = |flags: &str| {

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use crate::cli::options::{Building, OwnImage};
 use crate::cli::session::Session;
 use crate::config::{FILE_NAME, find_root, flags};
+use crate::model::Problem;
 use crate::observe::{Example, HEADER_EXTENSIONS, maps_beside, source_extensions, walk_folders};
 use crate::report::verify::Report;
 use crate::support::files::{self, WORKING_FOLDER};
@@ -89,6 +90,27 @@ impl Inputs {
         let folders = INCLUDE_OPTIONS.into_iter().flat_map(|option| flags::values_of(words, option));
         self.search_path.extend(folders.map(PathBuf::from));
         self.library_path.extend(flags::values_of(words, "-L").map(PathBuf::from));
+    }
+
+    pub fn add_missing(&mut self, errors: &[Problem]) {
+        self.others.extend(errors.iter().filter_map(|error| error.missing.as_deref()).cloned());
+    }
+
+    /// The `@file`s of the configuration. It need not be valid: one of them may be what it lacks.
+    pub(super) fn follow_flag_files(&mut self) {
+        let Some(root) = find_root() else { return };
+        let text = files::read_text(&root.join(FILE_NAME), 16).unwrap_or_default();
+        let mut pending = Vec::from_iter(toml::from_slice(&text).map(toml::Value::Table));
+        while let Some(value) = pending.pop() {
+            match value {
+                toml::Value::Table(table) => pending.extend(table.into_iter().map(|(_, value)| value)),
+                toml::Value::Array(values) => pending.extend(values),
+                toml::Value::String(text) => {
+                    self.others.extend(text.strip_prefix('@').map(|name| files::absolute(&root.join(name))))
+                }
+                _ => {}
+            }
+        }
     }
 
     pub fn add_report(&mut self, report: &Report) {
