@@ -4,6 +4,7 @@ use memchr::memmem;
 use object::{Architecture, Object as _, ObjectSection, ObjectSymbol, SectionKind};
 
 use crate::config::flags;
+use crate::syntax::has_extension;
 use crate::toolchain::Build;
 
 /// Parts of the names of the library functions that look at files, other programs, the clock or the system.
@@ -32,7 +33,8 @@ pub fn may_look_outside(build: &Build, objects: &[Vec<u8>]) -> bool {
     build.has_lto()
         || objects.iter().any(holds_a_suspect)
         || flags::values_of(&build.flags, "-l").any(|library| !STANDARD_LIBRARIES.contains(&library))
-        || build.flags.iter().any(|flag| [".a", ".o", ".so"].iter().any(|extension| flag.ends_with(extension)))
+        // Any other file may be code under any name, or a script that links some in.
+        || flags::named_files(&build.flags).any(|path| !has_extension(&path, &["h"]))
 }
 
 /// Whether the code holds the bytes of an instruction that reaches the system without the C library.

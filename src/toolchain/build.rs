@@ -88,7 +88,7 @@ impl Build<'_> {
     pub(super) fn arguments(&self) -> Vec<String> {
         let facts = &self.compiler.facts;
         let hides_sources = |flag: &str| {
-            ["-fdebug-prefix-map", "-gsplit-dwarf", "-g0", "-g1", "-gline-tables", "-gmlt"]
+            ["-fdebug-prefix-map", "-gsplit-dwarf", "-g0", "-g1", "-gline-tables", "-gmlt", "-MMD", "--write-user-dep"]
                 .iter()
                 .any(|prefix| flag.starts_with(prefix))
         };

@@ -41,6 +41,10 @@ pub struct Compiler {
     identities: Memo<Vec<String>, Digest>,
     /// The driver itself passes an option under which any comment may matter.
     pub(super) heeds_comments: bool,
+    /// The driver itself passes `-MMD`, so its list of headers leaves some out.
+    pub(super) hides_headers: bool,
+    /// Where the driver itself has `#include "..."` look.
+    pub(super) quoted_folders: Vec<PathBuf>,
     /// Where the linker is told to look for libraries.
     pub(super) library_folders: Vec<PathBuf>,
     pub(super) hints: Memo<PathBuf, Option<Arc<Hints>>>,
@@ -155,14 +159,22 @@ impl Compiler {
         let linker = linker_of(&facts);
         let files = plan.files(target, cache).into_iter().chain(linker_files(&facts));
         let is_c90 = !facts.compiler.is_clang() && facts.compiler.major() < 5;
+        let words = plan.words();
+        let has = |option: &str| words.iter().any(|word| word == option);
+        let lists_only_some = has("-MMD") || has("-dependency-file") && !has("-sys-header-deps");
         Ok(Self {
+            hides_headers: lists_only_some && !target.flags.iter().any(|flag| flag == "-MMD"),
+            quoted_folders: flags::values_of(&words, "-iquote")
+                .map(PathBuf::from)
+                .filter(|path| path.is_absolute())
+                .collect(),
             target: target.clone(),
             triple: plan.text.lines().find_map(|line| line.strip_prefix("Target: ")).unwrap_or_default().into(),
             identity: Key::new("toolchain").with_bytes(&digest).with_bytes(&linker).finish(),
             files: files.filter_map(|path| Input::new(Aspect::Content, &path)).collect(),
             identities: Memo::default(),
-            heeds_comments: is_c90 || heeds_comments(&plan.words()),
-            library_folders: flags::values_of(&plan.words(), "-L")
+            heeds_comments: is_c90 || heeds_comments(&words),
+            library_folders: flags::values_of(&words, "-L")
                 .map(|path| files::key(path.as_ref()).as_str().into())
                 .collect(),
             hints: Memo::default(),

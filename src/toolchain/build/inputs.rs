@@ -1,5 +1,7 @@
 //! Every file whose content, or absence, a compilation or a link depended on.
 
+use std::fs::File;
+use std::io::Read as _;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -41,6 +43,12 @@ struct Read<'a> {
 /// Each name in each folder.
 fn joined(folders: impl IntoIterator<Item = impl AsRef<Path>>, names: &[impl AsRef<Path>]) -> Vec<PathBuf> {
     folders.into_iter().flat_map(|folder| names.iter().map(move |name| folder.as_ref().join(name))).collect()
+}
+
+/// It only names its members, and GNU ld does not list those.
+fn is_thin_archive(path: &Path) -> bool {
+    let mut magic = [0; 8];
+    File::open(path).and_then(|mut file| file.read_exact(&mut magic)).is_ok() && magic == *b"!<thin>\n"
 }
 
 /// Gathers inputs. A path that cannot be named as text spoils the list.
@@ -95,7 +103,7 @@ impl Build<'_> {
                 || ["--sysroot", "-isysroot"].iter().any(|start| flag.starts_with(start))
                     && !self.compiler.target.flags.contains(flag)
         };
-        if !self.trail.is_kept() || self.flags.iter().any(is_untracked_flag) {
+        if !self.trail.is_kept() || self.compiler.hides_headers || self.flags.iter().any(is_untracked_flag) {
             return None;
         }
         let read: Vec<PathBuf> = listed.iter().map(|path| alias::resolve(path, copies).into()).collect();
@@ -176,6 +184,7 @@ impl Build<'_> {
         let all = distinct([&quoted[..], &bracketed].concat());
         let named = |options: &'static [&str]| options.iter().flat_map(|option| flags::values_of(&self.flags, option));
         list.add(Aspect::Presence, joined(named(&["-iquote"]), &quoted));
+        list.add(Aspect::Presence, joined(&self.compiler.quoted_folders, &quoted));
         list.add(Aspect::Presence, joined(named(&["-I"]).map(PathBuf::from).chain(search_path("CPATH")), &all));
         // gcc lists these by their real paths, so only the content shows that a link now leads elsewhere.
         list.add(Aspect::Content, joined(named(&["-isystem", "-idirafter"]), &all));
@@ -207,7 +216,9 @@ impl Build<'_> {
         let listed = distinct(listed.into_iter().filter(|path| !path.starts_with(self.folder)));
         list.pin_if_real(&listed);
         for path in listed.iter().map(|path| alias::resolve(path, None)) {
-            if path.is_absolute() {
+            if is_thin_archive(&path) {
+                return None;
+            } else if path.is_absolute() {
                 list.add(Aspect::Content, [&path]);
                 // Another library of this name may come to hide it.
                 let name = Path::new(path.file_name()?);

@@ -1,6 +1,6 @@
 //! Inputs that neither the compiler's list nor a plain look at the source shows.
 
-use super::{VERIFY, compilations, counting, notices};
+use super::{USES_HEADER, VERIFY, compilations, counting, notices};
 
 const PASTE: &str = "#define PASTE(a, b) a##b\n";
 
@@ -76,4 +76,45 @@ fn a_shared_library_of_the_compiler() {
     project.tool(&["gcc", "tools/as.c", "-Ltools", "-loption", "-Wl,-rpath,$ORIGIN", "-o", "tools/as"]);
     project.edit("cc", "$EXTRA", &format!("-B{}/", project.path("tools").display()));
     notices(&project, "", || library(1));
+}
+
+#[test]
+fn a_member_of_a_thin_archive() {
+    let project = counting("extern int x; /* .bss */\nint main(void) { return x; }").file("b.c", "int x;");
+    project.shell("sh -c 'gcc -c b.c && ar rcT libb.a b.o'");
+    notices(&project, "--flags '-L. -lb'", || {
+        project.write("b.c", "int x = 1;");
+        project.shell("gcc -c b.c");
+    });
+}
+
+#[test]
+fn a_header_that_mmd_would_leave_off_the_list() {
+    for (wrapper, flags) in [("gcc", "-MMD"), ("gcc -MMD", ""), ("clang -MMD", "")] {
+        let project = counting("#include <v.h>\nint x = V; /* .bss */").file("inc/v.h", "#include \"w.h\"");
+        project.edit("cc", "gcc", wrapper);
+        for (value, status) in [(0, 0), (1, 1)] {
+            project.write("inc/w.h", format!("#define V {value}"));
+            project.run(&format!("{VERIFY} --flags '{flags} -isystem inc'")).exits(status);
+        }
+    }
+}
+
+#[test]
+fn a_new_header_in_a_folder_that_a_wrapper_names() {
+    let project = counting(USES_HEADER).file("late/v.h", "#define V 0").file("early/notes", "");
+    project.edit("cc", "$EXTRA", &format!("-iquote {:?}", project.path("early")));
+    notices(&project, "--flags -Ilate", || project.write("early/v.h", "#define V 1"));
+}
+
+#[test]
+fn a_file_that_is_read_by_code_that_a_flag_links_in() {
+    let project = counting("/* varplace: run */\nint f(void);\nint main(void) { return f(); }");
+    let path = project.path("value");
+    project.write("b.c", format!("#include <stdio.h>\nint f(void) {{ return fgetc(fopen({path:?}, \"r\")) - '0'; }}"));
+    project.shell("gcc -shared -fPIC b.c -o libb.so.1");
+    for (value, status) in [("0", 0), ("1", 1)] {
+        project.write("value", value);
+        project.run(&format!("{VERIFY} --flags libb.so.1")).exits(status);
+    }
 }
