@@ -6,6 +6,7 @@ mod firmware;
 mod gone;
 mod identity;
 mod judge;
+mod partial;
 mod reason;
 mod rules;
 mod runs;
@@ -271,9 +272,12 @@ impl Checker<'_> {
                     .extend(left_out.is_empty().then(|| Problem::new(message).in_file(&example.source().key)));
             }
         }
-        self.check_rules(&survey.observations, &mut checked);
         let file = example.map(|example| &example.source().key);
-        firmware::check_budgets(&survey.observations, file, &mut checked);
+        // Rules and budgets speak of whole programs.
+        if example.is_none_or(|example| example.source().missing.is_none()) {
+            self.check_rules(&survey.observations, &mut checked);
+            firmware::check_budgets(&survey.observations, file, &mut checked);
+        }
         let warnings =
             survey.warnings(|observation| firmware::unacknowledged_warnings(observation, &checked.findings), file);
         checked.warnings.extend(warnings);
@@ -313,7 +317,12 @@ impl Checker<'_> {
         let compiled =
             observations.iter().filter(|observation| observation.took(&claim.source().key, branch) == Some(true));
         group_by(compiled.flat_map(|observation| {
-            self.judge_all(&claimed.demands, &self.evidence(claimed, claim.source(), observation, observations))
+            let evidence = self.evidence(claimed, claim.source(), observation, observations);
+            let mut outcomes = self.judge_all(&claimed.demands, &evidence);
+            if let Some(missing) = &claim.source().missing {
+                partial::doubt(&mut outcomes, missing, &evidence);
+            }
+            outcomes
         }))
     }
 
@@ -373,7 +382,8 @@ impl Checker<'_> {
                 );
                 if finding.worst().fails_run(self.strict) {
                     finding.excerpt = Some(source.excerpt(span.clone(), Some(line)));
-                    if finding.outcomes.iter().any(|outcome| self.refutes(outcome.verdict)) {
+                    if source.missing.is_none() && finding.outcomes.iter().any(|outcome| self.refutes(outcome.verdict))
+                    {
                         finding.correction = correction.clone();
                     }
                 }

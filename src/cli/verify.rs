@@ -110,8 +110,13 @@ impl Verify {
         let wants = Wants { runs_for_claims: !self.no_run, ..Wants::default() };
         let earlier = snapshots.as_ref().map(Snapshots::earlier_compilers).unwrap_or_default();
         let widener = Widener::new(session, &toolchains.compilers, !self.no_run, earlier);
+        // What is left of a program may do anything, so it is not run.
+        let salvager = session.surveyor(&toolchains.compilers, &session.levels, Wants::default(), &|_| ());
         let results = session.survey(&toolchains.compilers, examples, wants, |index, survey| {
             let example = &examples[index];
+            if let Some((rest, survey)) = salvager.salvage(example, &survey) {
+                return (checker.check(&survey, Some(&rest)), None);
+            }
             let claims = checker.claims(&survey, Some(example));
             let mut checked = checker.check_claims(&claims, &survey, Some(example));
             if let Some(context) = &widener.context(example, &checked) {
@@ -192,7 +197,7 @@ pub(super) fn conclude_rules(
     let is_complete = is_whole
         && session.targets == session.config.targets
         && problems.errors.is_empty()
-        && results.iter().all(|checked| checked.errors.is_empty());
+        && results.iter().all(|checked| checked.errors.is_empty() && checked.skipped.is_empty());
     checker.conclude_rules(
         results,
         is_whole && (is_complete || session.config.corpus.is_empty() && problems.errors.is_empty()),

@@ -21,18 +21,28 @@ pub fn merge(failures: Vec<(Problem, &Cell)>, all: &[Cell], source: &Source) -> 
     merged
 }
 
+/// The line of this source that the compiler's first error names, with the error.
+pub fn first_refusal(errors: &[Problem], source: &Source) -> Option<(u32, String)> {
+    let (_, line) = position(errors.first()?).filter(|(file, _)| *file == source.key)?;
+    Some((line, complaint(&errors[0]).into()))
+}
+
 /// A block that `--prose` only tried is no error if it does not build. It is skipped, with the first complaint.
 pub fn skip_if_tried(survey: &mut Survey, source: &Source) {
     let (Some(_), Some(line)) = (&source.completion, source.block_line) else { return };
     for problem in survey.errors.extract_if(.., |problem| problem.output.is_some()) {
-        let output = problem.output.as_deref().unwrap_or_default();
-        let first = output.lines().find_map(|line| Some(line.split_once("error: ")?.1)).or(output.lines().last());
         let place =
             position(&problem).filter(|(file, _)| *file == source.key).map(|(_, line)| format!("line {line}: "));
         let message = problem.message.replace("the file", "the block");
-        let reason = format!("{message}: {}{}", place.unwrap_or_default(), first.unwrap_or_default());
+        let reason = format!("{message}: {}{}", place.unwrap_or_default(), complaint(&problem));
         survey.skipped.push(Skipped { file: source.key.clone(), line, reason });
     }
+}
+
+fn complaint(problem: &Problem) -> &str {
+    let output = problem.output.as_deref().unwrap_or_default();
+    let first = output.lines().find_map(|line| Some(line.split_once("error: ")?.1));
+    first.or(output.lines().last()).unwrap_or_default()
 }
 
 /// The end of a message that does not hold for every cell.

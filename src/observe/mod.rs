@@ -10,6 +10,7 @@ mod levels;
 mod pointers;
 mod read;
 mod runs;
+mod salvage;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -83,6 +84,8 @@ pub struct Survey {
     pub observations: Vec<Observation>,
     pub errors: Vec<Problem>,
     pub skipped: Vec<Skipped>,
+    /// The line of the example that the compiler's first error names, with the error.
+    pub refusal: Option<(u32, String)>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -124,6 +127,7 @@ impl Surveyor<'_> {
         } else if let Err(problem) = self.build(example, &key, &mut survey) {
             survey.errors.push(problem.in_file(&example.source().key));
         }
+        survey.refusal = failures::first_refusal(&survey.errors, example.source());
         failures::skip_if_tried(&mut survey, example.source());
         survey
     }

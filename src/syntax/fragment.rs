@@ -1,6 +1,8 @@
 //! Completes a block of an article to a program. No line moves: text goes in beside the code, or after it.
 
 mod functions;
+mod guesses;
+mod leave_out;
 mod prelude;
 mod slips;
 mod tidy;
@@ -11,7 +13,10 @@ use anyhow::Result;
 use rustc_hash::FxHashSet;
 
 use super::{Source, Statement};
+use crate::model::Name;
 use functions::Plan;
+pub(super) use guesses::doubt_guessed_scopes;
+pub use leave_out::Missing;
 
 /// What `--prose` did to make a block compile.
 #[derive(Clone, Debug, Default)]
@@ -22,6 +27,8 @@ pub struct Completion {
     pub inserted: Vec<Range<usize>>,
     /// Each step, for the report.
     pub steps: Vec<String>,
+    /// The name and line of each variable that may have been meant as a local or as a global.
+    guessed: FxHashSet<(Name, u32)>,
 }
 
 impl Source {
@@ -76,7 +83,7 @@ impl Source {
             copied = *offset;
         }
         text.extend(&source.code.text[copied..]);
-        let completion = Some(Completion { prelude, inserted, steps: plan.steps });
+        let completion = Some(Completion { prelude, inserted, steps: plan.steps, guessed: plan.guessed });
         Ok(Self { completion, ..source.with_text(text)? })
     }
 

@@ -56,6 +56,7 @@ impl Annotated {
         }
         if reading.prose {
             super::prose::reread(&source, &mut marks);
+            super::fragment::doubt_guessed_scopes(&source, &mut marks);
         }
         marks.retain(|mark| mark.meaning != Comment::Ordinary);
         marks.shrink_to_fit();

@@ -28,7 +28,7 @@ use anyhow::{Result, ensure};
 pub use anchor::{Anchor, Aside};
 pub use code::Code;
 pub use declarator::{Declarator, Role, integer, is_declaration_word, looks_like_macro};
-pub use fragment::Completion;
+pub use fragment::{Completion, Missing};
 pub use index::Mention;
 pub use lex::{BYTE_ORDER_MARK, Kind as TokenKind, lex, raw_string, splice_length};
 pub use literal::{Encoding, Literal};
@@ -100,6 +100,8 @@ pub struct Source {
     pub block_line: Option<u32>,
     /// For a block that `--prose` tries to compile, what it added.
     pub completion: Option<Completion>,
+    /// What `--prose` took out of it, if it did not compile as a whole.
+    pub missing: Option<Missing>,
     index: std::sync::OnceLock<index::Index>,
     line_starts: Vec<usize>,
     line_marks: Vec<preprocessor::LineMark>,
@@ -138,6 +140,7 @@ impl Source {
             quoted_includes,
             block_line,
             completion: None,
+            missing: None,
             line_marks,
             encoding,
         };

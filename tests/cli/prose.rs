@@ -1,5 +1,6 @@
 //! `verify --prose`: tutorials checked as they were written.
 
+mod left_out;
 mod markdown;
 
 use crate::project::{Project, select, values};
@@ -257,4 +258,24 @@ fn an_unused_local_is_elided() {
     project.run(&format!("{VERIFY} a.c")).exits(1).says("even at O0");
     let document = project.run(&format!("{VERIFY} a.c --format json")).json();
     assert_eq!((lines_with(&document, "elided"), lines_with(&document, "failed")), ("3".into(), "4".into()));
+}
+
+#[test]
+fn a_comment_on_a_store_is_about_the_target() {
+    let source = r#"#include <stdlib.h>
+struct pair { int a, b; };
+int main(void)
+{
+    int n = 0, *block = malloc(8), *near = &n;
+    struct pair *both = malloc(sizeof *both);
+    *block = 30;  // 堆区
+    block[1] = 1; // on the heap
+    both->a = 2;  // heap
+    *near = 3;    // 栈区
+    *near = 4;    // 堆区
+    return 0;
+}
+"#;
+    let document = report("a.c", source, 1);
+    assert_eq!((lines_with(&document, "held"), lines_with(&document, "failed")), ("10 7 8 9".into(), "11".into()));
 }

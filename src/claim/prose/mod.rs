@@ -30,6 +30,8 @@ pub mod why {
     pub const COVER_TERM: &str = "its data segment may take in .bss or .rodata";
     pub const INITIALIZER: &str = "the literal only fills the array, and need not be stored";
     pub const ELSEWHERE: &str = "it names a place that is no standard section, nor the stack or the heap";
+    pub const SCOPE: &str = "nothing but the claim tells whether the fragment's variable is local or global";
+    pub const LEFT_OUT: &str = "it is about code that was left out, or a name which that code declares";
     pub const TWO_LINES: &str = "it could be about the line above or the line below";
 }
 
@@ -62,7 +64,7 @@ pub struct Variable {
     pub is_const: bool,
     /// The code declares it, assigns to it or prints it. Any other is meant only if it is named.
     pub is_subject: bool,
-    /// Whose address the code prints.
+    /// Whose address the code prints, or stores a constant at.
     pub printed: Option<Referent>,
 }
 
@@ -197,17 +199,24 @@ pub fn is_heading(body: &str) -> bool {
 pub fn calls_local(body: &str) -> Option<bool> {
     let words = words::words(body, &Beside::default());
     let is_asserted = |phrase: &&[Word]| !has(phrase, &[Class::Not, Class::Modal, Class::Contrast, Class::Condition]);
+    let starts_place = |at: usize| match &words[at..] {
+        [
+            Word::Known(Class::Global),
+            Word::Known(Class::Pause),
+            Word::Known(Class::Filler),
+            Word::Known(Class::Pause),
+            rest @ ..,
+        ]
+        | [Word::Known(Class::Global), Word::Known(Class::Or), rest @ ..]
+        | [Word::Known(Class::Global), rest @ ..] => {
+            rest.iter().find(|word| !word.is(&[Class::Filler])).is_some_and(Word::is_place)
+        }
+        _ => false,
+    };
+    // In 全局（静态）初始化区 and "global/static area", the word names the place and not the scope.
+    let words: Vec<Word> = (0..words.len()).filter(|&at| !starts_place(at)).map(|at| words[at].clone()).collect();
     let mut asserted = words.split(|word| word.is(&[Class::Pause])).filter(is_asserted).flatten();
     asserted.find(|word| word.is(&[Class::Local, Class::Global])).map(|word| word.is(&[Class::Local]))
-}
-
-/// Whether a comment puts something on the stack, or else only in other places.
-pub fn puts_on_stack(body: &str) -> Option<bool> {
-    let words = words::words(body, &Beside::default());
-    let sayings = sayings::sayings(&words[..words.len().min(MOST_WORDS)], &Beside::default()).ok()?;
-    let on_stack = |saying: &sayings::Saying| saying.area() == referent::Area::Stack;
-    let telling = sayings.iter().filter(|saying| saying.places.is_some() && (on_stack(saying) || !saying.is_negated()));
-    telling.map(|saying| on_stack(saying) && !saying.is_negated()).max()
 }
 
 /// Whether a name shows that the program has a stack or a heap of its own.

@@ -45,6 +45,11 @@ pub fn referent(saying: &Saying, variable: &Variable, beside: &Beside) -> Result
     {
         return Err(why::NO_SUBJECT);
     }
+    // "On the stack", beside `*top = 0`, tells what the code does.
+    let is_store = beside.code == Code::Assignment && variable.printed.is_some();
+    if is_store && (!saying.is_known || saying.is_everyday && saying.area() != Area::Heap) {
+        return Err(why::PURPOSE);
+    }
     let own_area = if variable.is_static { Area::Static } else { Area::Stack };
     let names_own_place = !saying.names.is_empty() && role == Role::Unsaid && saying.area() == own_area;
     let referent = match (variable.shape, variable.printed) {

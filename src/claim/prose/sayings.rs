@@ -62,9 +62,12 @@ pub fn sayings(words: &[Word], beside: &Beside) -> Result<Vec<Saying>, Why> {
             // In "return address, on the stack" the subject is something else.
             is_hedged |=
                 sayings.is_empty() && phrase[phrase.len() - 1].is(&[Topic]) && names.is_empty() && !is_borne_out;
+            let is_bare = names.is_empty() && role == Role::Unsaid;
+            // In "p points to an int, takes 4 bytes" the size may be the target's.
+            let is_unsure = has(phrase, &[Hedge]) || is_bare && has(words, &[PointsTo, PointerTo]);
             match sayings.last_mut() {
-                Some(last) if size.is_some() && names.is_empty() && role == Role::Unsaid => last.size = size,
-                _ if size.is_some() && has(phrase, &[Takes]) && !has(phrase, &[Hedge]) => {
+                Some(last) if size.is_some() && is_bare => last.size = size,
+                _ if size.is_some() && has(phrase, &[Takes]) && !is_unsure => {
                     sayings.push(Saying { names, role, size, is_plain: true, ..Saying::default() })
                 }
                 _ if has(phrase, &[Takes]) && has(phrase, &[Bytes]) => refusal = refusal.or(Some(why::NO_SUBJECT)),

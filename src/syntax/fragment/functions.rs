@@ -2,7 +2,8 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::claim::prose::{calls_local, puts_on_stack};
+use crate::claim::prose::calls_local;
+use crate::model::Name;
 use crate::syntax::prose::trailing_comment;
 use crate::syntax::statement::starts_declaration;
 use crate::syntax::{Form, Mention, Role, Source, Statement, looks_like_macro};
@@ -23,6 +24,7 @@ enum Scope {
 pub struct Plan {
     pub insertions: Vec<(usize, String)>,
     pub steps: Vec<String>,
+    pub guessed: FxHashSet<(Name, u32)>,
     /// The functions for `main` to call.
     calls: Vec<String>,
 }
@@ -33,10 +35,17 @@ impl Plan {
         let has_functions = source.statements.iter().any(Statement::is_function);
         let all: Vec<usize> = (0..source.statements.len()).collect();
         for run in all.split(|&index| !source.statements[index].at_file_scope()) {
-            let scopes = scopes(source, run, has_functions);
-            let Some(needy) = scopes.iter().position(|&scope| scope == Scope::Function) else { continue };
+            let scopes = scopes(source, run);
+            let needy = scopes.iter().position(|&scope| scope == Scope::Function);
+            // Among whole functions and nothing else, a declaration is plainly global.
+            if needy.is_some() || !has_functions {
+                let open = run.iter().zip(&scopes).filter(|(_, scope)| **scope == Scope::Either);
+                self.guessed.extend(open.flat_map(|(&index, _)| variables_of_either_scope(source, index)));
+            }
+            let Some(needy) = needy else { continue };
             // With no function in sight, the declarations that lead up to a statement are local too.
-            let leading = scopes[..needy].iter().rev().take_while(|&&scope| scope == Scope::Either && !has_functions);
+            let is_led_up_to = !has_functions && needs_function(source, &source.statements[run[needy]]);
+            let leading = scopes[..needy].iter().rev().take_while(|&&scope| scope == Scope::Either && is_led_up_to);
             let first = needy - leading.count();
             let (code, last) = (&source.code, run[run.len() - 1]);
             let mut start = source.statements[run[first]].tokens.start;
@@ -87,13 +96,20 @@ impl Plan {
     }
 }
 
-/// The scope of each of some statements that stand outside any function.
-fn scopes(source: &Source, run: &[usize], has_functions: bool) -> Vec<Scope> {
-    let said_by = |comment: usize| {
-        let body = source.comment_body(comment);
-        // Beside whole functions, "on the stack" may be a false claim about a global.
-        calls_local(&body).or(puts_on_stack(&body).filter(|&on_stack| !on_stack || !has_functions))
-    };
+/// The name and line of each variable of a statement whose storage turns on whether it stands in a function.
+fn variables_of_either_scope(source: &Source, index: usize) -> Vec<(Name, u32)> {
+    let (code, statement) = (&source.code, &source.statements[index]);
+    let is_open = is_definition(source, statement)
+        && !statement.specifiers.is_static
+        && code.open_at(0, statement.tokens.start).is_empty();
+    let variables = statement.declarators.iter().filter(|declarator| is_open && declarator.role == Role::Variable);
+    variables.map(|variable| (code.word(variable.name).into(), source.first_line(index))).collect()
+}
+
+/// The scope of each of some statements that stand outside any function. The place that a comment claims has no say,
+/// or the claim would prove itself.
+fn scopes(source: &Source, run: &[usize]) -> Vec<Scope> {
+    let said_by = |comment: usize| calls_local(&source.comment_body(comment));
     // Of a declaration with no comment, the line that prints its address may tell.
     let said_of_use = |statement: &Statement, from: usize| {
         let name = source.code.word(statement.declarators.first()?.name);
@@ -130,7 +146,7 @@ fn scopes(source: &Source, run: &[usize], has_functions: bool) -> Vec<Scope> {
 }
 
 /// Whether C allows it only in a function: it is no declaration, or its initial value is computed.
-fn needs_function(source: &Source, statement: &Statement) -> bool {
+pub fn needs_function(source: &Source, statement: &Statement) -> bool {
     let (code, start) = (&source.code, statement.tokens.start);
     let is_computed = |token: usize| {
         let is_call = code.is(token + 1, b'(') && code.word(token) != "sizeof" && !looks_like_macro(code.word(token));

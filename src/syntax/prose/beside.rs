@@ -141,12 +141,22 @@ fn assigned(source: &Source, statement: usize, assignment: &Assignment) -> Optio
     let (code, left) = (&source.code, assignment.left.clone());
     let value =
         if code.is(left.end, b'=') { value_of(source, left.end + 1..assignment.whole.end) } else { Value::Other };
+    let is_name = |token: usize| code.is_identifier(token);
     let name = code.spelling(left.clone()).into();
     match source.visible_declaration(code.word(left.start), statement).filter(|_| left.len() == 1) {
         Some(mention) => {
             let variable = declared(source, &source.statements[mention.statement], source.declarator(mention));
             let is_pointer = matches!(value, Value::Heap | Value::Stack | Value::Literal);
             Some(Variable { name, value, shape: if is_pointer { Shape::Pointer } else { variable.shape }, ..variable })
+        }
+        None if value != Value::Literal && !(left.end..assignment.whole.end).any(is_name) => {
+            // In `*p = 30`, `p[i] = 30` and `p->n = 30`, only the target has a place.
+            let steps: Vec<&str> = code.outermost(left.clone()).map(|at| code.word(at)).collect();
+            let (["*", pointer] | [pointer, "["] | [pointer, "->", _]) = steps[..] else {
+                return None;
+            };
+            let pointer = in_scope(source, pointer, statement).filter(|variable| variable.shape == Shape::Pointer)?;
+            Some(Variable { printed: Some(Referent::Pointee), ..pointer })
         }
         // Of a member or an element, only the value shows what it is.
         None => matches!(value, Value::Heap | Value::Stack | Value::Literal).then_some(Variable {

@@ -67,7 +67,9 @@ impl Reader<'_> {
         // The report quotes the line that has the place.
         let quoted = bodies.iter().position(|body| prose::read(body, &beside) != Reading::Ordinary).unwrap_or(0);
         let is_on_free = matches!(&source.statements[anchor.statements()], [only] if is_free(source, only));
-        let has_subject = !matches!(beside.code, Code::Print | Code::Other);
+        // The strict grammar knows no subject for a printed address, and another one for `p->n = 0`.
+        let is_indirect = beside.code == Code::Print || beside.variables.iter().any(|own| own.printed.is_some());
+        let has_subject = !is_indirect && beside.code != Code::Other;
         let (first, mut further) = (passage[0].comment, Vec::new());
         for (index, mark) in passage.iter_mut().enumerate() {
             let is_strict = |claim: &Claim| !prose::parsed_by_accident(claim, |_| false);
@@ -76,9 +78,8 @@ impl Reader<'_> {
                     if source.stands_alone(first) {
                         further = self.rest_of_group(mark.comment, &text, &anchor, &beside);
                     }
-                    let is_same = |strict: &Claim| {
-                        is_strict(strict) && strict.terms().eq(claim.terms()) && beside.code != Code::Print
-                    };
+                    let is_same =
+                        |strict: &Claim| is_strict(strict) && strict.terms().eq(claim.terms()) && !is_indirect;
                     if matches!(earlier, Comment::Claim { claim, .. } if is_same(claim) && anchor == mark.anchor) {
                         continue;
                     }

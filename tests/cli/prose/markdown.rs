@@ -64,7 +64,7 @@ void make(void) {
 ```c
 int total = 1;      // global, in the data segment
 ...
-int x = 10;
+int x = 10;         // local
 int *p = &x;        // points to the stack
 int later;          // global, in the BSS
 for (int i = 0; i < 2; i++) {
@@ -110,7 +110,7 @@ fn completion_makes_no_false_claim_true() {
 
 #[test]
 fn a_block_that_does_not_compile_is_skipped_with_its_first_error() {
-    let article = "```c\nint fine; // in bss\n```\n\n```cpp\nint n; // in bss\nint m = missing;\nclass C {};\n```\n";
+    let article = "```c\nint fine; // in bss\n```\n\n```cpp\nint n; // in bss\ntypedef missing m;\n```\n";
     let document = report("a.md", article, 0);
     assert_eq!(lines_with(&document, "held"), "2");
     let reason = values(&document, "skipped", &[], "reason");
@@ -133,7 +133,7 @@ int main() {
 prints: 1
 ```
 ```c
-char s[] = "a；";  // on the stack
+char s[] = "a；";  // local, on the stack
 s = "b";           // error: an array cannot be assigned
 char *s = "c";     // points to .rodata
 ```
@@ -169,15 +169,27 @@ fn a_lone_static_gets_a_verdict_where_the_compiler_drops_it() {
 }
 
 #[test]
-fn completion_keeps_a_global_out_of_the_function() {
+fn a_claimed_place_never_chooses_the_scope() {
     let blocks = [
+        "puts(\"\");\nint n = 5; // in the data segment",
+        "puts(\"\");\nint n = 5; // 全局（静态）初始化区",
+        "puts(\"\");\nint n = 5; // 全局/静态区",
         "int n = 5; // not on the stack\nn++;",
         "int n = 5;\nprintf(\"%p\", &n); // in the data segment",
         "int n; // unlike a local, it lasts; stored in bss\nn++;",
         "int n; // auto-initialized to 0, in bss\nn++;",
+        "int m = 1;\nint n = 5; // on the stack",
+        "int n = 5;\nint *p = &n; // points to the stack",
+        "int n = 5; n++;\nint *p = &n; // points to the data segment",
     ];
-    let article = blocks.map(|code| format!("```c\n{code}\n```\n")).concat();
-    assert_eq!(lines_with(&report("a.md", &article, 0), "held"), "10 14 2 7");
+    // In these, the code or a word of scope decides.
+    let plain = "```c\nint g = 1; // data segment\nint n = 1; // local, on the stack\n```\n\
+                 ```c\nint i = 0; // on the stack\nwhile (i++ < 1) {\n  int n = i; // data segment\n}\n```\n";
+    let article = plain.to_owned() + &blocks.map(|code| format!("```c\n{code}\n```\n")).concat();
+    let document = report("a.md", &article, 1);
+    assert_eq!((lines_with(&document, "held"), lines_with(&document, "failed")), ("2 3 6".into(), "8".into()));
+    assert_eq!(values(&document, "unread", &[], "line"), "13 17 21 24 29 32 36 41 45 49");
+    assert!(values(&document, "unread", &[], "reason").contains("local or global"));
 }
 
 #[test]
