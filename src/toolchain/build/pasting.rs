@@ -8,7 +8,8 @@ const WORDS: [&str; 6] =
 /// The tokens of a text that are a part of one of those words, but not the whole.
 pub fn pieces_in(text: &[u8]) -> Vec<String> {
     let lexed = lex(text);
-    let tokens = lexed.tokens.iter().chain(lexed.preprocessor_lines.iter().flat_map(|line| &line.tokens));
+    // The name of a directive, such as `include`, cannot be pasted.
+    let tokens = lexed.tokens.iter().chain(lexed.preprocessor_lines.iter().flat_map(|line| line.tokens.iter().skip(1)));
     let is_piece = |token: &&str| WORDS.iter().any(|word| word.contains(token)) && !WORDS.contains(token);
     let mut pieces: Vec<&str> = tokens.flat_map(|token| str::from_utf8(&text[token.span()])).filter(is_piece).collect();
     pieces.sort();

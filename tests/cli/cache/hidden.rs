@@ -22,7 +22,7 @@ fn a_word_that_is_pasted_or_spliced_together() {
 
 #[test]
 fn other_pasting_and_other_assembly_are_kept() {
-    let source = "#include <math.h>\n#include <time.h>\nint PASTE(x, y);\n__asm__(\"nop\");\nint x = 0; /* .bss */";
+    let source = "#include <link.h>\n#include <math.h>\nint PASTE(a, s);\n__asm__(\"nop\");\nint x = 0; /* .bss */";
     let project = counting(&format!("{PASTE}{source}"));
     notices(&project, "", || project.edit("a.c", "= 0", "= 1"));
 }
