@@ -219,3 +219,18 @@ int main(int c, char **v) {
 }";
     crate::project::all_hold(source, "--target m64 --level O2");
 }
+
+#[test]
+fn an_argument_on_the_stack_is_found_from_a_realigned_frame() {
+    let source = "struct record { int a, b, c; };
+void show(const void *);
+void f(int n,
+       struct record passed) /* passed: stack */
+{
+    int wide[40] __attribute__((aligned(64)));
+    show(&n);
+    show(&passed);
+    show(wide);
+}";
+    Project::with_source(source).run("verify a.c --strict --target m32 --level O1,O2,Os").exits(0);
+}

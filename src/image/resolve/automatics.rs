@@ -33,10 +33,12 @@ impl<'a> Resolver<'a> {
             let is_frame = |(register, over): &(u16, _)| {
                 host.code_starts.iter().any(|&start| self.frames().is_frame_register(start, *register, over))
             };
+            // What holds a parameter for all of a call is its own, though x86's gcc may name any register as its base.
+            let is_passed_in_memory = record.kind == Kind::Parameter && location.is_fixed;
             // clang describes no borrowed memory, and reaches a realigned frame through a register of its choice.
             all.on_stack = all.on_stack
                 || location.on_stack && !self.borrows_slot(record, entry, host)
-                || self.unit(entry).is_clang() && !location.based.is_empty()
+                || (is_passed_in_memory || self.unit(entry).is_clang()) && !location.based.is_empty()
                 || owns_any_memory && (location.indirect || !location.based.is_empty())
                 || location.based.iter().any(is_frame);
             all.in_register |= location.in_register;
