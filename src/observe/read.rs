@@ -130,7 +130,9 @@ impl<'a> Reader<'a> {
             return Ok(Occurrence::place_all(&all, std::iter::repeat(Storage::unknown(Doubt::NoObjectCode)), None));
         };
         let (build, scope) = (&own.objects.build, own.objects.scope());
-        let strings = Strings::new(&references.strings, self.image, &scope, self.files, encoding);
+        // When it optimises, clang may give the load of an address no line, so that it seems part of the line before.
+        let has_exact_lines = !(build.compiler.is_clang() && build.level.is_optimized());
+        let strings = Strings::new(&references.strings, self.image, &scope, self.files, encoding, has_exact_lines);
         if preprocessed.is_none() && all.iter().any(|literal| strings.needs_expansion(literal)) {
             preprocessed = Some(own.objects.preprocess()?);
         }

@@ -223,3 +223,16 @@ int main(void) { return 0; }"#;
         assert_eq!(all_hold(&text, "--target m64 --level O0,O2")["summary"]["claims"], 3);
     }
 }
+
+#[test]
+fn a_load_that_clang_gives_no_line_is_not_the_previous_lines() {
+    let source = r#"void show(int, const char *);
+volatile long sink;
+void f(void) {
+    sink = __builtin_strlen("one text"); /* optimized-out string */
+    sink = sizeof "one text";            /* optimized-out string */
+    show(1, "one text");                 /* .rodata string */
+    show(2, "one text");                 /* .rodata string */
+}"#;
+    all_hold(source, "--strict --target m64 --level Os,O2 --cc m64=clang");
+}

@@ -50,7 +50,8 @@ pub struct Strings<'a> {
     spellers: FxHashMap<Vec<u8>, Vec<(Line<'a>, u32)>>,
     /// The words of the code and of the macros, from which `#` or a macro can make a literal.
     words: FxHashSet<&'a [u8]>,
-    lines: Lines<'a>,
+    /// `None` if the line table cannot be trusted with single instructions.
+    lines: Option<Lines<'a>>,
     sources: &'a [Arc<Annotated>],
     encoding: Encoding,
     has_cfstrings: bool,
@@ -121,6 +122,7 @@ impl<'a> Strings<'a> {
         scope: &'a Scope,
         sources: &'a [Arc<Annotated>],
         encoding: Encoding,
+        has_exact_lines: bool,
     ) -> Self {
         let constants =
             stored.iter().map(|string| (trimmed(&string.bytes), Constant { string, lines: OnceCell::new() }));
@@ -128,7 +130,7 @@ impl<'a> Strings<'a> {
             constants: group_by(constants).into_iter().collect(),
             spellers: FxHashMap::default(),
             words: FxHashSet::default(),
-            lines: Lines::new(image, scope, sources),
+            lines: has_exact_lines.then(|| Lines::new(image, scope, sources)),
             sources,
             encoding,
             has_cfstrings: image.has_cfstrings(),
@@ -238,8 +240,9 @@ impl<'a> Strings<'a> {
     }
 
     fn is_used_on_lines(&self, at: &Occurrence<'a>, constant: &Constant<'a>) -> bool {
+        let Some(lines) = &self.lines else { return false };
         let (((file, first), last), used) =
-            (at.lines(), constant.lines.get_or_init(|| self.lines.of(&constant.string.uses)));
+            (at.lines(), constant.lines.get_or_init(|| lines.of(&constant.string.uses)));
         (first..=last).any(|line| used.contains(&(file, line)))
     }
 
