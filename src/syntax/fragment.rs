@@ -10,11 +10,11 @@ mod tidy;
 use std::ops::Range;
 
 use anyhow::Result;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Source, Statement};
 use crate::model::Name;
-use functions::Plan;
+use functions::{Plan, Scope};
 pub(super) use guesses::doubt_guessed_scopes;
 pub use leave_out::Missing;
 
@@ -28,7 +28,7 @@ pub struct Completion {
     /// Each step, for the report.
     pub steps: Vec<String>,
     /// The name and line of each variable that may have been meant as a local or as a global.
-    guessed: FxHashSet<(Name, u32)>,
+    guessed: FxHashMap<(Name, u32), Scope>,
 }
 
 impl Source {

@@ -7,7 +7,7 @@ mod sayings;
 mod vocabulary;
 mod words;
 
-use super::{Claim, Referent, Term};
+use super::{Claim, Referent, Term, Wanted};
 use crate::model::Name;
 use vocabulary::{Class, VOCABULARY};
 use words::{Word, has};
@@ -30,7 +30,7 @@ pub mod why {
     pub const COVER_TERM: &str = "its data segment may take in .bss or .rodata";
     pub const INITIALIZER: &str = "the literal only fills the array, and need not be stored";
     pub const ELSEWHERE: &str = "it names a place that is no standard section, nor the stack or the heap";
-    pub const SCOPE: &str = "nothing but the claim tells whether the fragment's variable is local or global";
+    pub const SCOPE: &str = "the fragment does not settle whether its variable is local or global";
     pub const LEFT_OUT: &str = "it is about code that was left out, or a name which that code declares";
     pub const TWO_LINES: &str = "it could be about the line above or the line below";
 }
@@ -199,24 +199,24 @@ pub fn is_heading(body: &str) -> bool {
 pub fn calls_local(body: &str) -> Option<bool> {
     let words = words::words(body, &Beside::default());
     let is_asserted = |phrase: &&[Word]| !has(phrase, &[Class::Not, Class::Modal, Class::Contrast, Class::Condition]);
-    let starts_place = |at: usize| match &words[at..] {
-        [
-            Word::Known(Class::Global),
-            Word::Known(Class::Pause),
-            Word::Known(Class::Filler),
-            Word::Known(Class::Pause),
-            rest @ ..,
-        ]
-        | [Word::Known(Class::Global), Word::Known(Class::Or), rest @ ..]
-        | [Word::Known(Class::Global), rest @ ..] => {
-            rest.iter().find(|word| !word.is(&[Class::Filler])).is_some_and(Word::is_place)
-        }
-        _ => false,
-    };
-    // In 全局（静态）初始化区 and "global/static area", the word names the place and not the scope.
-    let words: Vec<Word> = (0..words.len()).filter(|&at| !starts_place(at)).map(|at| words[at].clone()).collect();
+    let words: Vec<Word> =
+        (0..words.len()).filter(|&at| !is_no_scope(&words, at)).map(|at| words[at].clone()).collect();
     let mut asserted = words.split(|word| word.is(&[Class::Pause])).filter(is_asserted).flatten();
     asserted.find(|word| word.is(&[Class::Local, Class::Global])).map(|word| word.is(&[Class::Local]))
+}
+
+/// Whether "local" or "global" belongs to a place or a target: "in the local frame", "global/static area", 全局（静态）区.
+fn is_no_scope(words: &[Word], at: usize) -> bool {
+    let previous = words[..at].iter().rfind(|word| !word.is(&[Class::Filler]));
+    let is_led = previous.is_some_and(|word| word.is(&[Class::Preposition, Class::PointsTo, Class::PointerTo]));
+    let mut rest = words[at + 1..].iter().filter(|word| !word.is(&[Class::Filler, Class::Or, Class::And]));
+    let starts_place = match [rest.next(), rest.next(), rest.next()] {
+        [Some(Word::Known(Class::Pause)), Some(Word::Place { wanted: Wanted::StaticStorage, .. }), _] => true,
+        [Some(Word::Known(Class::Pause)), Some(Word::Known(Class::Pause)), next] | [next, ..] => {
+            next.is_some_and(Word::is_place)
+        }
+    };
+    words[at].is(&[Class::Local]) && is_led || words[at].is(&[Class::Global]) && (is_led || starts_place)
 }
 
 /// Whether a name shows that the program has a stack or a heap of its own.

@@ -1,6 +1,6 @@
 //! Puts a fragment's loose statements into functions, and has its functions called.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::claim::prose::calls_local;
 use crate::model::Name;
@@ -12,11 +12,13 @@ use crate::syntax::{Form, Mention, Role, Source, Statement, looks_like_macro};
 const FURTHEST_USE: usize = 64;
 
 /// Where a statement outside any function has to stand.
-#[derive(Clone, Copy, PartialEq)]
-enum Scope {
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Scope {
     Function,
     File,
     Either,
+    /// It is called global, but C allows it only in a function.
+    Neither,
 }
 
 /// The insertions that complete a block.
@@ -24,7 +26,7 @@ enum Scope {
 pub struct Plan {
     pub insertions: Vec<(usize, String)>,
     pub steps: Vec<String>,
-    pub guessed: FxHashSet<(Name, u32)>,
+    pub guessed: FxHashMap<(Name, u32), Scope>,
     /// The functions for `main` to call.
     calls: Vec<String>,
 }
@@ -36,11 +38,15 @@ impl Plan {
         let all: Vec<usize> = (0..source.statements.len()).collect();
         for run in all.split(|&index| !source.statements[index].at_file_scope()) {
             let scopes = scopes(source, run);
-            let needy = scopes.iter().position(|&scope| scope == Scope::Function);
+            let needy = scopes.iter().position(|scope| matches!(scope, Scope::Function | Scope::Neither));
             // Among whole functions and nothing else, a declaration is plainly global.
             if needy.is_some() || !has_functions {
-                let open = run.iter().zip(&scopes).filter(|(_, scope)| **scope == Scope::Either);
-                self.guessed.extend(open.flat_map(|(&index, _)| variables_of_either_scope(source, index)));
+                for (&index, &scope) in run.iter().zip(&scopes) {
+                    if matches!(scope, Scope::Either | Scope::Neither) {
+                        self.guessed
+                            .extend(variables_of_either_scope(source, index).into_iter().map(|key| (key, scope)));
+                    }
+                }
             }
             let Some(needy) = needy else { continue };
             // With no function in sight, the declarations that lead up to a statement are local too.
@@ -130,11 +136,9 @@ fn scopes(source: &Source, run: &[usize]) -> Vec<Scope> {
         }
         previous_line = source.last_line(index);
         let is_variable = statement.declarators.iter().any(|declarator| declarator.role == Role::Variable);
-        match trailing_comment(source, previous_line)
-            .and_then(said_by)
-            .or(heading)
-            .or_else(|| said_of_use(statement, index - run[0]))
-        {
+        let said = trailing_comment(source, previous_line).and_then(said_by).or(heading);
+        match said.or_else(|| said_of_use(statement, index - run[0])) {
+            _ if said == Some(false) && needs_function(source, statement) => Scope::Neither,
             _ if needs_function(source, statement) => Scope::Function,
             _ if !is_variable || statement.specifiers.is_static || statement.specifiers.is_extern => Scope::Either,
             Some(true) => Scope::Function,

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::functions::Scope;
 use crate::claim::prose::why;
 use crate::claim::{Claim, Comment, Hint, Places, Referent, Term, Wanted, root_of};
 use crate::syntax::{Mark, Mention, Source};
@@ -11,6 +12,8 @@ use crate::syntax::{Mark, Mention, Source};
 struct Guess {
     is_global: bool,
     is_const: bool,
+    /// Its comment and its code disagree, so neither choice is to be trusted.
+    is_disputed: bool,
 }
 
 impl Guess {
@@ -23,7 +26,11 @@ impl Guess {
             _ => *wanted == Wanted::StaticStorage,
         };
         let (local, fixed) = (places.any_of.iter().any(is_local), places.any_of.iter().any(is_static));
-        if self.is_global == places.negated { fixed } else { local }
+        match self.is_global == places.negated {
+            _ if self.is_disputed => fixed || local,
+            true => fixed,
+            false => local,
+        }
     }
 }
 
@@ -31,7 +38,8 @@ pub fn doubt_guessed_scopes(source: &Source, marks: &mut [Mark]) {
     let Some(guessed) = source.completion.as_ref().map(|completion| &completion.guessed) else { return };
     let code = &source.code;
     let guess = |name: &str, Mention { statement, .. }: Mention| {
-        guessed.contains(&(name.into(), source.first_line(statement))).then(|| Guess {
+        guessed.get(&(name.into(), source.first_line(statement))).map(|&scope| Guess {
+            is_disputed: scope == Scope::Neither,
             is_global: source.statements[statement].at_file_scope(),
             is_const: source.mentions(statement, "const"),
         })
@@ -43,7 +51,7 @@ pub fn doubt_guessed_scopes(source: &Source, marks: &mut [Mark]) {
         guess(name, mention).filter(|_| addressed.contains(name) || source.declarator(mention).has_brackets)
     };
     let targets: FxHashSet<Guess> = guessed
-        .iter()
+        .keys()
         .flat_map(|(name, _)| source.declarations_of(name).iter().filter_map(|&mention| target(name, mention)))
         .collect();
     let is_doubtful = |mark: &Mark, claim: &Claim| {

@@ -181,6 +181,11 @@ fn a_claimed_place_never_chooses_the_scope() {
         "int m = 1;\nint n = 5; // on the stack",
         "int n = 5;\nint *p = &n; // points to the stack",
         "int n = 5; n++;\nint *p = &n; // points to the data segment",
+        "puts(\"\");\nint n = 5; // global and static area",
+        "puts(\"\");\nint n = 5; // 全局、静态区",
+        "int n = 5; // in the local stack frame",
+        "int n = rand(); // global, in the data segment",
+        "int n = rand(); // global, on the stack",
     ];
     // In these, the code or a word of scope decides.
     let plain = "```c\nint g = 1; // data segment\nint n = 1; // local, on the stack\n```\n\
@@ -188,7 +193,7 @@ fn a_claimed_place_never_chooses_the_scope() {
     let article = plain.to_owned() + &blocks.map(|code| format!("```c\n{code}\n```\n")).concat();
     let document = report("a.md", &article, 1);
     assert_eq!((lines_with(&document, "held"), lines_with(&document, "failed")), ("2 3 6".into(), "8".into()));
-    assert_eq!(values(&document, "unread", &[], "line"), "13 17 21 24 29 32 36 41 45 49");
+    assert_eq!(values(&document, "unread", &[], "line"), "13 17 21 24 29 32 36 41 45 49 53 57 60 63 66");
     assert!(values(&document, "unread", &[], "reason").contains("local or global"));
 }
 
