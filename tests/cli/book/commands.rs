@@ -112,7 +112,7 @@ const WITH_HEADERS: &str = "#include \"../limits.h\"\n#include <board/pins.h>\n#
     int levels[MOST + PIN];\t/* .bss */\n\ndouble other(void);\n\ndouble root(void) { return sqrt(other()); }";
 
 const NOTES: &str = "!!! tip \"Try it\"\n\n    Some advice.\n\n    ```\n    char *p = malloc(4); // on the heap\n    puts(p);\n    ```\n\n\
-    ```c\nwidget w; // on the stack\n```\n";
+    ```c\nwidget w; // local, on the stack\n```\n";
 
 #[test]
 fn a_fragment_is_listed_with_what_completes_it() {
@@ -123,7 +123,7 @@ fn a_fragment_is_listed_with_what_completes_it() {
     let copied = copy(browser, &project, "book/notes.html");
     assert!(assert_agree(&copied, &follow(&copied)) > 1);
     assert!(browser.shown(".added").contains("<stdlib.h>"));
-    assert_eq!(browser.shown(".prose > :is(h6, p), pre"), "Try it|Some advice.|widget w; // on the stack");
+    assert_eq!(browser.shown(".prose > :is(h6, p), pre"), "Try it|Some advice.|widget w; // local, on the stack");
 }
 
 #[test]
