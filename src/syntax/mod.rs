@@ -31,7 +31,7 @@ pub use declarator::{Declarator, Role, integer, is_declaration_word, looks_like_
 pub use fragment::{Completion, Missing};
 pub use index::Mention;
 pub use lex::{BYTE_ORDER_MARK, Kind as TokenKind, lex, raw_string, splice_length};
-pub use literal::{Encoding, Literal};
+pub use literal::{Encoding, Literal, narrow_text};
 pub use markdown::{Article, PassedOver, plain_markdown};
 pub use marks::{Annotated, Mark, Reading};
 pub use preprocessed::Preprocessed;

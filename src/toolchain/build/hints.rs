@@ -9,13 +9,13 @@ use super::pasting;
 use crate::support::files;
 use crate::support::interrupt::scratch_folder_of;
 use crate::syntax::{
-    HEEDS_COMMENTS, Include, LARGEST_SOURCE_MIB, TokenKind, includes, lex, splice_length, uncommented,
+    HEEDS_COMMENTS, Include, LARGEST_SOURCE_MIB, TokenKind, includes, lex, narrow_text, splice_length, uncommented,
 };
 
 /// Words that make a compilation depend on the clock, or on files that the compiler does not list.
 const UNTRACKED_MACROS: [&str; 4] = ["__DATE__", "__TIME__", "__TIMESTAMP__", "__has_embed"];
-/// The same for the assembler, which takes them in either case.
-const UNTRACKED_DIRECTIVES: [&str; 2] = [".incbin", ".include"];
+/// The same for the assembler, which takes them in either case. Its own macros could spell the first two.
+const UNTRACKED_DIRECTIVES: [&str; 4] = [".incbin", ".include", ".macro", ".irp"];
 
 pub struct Hints {
     pub includes: Vec<Include>,
@@ -43,8 +43,7 @@ pub fn is_untracked(text: &[u8]) -> bool {
 /// The same for preprocessed C, in which several strings may make up one directive.
 pub fn has_untracked_strings(text: &[u8]) -> bool {
     let strings = lex(text).tokens.into_iter().filter(|token| token.kind == TokenKind::String);
-    let joined: Vec<u8> = strings.flat_map(|token| &text[token.span()]).copied().filter(|&byte| byte != b'"').collect();
-    is_untracked(&joined)
+    is_untracked(strings.map(|token| narrow_text(&text[token.span()])).collect::<String>().as_bytes())
 }
 
 /// A `\` at the end of a line may stand inside any word.

@@ -44,7 +44,10 @@ fn a_file_that_assembly_reads() {
         }}
         int main(void) {{ char c; ask(0, ask(2, (long)"{path}", 0, 0), (long)&c, 1); return c - '0'; }}"#
     );
-    for (source, compiler) in [(&includes, "./cc"), (&includes, "clang"), (&reads, "gcc")] {
+    let escaped = includes.replace("\"bin\"", r#""\142in""#);
+    let repeated =
+        includes.replace(".inc\" BIN \"", r"\n.irp rest, bin\n.inc\\rest").replace(r"\n.text", r"\n.endr\n.text");
+    for (source, compiler) in [(&includes, "./cc"), (&escaped, "clang"), (&repeated, "gcc"), (&reads, "gcc")] {
         project.write("a.c", format!("/* varplace: run */\n{source}"));
         for (value, status) in [("0", 0), ("1", 1)] {
             project.write("value", value);
