@@ -43,7 +43,7 @@ pub struct StoredString {
 pub struct Use {
     /// The symbol of the function or the data that holds it.
     pub symbol: Name,
-    /// In the image.
+    /// In the image. Outside every section if it is not known.
     pub address: u64,
     pub is_in_code: bool,
     /// It fills a whole word, as an entry of a literal pool does.
@@ -166,6 +166,9 @@ impl Image<'_> {
                 }
             }
         }
+        for section in file.sections().filter(|section| !defined.contains_key(&section.index())) {
+            references.strings.extend(self.listed_in_unlabelled(file, &section)?);
+        }
         // An initialiser that holds addresses passes its uses on.
         let with_initializers = |direct: &[Use]| -> Arc<[Use]> {
             let initializers = direct.iter().map(|found| found.symbol.as_str()).filter(|symbol| is_data_label(symbol));
@@ -199,6 +202,23 @@ impl Image<'_> {
         }
         references.strings.retain(|string| !string.uses.is_empty());
         Ok(())
+    }
+
+    /// The constants in a table that has no label, as a switch's has none after clang's link-time optimisation.
+    /// Nothing shows where the table went, so their places are unknown.
+    fn listed_in_unlabelled(&self, file: &object::File, table: &object::Section) -> Result<Vec<StoredString>> {
+        let (name, mut strings) = (table.name()?, Vec::new());
+        let is_data = name.starts_with(".rodata") || name.starts_with(".data");
+        for (offset, relocation) in table.relocations().filter(|_| is_data) {
+            let RelocationTarget::Symbol(target) = relocation.target() else { continue };
+            let target = file.symbol_by_index(target)?;
+            let distance = addend(file, table.data()?, offset, &relocation, -(offset as i64));
+            let (Some(section), Some(distance)) = (target.section_index(), distance) else { continue };
+            let found = Use { symbol: name.into(), address: u64::MAX, is_in_code: false, is_word: false };
+            let section = file.section_by_index(section)?;
+            strings.extend(self.unlabelled(&section, target.address() + distance, &found, &relocation)?);
+        }
+        Ok(strings)
     }
 
     /// The constant at an offset that no label covers. clang's link-time optimisation keeps only some labels.

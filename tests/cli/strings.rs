@@ -236,3 +236,23 @@ void f(void) {
 }"#;
     all_hold(source, "--strict --target m64 --level Os,O2 --cc m64=clang");
 }
+
+#[test]
+fn a_literal_in_a_switch_table_that_lost_its_label_is_not_gone() {
+    let source = r#"#include <stdio.h>
+int main(int n, char **words) {
+    const char *p = "many";
+    switch (n) {
+    case 0: p = "zero"; break; /* .rodata string */
+    case 1: p = "one"; break;  /* .rodata string */
+    case 2: p = "two"; break;  /* .rodata string */
+    }
+    puts(p);
+}"#;
+    for more in ["", "-fno-pie -no-pie"] {
+        let options = format!("--target m64 --level O3 --cc m64=clang --flags '-flto -fuse-ld=lld {more}'");
+        let report = Project::with_source(source).json(&format!("verify a.c {options}"));
+        assert_eq!(report["summary"]["claims"], 3);
+        assert!(["held", "unknown"].contains(&values(&report, "checks", &[], "verdict").as_str()), "{report}");
+    }
+}
