@@ -11,9 +11,10 @@ type Target = (Option<usize>, Referent);
 
 pub fn assemble(sayings: &[Saying], beside: &Beside) -> Result<Claim, Why> {
     let mut said: Vec<(Target, &Saying)> = Vec::new();
-    let mut previous = Vec::new();
+    let (mut previous, mut note) = (Vec::new(), None);
     for saying in sayings {
         if beside.variables.first().is_some_and(|first| is_about_initializer(saying, first)) {
+            note = Some(format!("not checked: {}", why::INITIALIZER));
             continue;
         }
         // In "on the heap, not the stack" both halves are about one thing.
@@ -33,7 +34,7 @@ pub fn assemble(sayings: &[Saying], beside: &Beside) -> Result<Claim, Why> {
         last_named = variable;
         clauses.push(Clause { name, terms, ..Clause::default() });
     }
-    (!clauses.is_empty()).then_some(Claim { clauses, note: None }).ok_or(why::INITIALIZER)
+    (!clauses.is_empty()).then_some(Claim { clauses, note }).ok_or(why::INITIALIZER)
 }
 
 fn targets(saying: &Saying, beside: &Beside) -> Result<Vec<Target>, Why> {

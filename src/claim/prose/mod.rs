@@ -149,6 +149,12 @@ fn read_words(body: &str, words: &[Word], beside: &Beside) -> Reading {
         Ok(_) if is_code(body) => Err(why::HEDGED),
         sayings => sayings.and_then(|sayings| assemble::assemble(&sayings, beside)),
     };
+    // The words "data segment" can take in .bss, but the names in "(.data, .bss)" are a list.
+    let is_narrowed = |claim: &Claim| {
+        let has = |section: &str| claim.terms().flat_map(Term::sections).any(|name| name == section);
+        body.contains(".data") && body.contains(".bss") && has(".bss") && !has(".data")
+    };
+    let claim = claim.and_then(|claim| if is_narrowed(&claim) { Err(why::SEVERAL_PLACES) } else { Ok(claim) });
     // Away from declarations, the bare words "stack" and "heap" are everywhere.
     let is_expected = has_term
         || !matches!(beside.code, Code::Other | Code::FunctionHeader)

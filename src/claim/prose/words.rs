@@ -58,12 +58,14 @@ pub fn words(body: &str, beside: &Beside) -> Vec<Word> {
         let name = beside.variables.iter().position(|variable| {
             variable.name == atom && is_name && (variable.is_subject || known.is_none() || atom.len() == 1)
         });
+        let is_stranger = beside.strangers.iter().any(|name| name == atom);
         let (length, word) = match (name, known) {
             (Some(index), _) => (1, Word::Name(index)),
+            _ if is_stranger && is_name && atom == "a" => (1, Word::Known(Class::Hedge)),
             (_, Some((length, word))) if length >= quoted => (length, word),
             _ if quoted > 0 && next != Some(Class::Bytes) => (quoted, Word::Quotation),
             _ if atom.starts_with('"') => (1, Word::Quotation),
-            _ if beside.strangers.iter().any(|name| name == atom) => (1, Word::Known(Class::Hedge)),
+            _ if is_stranger => (1, Word::Known(Class::Hedge)),
             _ if !atom.contains(char::is_alphanumeric) => (1, Word::Known(Class::Filler)),
             _ => (1, atom.parse().map_or(Word::Unknown, Word::Number)),
         };

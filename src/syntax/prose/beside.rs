@@ -50,15 +50,18 @@ pub fn beside(source: &Source, anchor: &Anchor, comment: &str) -> Option<Beside>
         beside.literals.extend(source.literals(index).into_iter().map(|literal| text(literal.tokens)));
     }
     let last = statements.clone().last()?;
-    for name in comment.split(|c: char| !c.is_ascii_alphanumeric() && c != '_') {
+    let names = || comment.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+    let names_its_own = names().any(|name| beside.variables.iter().any(|own| own.name == name));
+    for name in names() {
         let is_new = beside.variables.iter().all(|variable| variable.name != name);
         match in_scope(source, name, last).filter(|variable| is_new && variable.shape != Shape::Function) {
             Some(variable) if source.mentions(last, name) => {
                 beside.variables.push(Variable { is_subject: false, ..variable })
             }
-            // After the code, the name of a like variable is left over from a line that was copied.
+            // After the code, the lone name of a like variable is left over from a line that was copied.
             Some(variable)
                 if *above
+                    || names_its_own
                     || variable.is_static
                         && beside.variables.iter().all(|own| own.is_static && own.value != variable.value) =>
             {

@@ -118,7 +118,6 @@ fn the_code_decides_what_an_unnamed_place_is_about() {
         (r#"char *p = "abc"; // 栈"#, "p: stack"),
         (r#"char s[] = "abc"; // 栈"#, "s: stack"),
         (r#"char s[] = "abc"; // string on the stack"#, "s: stack"),
-        (r#"char s[] = "abc"; // s在栈上，abc在常量区"#, "s: stack"),
         ("char *p2; // 栈", "p2: stack"),
         ("static int n = 1; // initialized static --> data", "n: .data"),
         ("q = malloc(10); // 分配得来的10字节的区域就在堆区", "q: heap, 10 bytes"),
@@ -184,6 +183,23 @@ fn the_declaration_overrules_a_stale_name() {
         ("int b; // total is on the stack", "b: stack"),
         ("int b, c; // d在栈上", UNREAD),
         ("int *p = &g; // g在全局区", "g: static-storage"),
+    ]);
+}
+
+#[test]
+fn no_part_of_a_comment_is_dropped_in_silence() {
+    in_function(&[
+        ("static int a;\nint b; // a,b在栈上", UNREAD),
+        ("static int a;\nint b; // a and b are on the stack", UNREAD),
+        ("static int m;\nint n; // m and n are on the stack", UNREAD),
+        ("int a;\nint b; // b is a local on the stack", "b: stack"),
+        ("static int n = 1; // stored in RAM (.data, .bss)", UNREAD),
+        ("static int n; // 放到静态堆栈里", UNREAD),
+        ("// 在栈上创建5个数据\nint n;", "n: stack"),
+        (
+            r#"char s[] = "abc"; // abc在常量区，s在栈上"#,
+            "s: stack -- not checked: the literal only fills the array, and need not be stored",
+        ),
     ]);
 }
 
