@@ -32,14 +32,15 @@ pub fn confusable(declared: &[Declared], fixed: impl Fn(usize) -> Option<Storage
     let mut confusable = FxHashSet::default();
     for ((_, _, line, name), namesakes) in group_by(locals) {
         let stored: Vec<Stored> = namesakes.iter().filter_map(stored).collect();
-        if !is_order_certain(namesakes[0].1, line, name, &stored) {
+        let may_hide_slot = namesakes.iter().any(|&(index, _)| declared[index].record.locations.may_hide_slot);
+        if !is_order_certain(namesakes[0].1, line, name, &stored, may_hide_slot) {
             confusable.extend(namesakes.iter().map(|&(index, _)| index));
         }
     }
     confusable
 }
 
-fn is_order_certain(source: &Source, line: u32, name: &str, stored: &[Stored]) -> bool {
+fn is_order_certain(source: &Source, line: u32, name: &str, stored: &[Stored], may_hide_slot: bool) -> bool {
     let declarations = source.declarations_on(line, name);
     let specifiers = || declarations.iter().map(|mention| source.statements[mention.statement].specifiers);
     let may_declare_it = |&index: &usize| {
@@ -49,10 +50,11 @@ fn is_order_certain(source: &Source, line: u32, name: &str, stored: &[Stored]) -
             && source.mentions(index, name)
     };
     let macro_calls = source.statements_in(source.line_span(line)).filter(may_declare_it).count();
-    let is_all_or_none = |is_static: bool| {
-        let found = stored.iter().filter(|local| local.is_in_section == is_static).count();
-        found == 0 || found == specifiers().filter(|specifiers| specifiers.is_static == is_static).count()
-    };
+    let found = |is_static: bool| stored.iter().filter(|local| local.is_in_section == is_static).count();
+    let written = |is_static: bool| specifiers().filter(|specifiers| specifiers.is_static == is_static).count();
+    let is_all_or_none = |is_static: bool| found(is_static) == 0 || found(is_static) == written(is_static);
+    // A local whose slot the debug information leaves out looks just like a static that was eliminated.
+    let may_be_swapped = may_hide_slot && found(true) < written(true) && found(false) < written(false);
     // A const automatic may be kept in a section, and then passes for a static that was eliminated.
     let is_const_automatic = |mention: &Mention| {
         !source.statements[mention.statement].specifiers.is_static && source.mentions(mention.statement, "const")
@@ -63,6 +65,7 @@ fn is_order_certain(source: &Source, line: u32, name: &str, stored: &[Stored]) -
     declarations.len() + macro_calls < 2
         || macro_calls == 0
             && !may_pass_for_static
+            && !may_be_swapped
             && specifiers().all(|specifiers| !specifiers.opaque)
             && is_all_or_none(true)
             && is_all_or_none(false)

@@ -234,3 +234,14 @@ void f(int n,
 }";
     Project::with_source(source).run("verify a.c --strict --target m32 --level O1,O2,Os").exits(0);
 }
+
+#[test]
+fn a_slot_that_clang_leaves_out_is_not_taken_for_an_eliminated_static() {
+    let source = r#"void show(const volatile void *);
+void f(void) {
+    { char volatile text[6] = "a2"; show(&text); } { static int const text = 7; }
+}"#;
+    let report = Project::with_source(source).json("explain a.c --target m64 --level Os --cc m64=clang");
+    let places = values(&report, "objects", &[("name", "text")], "place");
+    assert!(places.contains("stack") || places.contains("unknown"), "{places}");
+}
