@@ -253,7 +253,14 @@ impl<'a> Identifier<'a> {
                 Value::Unset => unknown("the pointer has not been given a value there"),
                 Value::FreedHolder => unknown("the block that holds the pointer is freed before the statement ends"),
             };
-            if visit.is_reused_stack
+            let header = source.statements[watch.spot.statement as usize].function;
+            let is_always_inlined = header.is_some_and(|header| {
+                ["always_inline", "__always_inline__"].iter().any(|word| source.mentions(header, word))
+            });
+            if is_always_inlined && matches!(last, Seen::Dangling) {
+                // Such a function shares its caller's frame even at O0, and a live local there can seem to have ended.
+                seen.push(unknown("its function is always inlined, so the run does not show whether it dangles"));
+            } else if visit.is_reused_stack
                 && site.may_be_stale
                 && !site.origin.as_ref().is_some_and(|origin| origin.explains(&last))
             {

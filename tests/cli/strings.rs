@@ -256,3 +256,17 @@ int main(int n, char **words) {
         assert!(["held", "unknown"].contains(&values(&report, "checks", &[], "verdict").as_str()), "{report}");
     }
 }
+
+#[test]
+fn an_empty_literal_that_lost_its_label_is_not_gone() {
+    let source = r#"#include <stdio.h>
+const char *volatile kept;
+int main(void) {
+    kept = ""; /* .rodata string */
+    kept = ""; /* .rodata string */
+    kept = "a\0b";
+}"#;
+    let options = "--target m64 --level O1 --cc m64=clang --flags '-flto -fuse-ld=lld -fno-pie -no-pie'";
+    let found = values(&Project::with_source(source).json(&format!("verify a.c {options}")), "checks", &[], "verdict");
+    assert!(["held", "unknown", "held unknown"].contains(&found.as_str()), "{found}");
+}

@@ -272,7 +272,9 @@ impl<'a> Strings<'a> {
         let within =
             || stored.values().copied().find(|one| forms.iter().any(|form| contains(&one.bytes, trimmed(form))));
         let Some(copy) = exact.or_else(|| is_joined.then(within).flatten()) else {
-            return Some(Storage::gone(Basis::Respelled));
+            // A constant that has lost its label runs on to the end of its section.
+            let may_be_unlabelled = stored.values().any(|one| forms.iter().any(|form| one.bytes.starts_with(form)));
+            return (!may_be_unlabelled).then(|| Storage::gone(Basis::Respelled));
         };
         let users = distinct(copy.uses.iter().map(|found| base_of(&found.symbol)));
         let rank = |(string, _): &&(&StoredString, usize)| {

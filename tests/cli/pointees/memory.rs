@@ -292,3 +292,12 @@ fn a_static_pointer_in_a_function_that_was_never_emitted_is_elided() {
 int main(void) {}";
     as_noted(source, "--level O0 --target m64 --cc m64=clang");
 }
+
+#[test]
+fn a_function_that_is_always_inlined_calls_no_pointer_dangling() {
+    let source = "#include <stdlib.h>
+static inline __attribute__((always_inline)) void take(char *value) /* value: heap -- U */
+{}
+int main(void) { char *block = malloc(1); free(block); take(block); }";
+    as_noted(source, "--level O0 --target m32");
+}
